@@ -57,6 +57,8 @@ def read_profile(path: Path) -> Profile:
     # Readers make millions of objects and no cycles, so collecting meanwhile would only walk them again and again.
     was_collecting = gc.isenabled()
     gc.disable()
+    # Once it has freed a block this large, glibc reuses smaller ones, and does not fetch fresh pages for each array.
+    bytes(30 << 20)
     try:
         return _read(Source(path))
     except ProflsError as error:

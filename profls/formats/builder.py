@@ -241,7 +241,9 @@ def ascending(times: Floats) -> Ints | slice:
 def traced(times: ArrayLike, last: float = 0) -> Floats:
     """How long each of one thread's samples lasts, given in order: until the next, and `last` for the last."""
     stamps = np.asarray(times)
-    return np.append(np.diff(stamps).astype(np.float64), last)[: len(stamps)]
+    durations = np.full(len(stamps), last, np.float64)
+    np.subtract(stamps[1:], stamps[:-1], out=durations[:-1])
+    return durations
 
 
 def _ints(values: ArrayLike) -> Ints:

@@ -6,6 +6,7 @@ from itertools import pairwise
 import msgspec
 
 from profls.errors import ProflsError
+from profls.formats.json_numbers import NULL, indices, numbers, parse_indices, parse_numbers
 from profls.formats.json_tree import flatten, has_top_key
 from profls.formats.source import Head, Source
 from profls.formats.v8 import CallFrame, Count, CpuProfile, LineTicks, Node, V8Builder
@@ -14,8 +15,16 @@ from profls.model import NONE, Profile
 NAME = "cpuprofile"
 
 
-class _File(CpuProfile):
-    profile: CpuProfile | None = None
+class _Profile(msgspec.Struct, rename="camel"):
+    nodes: list[Node] = []
+    samples: msgspec.Raw = NULL
+    time_deltas: msgspec.Raw = NULL
+    start_time: float = 0
+    end_time: float = 0
+
+
+class _File(_Profile):
+    profile: _Profile | None = None
     """The inspector's reply, saved as it came."""
 
 
@@ -50,17 +59,21 @@ def detect(head: Head) -> bool:
 
 
 def read(source: Source) -> Profile:
-    data = source.read()
-    if not re.match(rb'\s*\{\s*"nodes"', data) and re.search(rb'"head"\s*:\s*\{', data):
-        profile = _from_tree(data)
-    else:
-        file = msgspec.json.decode(data, type=_File)
-        profile = file.profile or file
+    profile = _decode(source.read())
     if not profile.nodes:
         raise ProflsError("it has no list of nodes where a V8 CPU profile has one")
     builder = V8Builder(NAME)
     builder.cpu_profile(profile)
     return builder.finish_cpu()
+
+
+def _decode(data: bytes) -> CpuProfile:
+    if not re.match(rb'\s*\{\s*"nodes"', data) and re.search(rb'"head"\s*:\s*\{', data):
+        return _from_tree(data)
+    file = msgspec.json.decode(data, type=_File)
+    found = file.profile or file
+    samples, deltas = parse_indices(found.samples, "samples"), parse_numbers(found.time_deltas, "time deltas")
+    return CpuProfile(found.nodes, samples, deltas, found.start_time, found.end_time)
 
 
 def _from_tree(data: bytes) -> CpuProfile:
@@ -79,4 +92,4 @@ def _from_tree(data: bytes) -> CpuProfile:
     # Its own start and end are in whole seconds, and a last timestamp may have no sample.
     times = file.timestamps[: len(file.samples)]
     deltas = [later - earlier for earlier, later in pairwise(times[:1] + times)]
-    return CpuProfile(nodes, file.samples, deltas, times[0] if times else 0)
+    return CpuProfile(nodes, indices(file.samples), numbers(deltas), times[0] if times else 0)

@@ -10,7 +10,8 @@ from profls.errors import ProflsError
 from profls.formats.dhat import PEAK_BYTES, RETAINED_BYTES
 from profls.formats.firefox_schema import File, Header, Thread, Weighted
 from profls.formats.firefox_stacks import add_stacks
-from profls.formats.gecko_recording import MILLISECOND, Recording, allocations, follow, indices, naming_newer, numbers
+from profls.formats.gecko_recording import MILLISECOND, Recording, allocations, follow, naming_newer
+from profls.formats.json_numbers import parse_indices, parse_numbers
 from profls.formats.samply_symbols import SamplySymbols
 from profls.model import BYTES, SAMPLES, TIME, TRACED, Floats, Metric, Profile
 
@@ -42,23 +43,24 @@ def _read(recording: Recording, file: File, symbols: SamplySymbols) -> Profile:
     shared_stacks = add_stacks(recording, file, file.shared, symbols) if file.shared.stack_table else None
     defaults, counted = [], not is_comparison
     for number, thread in enumerate(file.threads, 1):
-        tables = [t for t in (thread.samples, thread.js_allocations, thread.native_allocations) if t]
-        if any(table.length not in (None, len(table.stack)) for table in tables):
+        given = filter(None, (thread.samples, thread.js_allocations, thread.native_allocations))
+        tables = [(table, parse_indices(table.stack, "samples' stacks")) for table in given]
+        if any(table.length not in (None, len(rows)) for table, rows in tables):
             raise ProflsError("its samples do not match their stated length")
-        if not (tables := [table for table in tables if table.stack]):
+        if not (tables := [(table, rows) for table, rows in tables if len(rows)]):
             continue
         recording.start_thread(thread)
         stacks = shared_stacks
         if stacks is None or thread.stack_table:
             stacks = add_stacks(recording, file, thread, symbols)
         is_compared = is_comparison and thread.process_type != "comparison"
-        for table in tables:
+        for table, rows in tables:
             has_clock = recording.units.time == "ms" and not is_dhat and thread.process_type != "comparison"
             times = _times(table) if has_clock else None
             if table is thread.samples:
-                weights = _sample_weights(recording, thread, times)
+                weights = _sample_weights(recording, thread, len(rows), times)
             else:
-                weights = allocations(np.array(table.weight or table.duration or []), table.memory_address)
+                weights = allocations(_weights(table), table.memory_address)
             if is_dhat and thread.name in _DHAT_VIEWS:
                 weights = {_DHAT_VIEWS[thread.name]: weights[BYTES]}
             if is_compared:
@@ -68,36 +70,39 @@ def _read(recording: Recording, file: File, symbols: SamplySymbols) -> Profile:
             else:
                 defaults.append(next(iter(weights)))
             counted &= SAMPLES not in weights or _are_counts(weights[SAMPLES])
-            recording.add(follow(stacks, indices(table.stack), "stack"), weights, None if is_comparison else times)
+            recording.add(follow(stacks, rows, "stack"), weights, None if is_comparison else times)
     if is_comparison:
         recording.caveat = "This is a comparison: a figure is the second profile's less the first's."
     default = next((m for m in (SAMPLES, TIME, BYTES, *defaults) if m in defaults), SAMPLES)
     return recording.done(default, counted and SAMPLES in defaults)
 
 
-def _sample_weights(recording: Recording, thread: Thread, times: Floats | None) -> dict[Metric, Floats]:
+def _sample_weights(recording: Recording, thread: Thread, count: int, times: Floats | None) -> dict[Metric, Floats]:
     """The sample weight first."""
-    samples, count = thread.samples, len(thread.samples.stack)
+    samples = thread.samples
     if (kind := samples.weight_type or "samples") not in _WEIGHT_TYPES:
         raise ProflsError(f"its weight type {kind!r} is none of: {', '.join(_WEIGHT_TYPES)}")
     metric, factor = _WEIGHT_TYPES[kind]
-    given = samples.weight or samples.duration
-    weights = {metric: (numbers(given) if given else np.ones(count)) * factor}
+    given = _weights(samples)
+    weights = {metric: given if len(given) else np.ones(count)}
+    weights[metric] *= factor
     if thread.process_type == "comparison" or (weights[metric] < 0).any():
         return weights
     if metric == SAMPLES and times is not None:
         weights[TRACED] = recording.traced(times)
-    if samples.cpu:
-        weights |= recording.cpu(
-            samples.cpu + [None] * missing if (missing := count - len(samples.cpu)) else samples.cpu
-        )
-    return weights
+    cpu = parse_numbers(samples.cpu, "CPU deltas")
+    return weights | recording.cpu(np.pad(cpu, (0, count - len(cpu))) if len(cpu) < count else cpu)
+
+
+def _weights(table: Weighted) -> Floats:
+    weights = parse_numbers(table.weight, "weights")
+    return weights if len(weights) else parse_numbers(table.duration, "weights")
 
 
 def _times(table: Weighted) -> Floats | None:
-    if table.time:
-        return numbers(table.time)
-    return np.cumsum(numbers(table.time_deltas)) if table.time_deltas else None
+    if not len(times := parse_numbers(table.time, "times")):
+        times = np.cumsum(parse_numbers(table.time_deltas, "times"))
+    return times if len(times) else None
 
 
 def _are_counts(weights: Floats) -> bool:

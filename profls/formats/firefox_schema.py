@@ -10,12 +10,12 @@ import msgspec
 
 from profls.errors import ProflsError
 from profls.formats.gecko_recording import Meta, ThreadNames
+from profls.formats.json_numbers import NULL
 
 T = TypeVar("T")
 
 # Any column that is not essential may be missing, null or short.
 Column: TypeAlias = list[int | None] | None
-Numbers: TypeAlias = list[float | None] | None
 
 
 def cell(column: Sequence[T | None] | None, row: int | None) -> T | None:
@@ -85,17 +85,17 @@ class SourceLocations(_Object):
 
 
 class Weighted(_Object):
-    """Samples or allocations."""
+    """Samples or allocations. Their long columns are left to `json_numbers`."""
 
-    stack: list[int | None]
+    stack: msgspec.Raw
     length: int | None = None
-    time: Numbers = None
-    time_deltas: list[float] | None = None
-    weight: list[float] | None = None
-    duration: list[float] | None = None
+    time: msgspec.Raw = NULL
+    time_deltas: msgspec.Raw = NULL
+    weight: msgspec.Raw = NULL
+    duration: msgspec.Raw = NULL
     """The weight, before version 29."""
     weight_type: str | None = None
-    cpu: Numbers = msgspec.field(default=None, name="threadCPUDelta")
+    cpu: msgspec.Raw = msgspec.field(default=NULL, name="threadCPUDelta")
     memory_address: list[int | float | None] | None = None
 
 

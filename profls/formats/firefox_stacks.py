@@ -1,7 +1,9 @@
 """The processed format's tables of stacks, frames and functions."""
 
 import re
-from functools import cache, partial
+from collections.abc import Sequence
+from functools import cache
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from profls.errors import ProflsError
 from profls.formats.firefox_schema import (
     Column,
     File,
+    Library,
     ResourceTable,
     SourceLocations,
     Sources,
@@ -17,10 +20,13 @@ from profls.formats.firefox_schema import (
     referred,
 )
 from profls.formats.gecko_locations import Location, binary_type, parse_location, real_script
-from profls.formats.gecko_recording import Recording, follow, indices
+from profls.formats.gecko_recording import Recording, follow
+from profls.formats.json_numbers import indices
 from profls.formats.samply_symbols import SamplySymbols
 from profls.model import NONE, Ints
+from profls.model.arrays import check_indices, distinct_rows
 
+_T = TypeVar("_T")
 _LIBRARY_RESOURCE = 1
 _EXECUTING = -1
 """In place of a line: each frame's own."""
@@ -65,72 +71,87 @@ class _Frames:
             self.script_type = "ruby"
         # The import of Chrome's profiles fills this column with the functions' start lines.
         self.executing_lines = None if "Chrome" in (file.meta.imported_from or "") else self.frames.line
-        self.location = cache(self._location)
+        self.library = cache(self._library)
         self.file_name = cache(self._file_name)
 
     def add_all(self) -> Ints:
+        """The work is done once for the frames that differ only in their line."""
         frames, size = self.frames, len(self.frames.func)
-        has_no_symbol = {func for func in dict.fromkeys(frames.func) if self.location(func).name.startswith("0x")}
-        addresses = [cell(frames.address, n) if func in has_no_symbol else None for n, func in enumerate(frames.func)]
-        keys = list(
-            zip(frames.func, _padded(frames.lib, size), addresses, _padded(frames.original_location, size), strict=True)
-        )
-        known = {key: row for row, key in enumerate(dict.fromkeys(keys))}
-        homes, lines = (
-            np.array([self._home(*key) for key in known], np.int64).reshape(-1, 2)[indices([*map(known.get, keys)])].T
-        )
-        executing = indices(_padded(self.executing_lines, size))
-        return self.recording.frames_at(homes, np.where(lines == _EXECUTING, executing, lines))
+        funcs, locations = indices(frames.func), self._locations()
+        check_indices(funcs, len(locations), "function")
+        has_no_symbol = np.array([at.name.startswith("0x") for at in locations], np.bool_)[funcs]
+        libs, originals = _indices(frames.lib, size), _indices(frames.original_location, size)
+        firsts, which = distinct_rows(funcs, libs, originals, np.where(has_no_symbol, np.arange(size), NONE))
+        is_mapped = _indices(self.funcs.original_location, len(locations)) != NONE
+        resources = _indices(self.funcs.resource, len(locations))
+        columns = (column[firsts].tolist() for column in (funcs, resources[funcs], libs, originals, has_no_symbol))
+        homes, lines = [], []
+        for row, func, resource, lib, original_row, is_address in zip(firsts.tolist(), *columns, strict=True):
+            at, address = locations[func], cell(frames.address, row) if is_address else None
+            function, type = self._function(at, *self.library(resource, lib), address)
+            original = self._original(original_row)
+            homes.append(self.recording.home(function, original and original[0], type))
+            # A line is no use without its file: not a label's, and not a generated one beside an original file.
+            lines.append(max(original[1], 0) if original else _EXECUTING if at.file and not is_mapped[func] else 0)
+        known = indices(lines)[which]
+        executing = np.where(known == _EXECUTING, _indices(self.executing_lines, size), known)
+        return self.recording.frames_at(indices(homes)[which], executing)
 
-    def _home(self, func: int, lib: int | None, address: float | None, original_row: int | None) -> tuple[int, int]:
-        """Of the frames with these cells, and their line."""
-        function, type = self._function(func, lib, address)
-        if original := self._original(original_row):
-            return self.recording.home(function, original[0], type), max(original[1], 0)
-        # A line is no use without its file: not a label's, and not a generated one beside an original file.
-        has_line = self.location(func).file and cell(self.funcs.original_location, func) in (None, NONE)
-        return self.recording.home(function, type=type), _EXECUTING if has_line else 0
-
-    def _function(self, func: int, lib: int | None, address: float | None) -> tuple[int, str | None]:
-        """The builder's function and the type of its frames. `address` is given where there is no symbol."""
-        at, resource = self.location(func), cell(self.funcs.resource, func)
-        library = referred(self.libraries, cell(self.resources.lib, resource) if lib is None else lib, "library")
+    def _library(self, resource: int, lib: int) -> tuple[Library | None, str | None]:
+        """Of a frame, with the name of its binary."""
+        library = referred(self.libraries, cell(self.resources.lib, resource) if lib == NONE else lib, "library")
         binary = (library.path or library.name) if library else None
         if not binary and cell(self.resources.type, resource) == _LIBRARY_RESOURCE:
             binary = self._string(cell(self.resources.name, resource))
-        add = partial(self.recording.function, binary=binary)
+        return library, binary
+
+    def _function(
+        self, at: Location, library: Library | None, binary: str | None, address: float | None
+    ) -> tuple[int, str | None]:
+        """The builder's function and the type of its frames. `address` is given where there is no symbol."""
+        add = self.recording.function
         if not library or address is None or not 0 <= address < 1 << 64:
-            function = add(at.name, at.file, at.start_line, at.start_column)
+            function = add(at.name, at.file, at.start_line, at.start_column, binary=binary)
         elif symbol := self.symbols.find(library, int(address)):
-            function = add(symbol.name, untagged(symbol.file))
+            function = add(symbol.name, untagged(symbol.file), binary=binary)
         else:
-            function = add(at.name, address=int(address), build_id=library.code_id)
+            function = add(at.name, binary=binary, address=int(address), build_id=library.code_id)
         return function, self.script_type if at.is_script else binary_type(binary) if binary else None
 
-    def _location(self, func: int) -> Location:
-        funcs, version = self.funcs, self.meta.preprocessed_profile_version
-        name = self._string(referred(funcs.name, func, "function"))
-        if name is None:
-            raise ProflsError("it has a frame without a function, or a function without a name")
-        is_script = bool(cell(funcs.is_script, func))
-        if is_script and version < 4 and funcs.file_name is None:
+    def _locations(self) -> list[Location]:
+        funcs, size = self.funcs, len(self.funcs.name)
+        check_indices(indices(funcs.name), len(self.strings), "string")
+        files = map(self.file_name, _padded(funcs.source, size), _padded(funcs.file_name, size))
+        places = (_padded(column, size) for column in (funcs.line_number, funcs.column_number, funcs.original_location))
+        is_script = map(bool, _padded(funcs.is_script, size))
+        return list(map(self._location, map(self.strings.__getitem__, funcs.name), is_script, files, *places))
+
+    def _location(
+        self,
+        name: str,
+        is_script: bool,
+        file: str | None,
+        line: int | None,
+        column: int | None,
+        original_row: int | None,
+    ) -> Location:
+        version = self.meta.preprocessed_profile_version
+        if is_script and version < 4 and self.funcs.file_name is None:
             return parse_location(name)
-        if original := self._original(cell(funcs.original_location, func)):
+        if original := self._original(original_row):
             return Location(name, *original, is_script=is_script)
-        file = self.file_name(cell(funcs.source, func), cell(funcs.file_name, func))
-        line, column = cell(funcs.line_number, func) or 0, cell(funcs.column_number, func) or 0
         if is_script and version < 18 and (split_late := re.fullmatch(r"(.+):(\d+)", file or "")):
             file, line, column = split_late[1], int(split_late[2]), line
         if self.meta.imported_from == "dhat":  # it makes a function of each call site
             line = column = 0
-        return Location(name, file, line, column, is_script=is_script)
+        return Location(name, file, line or 0, column or 0, is_script=is_script)
 
     def _file_name(self, source: int | None, string: int | None) -> str | None:
         return self._source(source) or untagged(self._string(string))
 
     def _original(self, row: int | None) -> tuple[str | None, int, int] | None:
         """The file, line and column that a source map gave."""
-        if row is None or (source := referred(self.originals.source, row, "source location")) is None:
+        if row is None or row == NONE or (source := referred(self.originals.source, row, "source location")) is None:
             return None
         return (
             self._source(source),
@@ -145,7 +166,11 @@ class _Frames:
         return referred(self.strings, index, "string")
 
 
-def _padded(column: Column, size: int) -> list[int | None]:
+def _indices(column: Column, size: int) -> Ints:
+    return indices(_padded(column, size)) if column else np.full(size, NONE)
+
+
+def _padded(column: Sequence[_T | None] | None, size: int) -> list[_T | None]:
     return [*(column or [])[:size], *[None] * (size - len(column or []))]
 
 

@@ -9,15 +9,8 @@ import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats.gecko_locations import binary_type, parse_address, parse_location
-from profls.formats.gecko_recording import (
-    Meta,
-    Recording,
-    ThreadNames,
-    allocations,
-    follow,
-    indices,
-    naming_newer,
-)
+from profls.formats.gecko_recording import Meta, Recording, ThreadNames, allocations, follow, naming_newer
+from profls.formats.json_numbers import indices, numbers
 from profls.model import BYTES, NONE, SAMPLES, TRACED, Ints, Metric, Profile
 from profls.model.arrays import check_indices
 
@@ -154,7 +147,7 @@ def _add_address(recording: Recording, name: str, address: int, libraries: list[
 
 def _add_samples(recording: Recording, samples: _Table, stacks: Ints, delay: float) -> None:
     times = np.array(samples.column("time", float))
-    cpu = recording.cpu(samples.column("threadCPUDelta", float | None))
+    cpu = recording.cpu(numbers(samples.column("threadCPUDelta", float | None)))
     weights = {SAMPLES: np.ones(len(times)), TRACED: recording.traced(times), **cpu}
     recording.add(follow(stacks, indices(samples.column("stack", int | None)), "stack"), weights, times + delay)
 

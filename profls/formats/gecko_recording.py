@@ -85,20 +85,22 @@ class Recording(StackBuilder):
         durations = np.empty(len(times))
         durations[order] = lasting = traced(times[order], self.meta.interval)
         self._gaps += len(times) - 1
-        self._count_nominal(lasting[:-1])
-        return durations * MILLISECOND
+        self._count_nominal(lasting[:-1], self.meta.interval)
+        durations *= MILLISECOND
+        return durations
 
-    def cpu(self, deltas: Sequence[float | None]) -> dict[Metric, Floats]:
-        if self.units.cpu not in _CPU_UNITS or not any(deltas):
+    def cpu(self, deltas: Floats) -> dict[Metric, Floats]:
+        used = np.where(np.isnan(deltas), 0, deltas)
+        if self.units.cpu not in _CPU_UNITS or not used.any():
             return {}
         metric, factor = _CPU_UNITS[self.units.cpu]
-        used = np.nan_to_num(numbers(deltas), copy=False) * factor
+        used *= factor
         if metric == CPU:  # on a busy machine, samples of CPU time are regular only by that clock
-            self._count_nominal(used / MILLISECOND)
+            self._count_nominal(used, self.meta.interval * MILLISECOND)
         return {metric: used}
 
-    def _count_nominal(self, gaps: Floats) -> None:
-        self._nominal_gaps += int((np.abs(gaps - self.meta.interval) <= self.meta.interval / 3).sum())
+    def _count_nominal(self, gaps: Floats, interval: float) -> None:
+        self._nominal_gaps += int(np.count_nonzero((gaps >= interval * 2 / 3) & (gaps <= interval * 4 / 3)))
 
     def done(self, default: Metric, counted: bool = True) -> Profile:
         """`counted` says that the `samples` metric is a number of samples."""
@@ -124,19 +126,6 @@ def allocations(sizes: Floats, addresses: Sequence[float | None] | None) -> dict
         last_free = {address: row for row, (address, size) in rows if size < 0}
         weights[RETAINED_BYTES] = weights[BYTES] * [last_free.get(at, NONE) < row for row, (at, _) in rows]
     return weights
-
-
-def indices(column: Sequence[int | None]) -> Ints:
-    """A column of indices in which null is NONE."""
-    try:
-        return np.fromiter(column, np.int64, len(column))
-    except TypeError:
-        return np.array([NONE if index is None else index for index in column], np.int64)
-
-
-def numbers(column: Sequence[float | None]) -> Floats:
-    """A column in which null is NaN."""
-    return np.fromiter(column, np.float64, len(column))
 
 
 def follow(table: Ints, rows: Ints, what: str, lowest: int = NONE) -> Ints:

@@ -10,7 +10,7 @@ import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats.builder import StackBuilder
-from profls.formats.index_lists import parse_index_lists
+from profls.formats.json_numbers import parse_index_lists
 from profls.formats.source import Head, Source
 from profls.model import BYTES, NONE, SAMPLES, TIME, Floats, Ints, Profile
 from profls.model.arrays import check_indices, lookup, offsets_of

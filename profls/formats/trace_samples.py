@@ -7,15 +7,24 @@ from dataclasses import dataclass, field
 import msgspec
 import numpy as np
 
+from profls.formats.json_numbers import indices, numbers
 from profls.formats.trace_events import Event, Id, ThreadOf, Trace, parse
-from profls.formats.v8 import CpuProfile, V8Builder
+from profls.formats.v8 import CpuProfile, Node, V8Builder
 from profls.model import NONE
 from profls.model.arrays import lookup
 
 
+class _Profile(msgspec.Struct, rename="camel"):
+    nodes: list[Node] = []
+    samples: list[int] = []
+    time_deltas: list[float] = []
+    start_time: float = 0
+    end_time: float = 0
+
+
 class _Data(msgspec.Struct, rename="camel"):
     start_time: float | None = None
-    cpu_profile: CpuProfile = msgspec.field(default_factory=CpuProfile)
+    cpu_profile: _Profile = msgspec.field(default_factory=_Profile)
     time_deltas: list[float] = []
     lines: list[int] = []
 
@@ -28,7 +37,7 @@ class _Args(msgspec.Struct):
 class _Recording:
     opener: Event
     """It names the profiled thread; chunks come from the sampler's."""
-    profile: CpuProfile
+    profile: _Profile
     lines: list[int] = field(default_factory=list)
 
     def extend(self, chunk: _Data) -> None:
@@ -50,7 +59,10 @@ def add_v8_profiles(trace: Trace, builder: V8Builder, thread_of: ThreadOf) -> bo
             builder.warn("two profilers sampled one thread at once; only the one with more samples is counted")
             continue
         others.append((start, end))
-        builder.cpu_profile(profile, thread_of(opener.pid, opener.tid), recording.lines)
+        whole = CpuProfile(
+            profile.nodes, indices(profile.samples), numbers(profile.time_deltas), start, profile.end_time
+        )
+        builder.cpu_profile(whole, thread_of(opener.pid, opener.tid), recording.lines)
     return bool(covered)
 
 
@@ -66,7 +78,7 @@ def _recordings(trace: Trace, builder: V8Builder) -> list[_Recording]:
         if event.name == "CpuProfile":
             found.append(_Recording(event, data.cpu_profile))
         elif event.name == "Profile":
-            running[key] = _Recording(event, CpuProfile(start_time=data.start_time or event.ts or 0))
+            running[key] = _Recording(event, _Profile(start_time=data.start_time or event.ts or 0))
             found.append(running[key])
         elif key in running:
             running[key].extend(data)

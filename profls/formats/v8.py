@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import chain
 from operator import attrgetter
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import msgspec
 import numpy as np
@@ -40,12 +40,12 @@ class Node(msgspec.Struct, rename="camel", gc=False):
     position_ticks: tuple[LineTicks, ...] | None = None
 
 
-class CpuProfile(msgspec.Struct, rename="camel", gc=False):
-    """Times are in microseconds."""
+class CpuProfile(NamedTuple):
+    """One thread's. Times are in microseconds."""
 
-    nodes: list[Node] = []
-    samples: list[int] = []
-    time_deltas: list[float] = []
+    nodes: list[Node]
+    samples: Ints
+    time_deltas: Floats
     start_time: float = 0
     end_time: float = 0
 
@@ -90,10 +90,10 @@ class V8Builder(StackBuilder):
             shares = ticks / np.bincount(owners, ticks)[owners]
             self._line_shares.append((stacks[owners], stacks[len(nodes) :], shares))
 
-        if not profile.samples:
+        if not len(sampled):
             self.samples(stacks[: len(nodes)], {SAMPLES: [node.hit_count for node in nodes]}, thread=thread)
         elif len(profile.time_deltas) == len(sampled):
-            offsets = np.cumsum(np.fromiter(profile.time_deltas, np.float64, len(sampled)))
+            offsets = np.cumsum(profile.time_deltas)
             self.timed_samples(lookup(stacks, sampled), profile.start_time, offsets, thread)
         else:
             self.warn("its timestamps do not match its samples, which are counted but not timed")
@@ -146,9 +146,9 @@ class _NodeIndex:
         if len(self._ids) != len(nodes):
             raise ProflsError("two of its nodes have the same id")
 
-    def rows(self, ids: list[int]) -> Ints:
+    def rows(self, ids: Ints | list[int]) -> Ints:
         """NONE where no node has the id, as happens in trimmed files."""
-        wanted = np.fromiter(ids, np.int64, len(ids))
+        wanted = np.asarray(ids, np.int64)
         if not self._nodes:
             return np.full(len(ids), NONE)
         first, last = int(self._ids[0]), int(self._ids[-1])

@@ -39,7 +39,21 @@ def lookup(table: Ints, indices: Ints) -> Ints:
 
 def sum_by(keys: Ints, weights: Floats, size: int) -> Floats:
     """The sum of the weights for each key below `size`, leaving out those of NONE."""
-    return np.bincount(keys + 1, weights, size + 1)[1:].astype(np.float64, copy=False)
+    sums = np.zeros(size + 1)
+    np.add.at(sums, keys, weights)  # NONE is the spare one at the end
+    return sums[:-1]
+
+
+def distinct_rows(*columns: Ints) -> tuple[Ints, Ints]:
+    """Of a table: the first row of each kind, in order, and for each row which of those it equals."""
+    order = np.lexsort(columns)
+    is_first = np.arange(len(order)) == 0
+    for column in columns:
+        is_first[1:] |= np.diff(column[order]) != 0
+    first_of = np.empty_like(order)
+    first_of[order] = order[is_first][np.cumsum(is_first) - 1]
+    is_first = first_of == np.arange(len(order))
+    return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[first_of]
 
 
 def check_indices(indices: Ints, size: int, what: str, lowest: int = 0) -> None:

@@ -137,7 +137,7 @@ class Profile:
         if self.default_metric not in names or sorted(names) != sorted(self.data.weights):
             raise ProflsError("it defines no metric, or two with one name")
         # The bound leaves room to add any number of them without overflow. NaN fails it too.
-        if not all((np.abs(column) < 1e100).all() for column in self.data.weights.values()):
+        if not all(-1e100 < c.min(initial=0) <= c.max(initial=0) < 1e100 for c in self.data.weights.values()):
             raise ProflsError("it holds a weight that is not a finite number")
         check_indices(self.frames.function, len(self.functions), "function")
         self.data.check(len(self.frames))

@@ -177,7 +177,7 @@ def test_jslb(tmp_path):
         (document(stackTable={"prefix": [1, 0]}), "cycle"),
         (document(stackTable={"prefixOffset": [1, 1]}), "parent stack"),
         (document(stackTable={"frame": [0, -1]}), "frame that it does not define"),
-        (document(frameTable={"func": [0, -1]}), "without a function"),
+        (document(frameTable={"func": [0, -1]}), "function that it does not define"),
         (document(funcTable={"name": [0, -2]}), "string that it does not define"),
         (document(meta={"preprocessedProfileVersion": 99}, stackTable={"frame": ""}), "version 99 is newer"),
         (document(thread([2]), meta={"preprocessedProfileVersion": 99}), "version 99 is newer"),

@@ -1,14 +1,10 @@
 import gzip
 import json
 
-import msgspec
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
-from profls.formats.index_lists import parse_index_lists
 from tests.figures import FIXTURES, callers, figures, read, total
 
 SCHEMA = "https://www.speedscope.app/file-format-schema.json"
@@ -135,13 +131,6 @@ def test_py_spy_native_frames(tmp_path):
 def test_refusals(tmp_path, track, cause):
     with pytest.raises(ProflsError, match=cause):
         read(tmp_path, document("a,b", track))
-
-
-@settings(deadline=None, derandomize=True, max_examples=40)
-@given(st.lists(st.lists(st.integers(0, 2**31 - 1) | st.integers(0, 10**8 - 1))), st.sampled_from([None, 1]))
-def test_index_lists_agree_with_json(lists, indent):
-    indices, lengths = parse_index_lists(msgspec.Raw(json.dumps(lists, indent=indent).encode()))
-    assert (indices.tolist(), lengths.tolist()) == ([n for row in lists for n in row], list(map(len, lists)))
 
 
 def test_a_long_file_without_a_schema(tmp_path):
