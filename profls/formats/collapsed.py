@@ -1,9 +1,10 @@
 """Collapsed (folded) stacks: `root;caller;leaf 42`."""
 
+import io
 import re
 from array import array
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ from profls.errors import ProflsError
 from profls.formats.builder import StackBuilder
 from profls.formats.frame_names import jit_position, split_group
 from profls.formats.source import Head, Source
-from profls.formats.text_stacks import Memo, PackedStacks, pack
+from profls.formats.text_frames import TextFrames
+from profls.formats.text_stacks import PackedStacks, pack
 from profls.model import NONE, SAMPLES, Profile
 
 NAME = "collapsed"
@@ -55,40 +57,33 @@ def detect(head: Head) -> bool:
 
 def read(source: Source) -> Profile:
     builder = StackBuilder(NAME)
-    stacks = PackedStacks()
-    frames = Memo(lambda text: _packed_frame(builder, text))
-
-    def parse(text: bytes) -> tuple[int, int]:
-        thread, text = _take_thread(builder, text)
-        return stacks.number(b"".join(map(frames.__getitem__, _split(text)))), thread
-
+    stacks, frames = PackedStacks(), TextFrames(_frame_parser(builder), b";")
     parse_row = _row
     if _is_differential(source):
         parse_row = _differential_row
         builder.caveat = "Each stack has two weights, before and after; the figures are of the second."
-    parsed, columns, weights, skipped = Memo(parse), array("i"), array("d"), 0
+    numbers, threads, weights, skipped = array("i"), array("i"), array("d"), 0
     for block in source.text_blocks():
         if not block.endswith(b"\n") and (source.cut_short or (_has_content(block) and not parse_row(block))):
             builder.cut_short()
             break
-        for line in _lines(block):
-            if row := parse_row(line):
-                columns.extend(parsed[row[0]])
-                weights.append(float(row[1]))
-            else:
-                skipped += 1
+        rows, texts = list(map(parse_row, _lines(block))), []
+        for stack, weight in filter(None, rows):
+            thread, stack = _take_thread(builder, stack)
+            threads.append(thread)
+            texts.append(_protected(stack))
+            weights.append(float(weight))
+        numbers.extend(map(stacks.number, frames.packed(texts)))
+        skipped += len(rows) - len(texts)
     if not weights:
         raise ProflsError("none of its lines is a stack followed by a weight")
-    parsed.clear()
     builder.skipped(skipped)
-    numbers, threads = np.asarray(columns).reshape(-1, 2).T
     builder.samples(stacks.move_to(builder)[numbers], {SAMPLES: weights}, thread=threads)
     return builder.finish(SAMPLES, [SAMPLES] if (np.floor(weights) == weights).all() else [])
 
 
 def _lines(block: bytes) -> Iterator[bytes]:
-    # A lone CR would otherwise join two lines into one stack that looks right.
-    return filter(_has_content, block.replace(b"\r", b"\n").split(b"\n"))
+    return filter(_has_content, io.BytesIO(block))  # which finds line ends far sooner than `split`
 
 
 def _has_content(line: bytes) -> bool:
@@ -121,19 +116,21 @@ def _is_differential(source: Source) -> bool:
     return found
 
 
-def _split(stack: bytes) -> list[bytes]:
-    """At each `;` that is not between brackets, as in `[T; N]`. The JVM's `[B` never closes."""
+def _protected(stack: bytes) -> bytes:
+    """With a line feed for each `;` that is between brackets, as in `[T; N]`. The JVM's `[B` never closes."""
     if b"[" not in stack or not (b"; " in stack or _semicolon_in_brackets(stack)):
-        return stack.split(b";")
-    cuts, opened = [-1], []
-    for mark in re.finditer(rb"[][;]", stack):
-        if mark[0] == b";":
-            cuts.append(mark.start())
-        elif mark[0] == b"[":
-            opened.append(len(cuts))
+        return stack
+    opened, outermost = [], list[tuple[int, int]]()
+    for mark in re.finditer(rb"[][]", stack):
+        if mark[0] == b"[":
+            opened.append((mark.start(), len(outermost)))
         elif opened:
-            del cuts[opened.pop() :]
-    return [stack[start + 1 : end] for start, end in pairwise([*cuts, len(stack)])]
+            start, earlier = opened.pop()
+            outermost[earlier:] = [(start, mark.start())]
+    protected = bytearray(stack)
+    for start, end in outermost:
+        protected[start:end] = stack[start:end].replace(b";", b"\n")
+    return bytes(protected)
 
 
 def _take_thread(builder: StackBuilder, stack: bytes) -> tuple[int, bytes]:
@@ -155,20 +152,26 @@ class _Frame(NamedTuple):
     binary: str | None = None
 
 
-def _packed_frame(builder: StackBuilder, spelled: bytes) -> bytes:
-    text, type = _take_type(spelled)
-    if text in ("", "-", "--"):  # dashes part the kernel's stack from the user's
-        return b""
-    file, line, column = jit_position(text)
-    if file:
-        return pack(builder.frame(builder.function(text, file, line, column), type=type))
-    frame = _frame(text)
-    function = builder.function(frame.name, frame.file, binary=frame.binary)
-    return pack(builder.frame(function, frame.line, type=type or (frame.binary and "native")))
+def _frame_parser(builder: StackBuilder) -> Callable[[bytes], bytes]:
+    @cache
+    def home(name: str, file: str | None, binary: str | None, type: str | None) -> int:
+        return builder.home(builder.function(name, file, binary=binary), type=type or (binary and "native"))
+
+    def parse(spelled: bytes) -> bytes:
+        text, type = _take_type(spelled)
+        if text in ("", "-", "--"):  # dashes part the kernel's stack from the user's
+            return b""
+        file, line, column = jit_position(text)
+        if file:
+            return pack(builder.frame(builder.function(text, file, line, column), type=type))
+        name, file, line, binary = _frame(text)
+        return pack(builder.frame_at(home(name, file, binary, type), line))
+
+    return parse
 
 
 def _take_type(spelled: bytes) -> tuple[str, str | None]:
-    text = spelled.decode(errors="replace").strip()
+    text = spelled.decode(errors="replace").replace("\n", ";").strip()
     if text[-4:-2] == "_[" and text[-1] == "]" and text[-2] in _TYPES:
         return text[:-4], _TYPES[text[-2]]
     return text, None
@@ -196,7 +199,7 @@ def _look_like_stacks(stacks: list[bytes]) -> bool:
     telling = symbols = count = 0
     for stack in stacks[:200]:
         stack = _take_thread(StackBuilder(NAME), (_row(stack) or (stack,))[0])[1]
-        texts = [_take_type(text[:1000])[0] for text in _split(stack)[:200]]
+        texts = [_take_type(text[:1000])[0] for text in _protected(stack).split(b";")[:200]]
         frames = [_frame(text) for text in texts if text not in ("-", "--")] if stack else []
         telling += (len(frames) > 1 and all(texts)) or any(frame.file for frame in frames)
         symbols += sum(bool(re.match(_SYMBOL, frame.name) or jit_position(frame.name)[0]) for frame in frames)

@@ -1,16 +1,19 @@
 """The frames under a header of `perf script`: `ADDRESS SYMBOL+0xOFFSET (BINARY)`, and their source lines."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 from profls.formats.builder import StackBuilder
 from profls.formats.frame_names import jit_position, split_group
+from profls.formats.text_frames import TextFrames
 from profls.formats.text_stacks import Memo, PackedStacks, pack
 from profls.model import NONE
 
 _UNKNOWN = "[unknown]"
 _INLINED = "inlined"
+_INDENT = b"\n\t"
 _KERNEL_SPACE = 0xFFFF << 48
 # Stands for a line that could not be read. No frame's last byte is 0xff, so a search finds only these.
 _UNREAD = pack(NONE)
@@ -27,7 +30,7 @@ _HEADER_FRAME = re.compile(rb".* (?=[ 0-9a-f]{15}[0-9a-f](?: |$))(?= *[0-9a-f]{3
 _STRAY = re.compile(rb"\n\n(?![\s|]|[0-9a-f]+\s(?!.*:\s))")
 
 
-@dataclass
+@dataclass(slots=True)
 class _Frame:
     address: int
     symbol: str
@@ -40,28 +43,40 @@ class CallChains:
     def __init__(self, builder: StackBuilder) -> None:
         self.stacks = PackedStacks()
         self._builder = builder
-        self._groups = Memo(self._group)
+        self._frames = TextFrames(self._group, _INDENT, leaf_first=True)
+        self._home = cache(self._add_home)
         self._header_groups = Memo(partial(self._group, on_header=True))
 
-    def parse(self, body: bytes) -> tuple[int, int]:
-        """From all that follows a header: the number of its stack, and how many lines could not be read."""
-        body, skipped = body.rstrip(), 0
+    def parse(self, bodies: Sequence[bytes], tails: Sequence[bytes]) -> Iterator[tuple[int, int]]:
+        """From all that follows each header: the number of its stack, and how many lines could not be read.
+
+        A body ends with the lines that start with a tab, and its tail is any text from there to the next header.
+        """
+        texts = list(zip(bodies, tails, strict=True))
+        parts = {text: self._parts(*text) for text in dict.fromkeys(texts)}
+        chains, parsed = self._frames.packed([chain for chain, _, _ in parts.values()]), {}
+        for (text, (_, on_header, skipped)), packed in zip(parts.items(), chains, strict=True):
+            packed = packed or on_header
+            if _UNREAD in packed:
+                packed, skipped = packed.replace(_UNREAD, b""), skipped + packed.count(_UNREAD)
+            parsed[text] = self.stacks.number(packed), skipped
+        return map(parsed.__getitem__, texts)
+
+    def _parts(self, body: bytes, tail: bytes) -> tuple[bytes, bytes, int]:
+        """The text of the call chain; without one, the header's own packed frames; and the stray lines."""
+        tail = tail.rstrip()
+        body, skipped = (body + tail).rstrip(), 0
         # Frames after a header that could not be read are not this sample's.
-        if b"\n\n" in body and (stray := _STRAY.search(body)):
+        if tail and (stray := _STRAY.search(body)):
             body, skipped = body[: stray.start()], count_unread(body[stray.end() :])
+        if _INDENT not in body:
+            body = body.replace(b"\n   ", _INDENT)
         # An inlined frame stays in one group with its host, whose binary it needs.
-        indent = b"\n\t" if b"\n\t" in body else b"\n   "
-        first, *groups = body.replace(b"(inlined)" + indent, b"(inlined)\n\v").split(indent)
-        rest, _, below = first.partition(b"\n")
-        memo = self._groups
-        if not groups and (column := _HEADER_FRAME.match(rest)):
-            groups, memo = [first[column.end() :].lstrip()], self._header_groups
-        elif below:
-            groups.insert(0, below)
-        packed = b"".join(map(memo.__getitem__, reversed(groups)))
-        if _UNREAD in packed:
-            packed, skipped = packed.replace(_UNREAD, b""), skipped + packed.count(_UNREAD)
-        return self.stacks.number(packed), skipped
+        body = body.replace(b"(inlined)" + _INDENT, b"(inlined)\n\v")
+        rest, _, below = body.partition(b"\n")
+        if _INDENT not in body and (column := _HEADER_FRAME.match(rest)):
+            return b"", self._header_groups[body[column.end() :].lstrip()], skipped
+        return below.removeprefix(b"\t"), b"", skipped
 
     def _group(self, text: bytes, on_header: bool = False) -> bytes:
         frames: list[_Frame] = []
@@ -84,12 +99,15 @@ class CallChains:
         return b"".join(packed)
 
     def _intern(self, frame: _Frame, on_header: bool) -> int:
-        binary = None if frame.binary == _UNKNOWN else frame.binary
-        in_kernel = frame.address >= _KERNEL_SPACE or _KERNEL.match(binary or "")
         # A header has the address in memory, which for a program at a fixed address would pass for an offset.
         offset = None if on_header else _offset_in_binary(frame)
-        function = self._builder.function(frame.symbol, *jit_position(frame.symbol), binary=binary, address=offset)
-        return self._builder.frame(function, frame.line, frame.file, "kernel" if in_kernel else "native")
+        home = self._home(frame.symbol, frame.binary, offset, frame.file, frame.address >= _KERNEL_SPACE)
+        return self._builder.frame_at(home, frame.line)
+
+    def _add_home(self, symbol: str, binary: str | None, offset: int | None, file: str | None, is_high: bool) -> int:
+        binary = None if binary == _UNKNOWN else binary
+        function = self._builder.function(symbol, *jit_position(symbol), binary=binary, address=offset)
+        return self._builder.home(function, file, "kernel" if is_high or _KERNEL.match(binary or "") else "native")
 
 
 def count_unread(text: bytes) -> int:

@@ -4,6 +4,7 @@ import re
 from array import array
 from collections.abc import Iterator
 from itertools import chain
+from operator import add
 
 import numpy as np
 
@@ -29,7 +30,9 @@ _UNTIMED = (
     rb"(?:[ \t]++(\d{1,20}))?" + _EVENT
 )
 _BARE = rb"\n(?![\t#]|  \S*[^\s\d/])([^\n]*?)()()()(?:(?<!\S)(\S+): *+)?(?=\n\t[ 0-9a-f]{15}[0-9a-f]\s)"
-_FIELDS = 6  # with the text up to the next header
+# Passing over the frames here is far quicker than looking for a header in each.
+_BODY = rb"(.*+(?:\n\t.*+)*+)"
+_FIELDS = 7  # with the body, and the text from there to the next header
 
 _TASK = r"(.*?)(?:^|\s+)(?:(-?\d+)/)?(-?\d+)(?:\s+\[(-?\d+)\])?(?:\s+[KUHGgMESp]+)?"
 _WHOLE_FRAME = rb"(?:^|\s)[0-9a-f]+\s.*\((?:[/\[].*|inlined)\)\s*$"
@@ -52,7 +55,7 @@ def detect(head: Head) -> bool:
     # A title, or perf's own warnings, may come first; but so does the prose of a page that quotes perf.
     starts_it = not re.search(rb"(?m)^[^#\s]", before)
     frame = re.compile(_WHOLE_FRAME + b"|" + _ADDRESS_COLUMN, re.MULTILINE)
-    has_frames = any(frame.search(body[:2000]) for body in fields[5::_FIELDS])
+    has_frames = any(frame.search(text[:2000]) for text in map(add, fields[5::_FIELDS], fields[6::_FIELDS]))
     event = (fields[4] or b"").decode(errors="replace")
     if not head.asked:
         return starts_it and (has_frames or event.startswith(_NOT_A_SAMPLE))
@@ -68,21 +71,20 @@ def read_into(builder: StackBuilder, source: Source) -> Profile:
 
     chains, tasks = CallChains(builder), _Tasks(builder)
     events: dict[str, int] = {}
-    body_memo, task_memo = Memo(chains.parse), Memo(tasks.parse)
+    task_memo = Memo(tasks.parse)
     event_memo = Memo(lambda text: events.setdefault(_event_name(_text(text)), len(events)))
     bodies, task_rows, event_ids, times, periods = array("i"), array("i"), array("i"), array("q"), array("d")
     skipped = 0
     for before, *fields in _split(builder, source):
         skipped += count_unread(before)
-        task, seconds, fraction, period, event, body = (fields[start::_FIELDS] for start in range(_FIELDS))
+        task, seconds, fraction, period, event, body, tail = (fields[start::_FIELDS] for start in range(_FIELDS))
         task_rows.extend(map(task_memo.__getitem__, task))
         # perf dates the sums of --off-cpu at the end of time.
         stamps = zip(seconds, fraction, strict=True)
         times.extend([int(s + f.ljust(9, b"0")) if 0 < len(s) < 11 else NONE for s, f in stamps])
         periods.extend([float(text or "nan") for text in period])
         event_ids.extend([event_memo[text or b""] for text in event])
-        bodies.extend(chain.from_iterable(map(body_memo.__getitem__, body)))
-    body_memo.clear()
+        bodies.extend(chain.from_iterable(chains.parse(body, tail)))
     numbers, unread = np.asarray(bodies).reshape(-1, 2).T
     builder.skipped(skipped + int(unread.sum()))
     if not builder.functions:
@@ -108,8 +110,8 @@ def read_into(builder: StackBuilder, source: Source) -> Profile:
 
 
 def _header_pattern(text: bytes) -> re.Pattern[bytes]:
-    found = (pattern for pattern in map(re.compile, (_TIMED, _UNTIMED, _BARE)) if pattern.search(text))
-    return next(found, re.compile(_TIMED))
+    patterns = (re.compile(header + _BODY) for header in (_TIMED, _UNTIMED, _BARE))
+    return next((pattern for pattern in patterns if pattern.search(text)), re.compile(_TIMED + _BODY))
 
 
 def _split(builder: StackBuilder, source: Source) -> Iterator[list[bytes]]:

@@ -94,16 +94,16 @@ class Source:
         """The content, streamed in pieces of whole lines that end in LF; the file's last line may lack it."""
         rest = b""
         for block in self.blocks():
-            if b"\n" not in block:
-                block = block[:-1].replace(b"\r", b"\n") + block[-1:]  # CR alone, as old Macs end lines
-            lines, newline, rest = (rest + block).rpartition(b"\n")
+            if b"\r" in block or rest.endswith(b"\r"):  # a last CR waits for the LF that may follow
+                block, rest = (rest + block).replace(b"\r\n", b"\n"), b""
+                block = block[:-1].replace(b"\r", b"\n") + block[-1:]
+            if end := block.rfind(b"\n") + 1:
+                yield b"".join((rest, memoryview(block)[:end]))
+            rest = block[end:] if end else rest + block
             limits.LINE.check(len(rest))
-            if newline:
-                lines += newline
-                yield lines.replace(b"\r\n", b"\n") if b"\r" in lines else lines
         if rest:
-            self.ends_mid_line = True
-            yield rest
+            self.ends_mid_line = not rest.endswith(b"\r")
+            yield rest.replace(b"\r", b"\n")
 
     def lines(self) -> Iterator[str]:
         """The lines of a text format, streamed, without their endings."""

@@ -66,14 +66,16 @@ class SymbolTable:
 
     def frame(self, function: int, line: int = 0, file: str | None = None, type: str | None = None) -> int:
         """`function` executing `line` of `file`, which is the function's own unless given."""
-        return self._frames[self.home(function, file, type) << 32 | (line if 0 < line <= _MOST_LINES else 0)]
+        return self.frame_at(self.home(function, file, type), line)
 
     def home(self, function: int, file: str | None = None, type: str | None = None) -> int:
-        """A frame less its line, for `frames_at`."""
+        """A frame less its line."""
         return self._homes[function, file or self.functions[function].file, type]
 
+    def frame_at(self, home: int, line: int) -> int:
+        return self._frames[home << 32 | (line if 0 < line <= _MOST_LINES else 0)]
+
     def frames_at(self, homes: Ints, lines: Ints) -> Ints:
-        """`frame` for many at once."""
         keys = homes.astype(np.int64) << 32 | np.where((lines > 0) & (lines <= _MOST_LINES), lines, 0)
         return np.fromiter(map(self._frames.__getitem__, keys.tolist()), np.int32, len(keys))
 

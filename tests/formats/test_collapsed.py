@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from profls.errors import ProflsError
-from profls.formats import read_profile, sniff, text_stacks
+from profls.formats import read_profile, sniff, source
 from tests.figures import FIXTURES, callers, figures, read, total
 
 
@@ -21,11 +21,13 @@ def test_equal_stacks_add_up_and_are_stored_once(tmp_path):
     assert (len(profile.data.stacks), profile.sampled, profile.warnings) == (2, {"samples"}, ())
 
 
-def test_forgetting_parsed_text_changes_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(text_stacks, "_MEMO_BYTES", 0)
-    profile = read(tmp_path, "a;b 1\nc;a 2\n" * 3)
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("size", [3, 4, 1000])
+def test_line_endings_wherever_blocks_end(tmp_path, monkeypatch, ending, size):
+    monkeypatch.setattr(source, "_BLOCK_SIZE", size)
+    profile = read(tmp_path, f"a;b 1{ending}c;a 2{ending}" * 3)
     assert figures(profile) == {"a": (6, 9), "b": (3, 3), "c": (0, 6)}
-    assert len(profile.data.stacks) == 2
+    assert (len(profile.data.stacks), profile.warnings, profile.ends_mid_line) == (2, (), False)
 
 
 def test_fractions_are_not_counts(tmp_path):
