@@ -14,12 +14,13 @@ from profls.analysis.selection import Selection, select
 from profls.errors import ProflsError
 from profls.formats.builder import StackBuilder
 from profls.model import NONE, SAMPLES
+from profls.model.sharing import shared
 from tests.figures import figures
 
 NAMES = "abcd"
 frames = st.tuples(st.sampled_from(NAMES), st.integers(1, 2))
 samples = st.lists(st.tuples(st.lists(frames, max_size=7), st.integers(-5, 20)), max_size=12)
-layouts = st.sampled_from(["lists", "events", "reversed tree"])
+layouts = st.sampled_from(["lists", "shared lists", "events", "reversed tree"])
 
 
 def build(rows, layout):
@@ -28,7 +29,7 @@ def build(rows, layout):
     for unused in range(20):  # so that a few keys are a sparse question
         builder.frame(builder.function(f"unused{unused}"))
     stacks = [[ids[frame] for frame in stack] for stack, _ in rows]
-    if layout == "lists":
+    if "lists" in layout:
         leaves = builder.stacks([frame for stack in stacks for frame in stack], [len(s) for s in stacks])
     elif layout == "events":
         leaves = []
@@ -44,7 +45,7 @@ def build(rows, layout):
         )
         leaves = [nodes[paths.index(tuple(stack))] for stack in stacks]
     builder.samples(leaves, {SAMPLES: [weight for _, weight in rows]})
-    return builder.finish(SAMPLES)
+    return shared(builder.finish(SAMPLES)) if layout == "shared lists" else builder.finish(SAMPLES)
 
 
 def reference(rows, key):
@@ -109,6 +110,24 @@ def test_called_from_keeps_only_what_the_site_called(rows, layout):
     aggregator = select(profile, Selection(), site=np.arange(len(profile.frames)) == 0)
     expected = sum(w for stack, w in rows if any(caller == ("a", 1) for caller, _ in pairwise(stack)))
     assert aggregator.whole(Measure("samples")).total == expected
+
+
+@given(
+    st.lists(st.lists(st.sampled_from([("a", 1), ("b", 1)]), min_size=1, max_size=6), max_size=20), st.integers(1, 7)
+)
+def test_sharing_keeps_each_stack_and_stores_each_start_once(stacks, deepest):
+    rows = [(stack, 1) for stack in stacks]
+    with mock.patch("profls.model.sharing._DEEPEST", deepest):
+        before, after = build(rows, "lists").data, build(rows, "shared lists").data
+
+    def spelled(table, stack):
+        if stack == NONE:
+            return []
+        return spelled(table, table.parents[stack]) + table.frames[slice(*table.offsets[stack : stack + 2])].tolist()
+
+    assert [spelled(after.stacks, s) for s in after.stack] == [spelled(before.stacks, s) for s in before.stack]
+    starts = {tuple(stack[: n + 1]) for stack in stacks for n in range(min(len(stack), deepest))}
+    assert len(after.stacks.frames) == len(starts) + sum(len(stack[deepest:]) for stack in stacks)
 
 
 def test_a_deep_table_is_not_expanded():

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profls import limits
-from profls.errors import ProflsError
 from profls.model.arrays import NONE, Bools, Ints, check_indices, lookup, offsets_of, ranges, rows_of
+from profls.model.forests import nearest, preorder, subtree_ends, sum_to_root
 
 _T = TypeVar("_T", bound=np.generic)
 CHUNK = 1 << 16
@@ -49,28 +49,20 @@ class Stacks:
         check_indices(parents, len(parents), "parent stack", NONE)
         if (parents == NONE).all() and lengths.all():  # a plain list of stacks is in preorder as it is
             limits.DEPTH.check(int(lengths.max(initial=0)))
-            rows = np.arange(len(parents), dtype=np.int32)
-            return Stacks(
-                frames.astype(np.int32, copy=False), offsets_of(lengths), parents.astype(np.int32), rows + 1
-            ), rows
-        limits.DEPTH.check(int(_sum_to_root(lengths.astype(np.int64), parents).max(initial=0)))
-        filled = lengths > 0
-        became: Ints = np.arange(len(parents))
-        if not filled.all():
-            became = lookup(np.cumsum(filled) - 1, _nearest(filled, parents))
-            parents, lengths = lookup(became, parents[filled]), lengths[filled]
-        position, sizes = _preorder(parents)
-        if (position != np.arange(len(position))).any():
-            order = np.argsort(position)
-            frames = frames[ranges(offsets_of(lengths)[order], lengths[order])]
-            lengths, parents, sizes = lengths[order], lookup(position, parents[order]), sizes[order]
-        stacks = Stacks(
-            frames.astype(np.int32, copy=False),
-            offsets_of(lengths),
-            parents.astype(np.int32),
-            (np.arange(len(sizes)) + sizes).astype(np.int32),
-        )
-        return stacks, lookup(position, became)
+            return Stacks._in_preorder(frames, lengths, parents), np.arange(len(parents), dtype=np.int32)
+        limits.DEPTH.check(int(sum_to_root(lengths.astype(np.int64), parents).max(initial=0)))
+        lengths, parents, became = _without_empty(lengths, parents)
+        position = preorder(parents)
+        order = np.empty(len(position), np.intp)
+        order[position] = np.arange(len(position))
+        frames = frames[ranges(offsets_of(lengths)[order], lengths[order])]
+        return Stacks._in_preorder(frames, lengths[order], lookup(position, parents[order])), lookup(position, became)
+
+    @staticmethod
+    def _in_preorder(frames: Ints, lengths: Ints, parents: Ints) -> "Stacks":
+        columns = frames, parents, subtree_ends(parents)
+        frames, parents, ends = (column.astype(np.int32, copy=False) for column in columns)
+        return Stacks(frames, offsets_of(lengths), parents, ends)
 
     def __len__(self) -> int:
         return len(self.parents)
@@ -125,12 +117,18 @@ class Stacks:
         entries = entries + 1
         if self.is_flat:
             return Cursor(entries, owners), within
-        last = np.flatnonzero(ends_run)
-        source_of = np.full(len(self) + 1, NONE)
-        source_of[cursor.owners[last]] = last
-        children = np.flatnonzero(source_of[self.parents] != NONE)
+        last, (children, offsets) = np.flatnonzero(ends_run), self._children
+        firsts = offsets[cursor.owners[last]]
+        counts = offsets[cursor.owners[last] + 1] - firsts
+        children = children[ranges(firsts, counts)]
         found = Cursor(np.append(entries, self.offsets[children]), np.append(owners, children))
-        return found, np.append(within, source_of[self.parents[children]])
+        return found, np.append(within, np.repeat(last, counts))
+
+    @cached_property
+    def _children(self) -> tuple[Ints, Ints]:
+        """The stacks in the order of their parents, and where those of each parent start."""
+        offsets = np.cumsum(np.bincount(self.parents + 1, minlength=len(self) + 1), dtype=np.int32)
+        return np.argsort(self.parents, kind="stable").astype(np.int32), offsets
 
     def ends_run(self, cursor: Cursor) -> Bools:
         ends: Bools = cursor.entries == self._last_entries.take(cursor.owners)
@@ -155,40 +153,14 @@ class Stacks:
     def keeping(self, entries: Bools, parents: Ints | None = None) -> tuple["Stacks", Ints]:
         """With only the marked entries; see `build`."""
         lengths = np.add.reduceat(entries, self.offsets[:-1], dtype=np.int32) if len(self) else self.lengths
-        return Stacks.build(self.frames[entries], lengths, self.parents if parents is None else parents)
+        if parents is not None:
+            return Stacks.build(self.frames[entries], lengths, parents)
+        lengths, parents, became = _without_empty(lengths, self.parents)
+        return Stacks._in_preorder(self.frames[entries], lengths, parents), became
 
 
-def _sum_to_root(values: Ints, parents: Ints) -> Ints:
-    """Each value plus those of its ancestors, by pointer jumping: no pass for each level."""
-    values, above = values.copy(), parents.copy()
-    for _ in range(len(parents).bit_length() + 1):
-        rows = np.flatnonzero(above != NONE)
-        if not len(rows):
-            return values
-        values[rows] += values[above[rows]]
-        above[rows] = above[above[rows]]
-    raise ProflsError("its stack table has a cycle")
-
-
-def _nearest(wanted: Bools, parents: Ints) -> Ints:
-    """For each row itself if wanted, else its nearest wanted ancestor, else NONE."""
-    found = np.where(wanted, np.arange(len(parents)), parents)
-    while ((further := lookup(found, found)) != found).any():
-        found = further
-    return found
-
-
-def _preorder(parents: Ints) -> tuple[Ints, Ints]:
-    """Each row's position in preorder, and the size of its subtree."""
-    levels = _sum_to_root(np.ones(len(parents), np.int64), parents) - 1
-    order = np.lexsort((parents, levels))
-    by_level = np.split(order, np.cumsum(np.bincount(levels))[:-1])
-    sizes = np.ones(len(parents), np.int64)
-    for rows in by_level[:0:-1]:
-        np.add.at(sizes, parents[rows], sizes[rows])
-    # Siblings are adjacent in `order`: each starts where the earlier ones end, one past their parent.
-    before = offsets_of(sizes[order])[:-1]
-    is_eldest = np.diff(parents[order], prepend=NONE - 1) != 0
-    steps = np.empty_like(sizes)
-    steps[order] = before - np.maximum.accumulate(np.where(is_eldest, before, 0))
-    return _sum_to_root(steps + (parents != NONE), parents), sizes
+def _without_empty(lengths: Ints, parents: Ints) -> tuple[Ints, Ints, Ints]:
+    """The other runs in the same order, and the one that each run became."""
+    filled = lengths > 0
+    became = lookup(np.cumsum(filled, dtype=np.int32) - 1, nearest(filled, parents))
+    return lengths[filled], lookup(became, parents[filled]), became

@@ -9,11 +9,13 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from profls import programs
 from profls.errors import ProflsError
 from profls.formats import sniff
+from profls.model.sharing import shared
 from profls.workspace.loading import Loaded, load
 
 _LARGE = 8 << 20
@@ -89,6 +91,7 @@ def _serve() -> None:
         result: Loaded | ProflsError
         try:
             result = load(path, roots)
+            result = replace(result, profile=shared(result.profile))
             _ = result.digest
         except ProflsError as error:
             result = error

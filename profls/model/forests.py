@@ -1,0 +1,50 @@
+"""Tables of parent pointers, worked on by pointer jumping: there is no pass for each level."""
+
+import numpy as np
+
+from profls.errors import ProflsError
+from profls.model.arrays import NONE, Bools, Ints, offsets_of
+
+
+def sum_to_root(values: Ints, parents: Ints) -> Ints:
+    """Each value plus those of its ancestors."""
+    # NONE leads to a spare last row, which adds nothing and leads to itself.
+    values, above = np.append(values, values.dtype.type(0)), np.append(parents, NONE).astype(np.intp, copy=False)
+    for _ in range(len(parents).bit_length() + 1):
+        if above.max() == NONE:
+            return values[:-1]
+        values += values.take(above)
+        above = above.take(above)
+    raise ProflsError("its stack table has a cycle")
+
+
+def nearest(wanted: Bools, parents: Ints) -> Ints:
+    """For each row itself if wanted, else its nearest wanted ancestor, else NONE."""
+    found, rows = np.append(np.where(wanted, np.arange(len(parents)), parents), NONE), np.flatnonzero(~wanted)
+    while len(rows := rows[found[found[rows]] != found[rows]]):
+        found[rows] = found[found[rows]]
+    return found[:-1]
+
+
+def preorder(parents: Ints) -> Ints:
+    """Each row's position in preorder."""
+    levels = sum_to_root(np.ones(len(parents), np.int32), parents) - 1
+    order = np.argsort(levels.astype(np.int64) << 32 | parents + 1, kind="stable")
+    sizes = np.ones(len(parents), np.int64)
+    for rows in np.split(order, np.cumsum(np.bincount(levels))[:-1])[:0:-1]:
+        np.add.at(sizes, parents[rows], sizes[rows])
+    # Siblings are adjacent in `order`: each starts where the earlier ones end, one past their parent.
+    before = offsets_of(sizes[order])[:-1]
+    is_eldest = np.diff(parents[order], prepend=NONE - 1) != 0
+    steps = np.empty(len(parents), np.int32)
+    steps[order] = before - np.maximum.accumulate(np.where(is_eldest, before, 0))
+    return sum_to_root(steps + (parents != NONE), parents)
+
+
+def subtree_ends(parents: Ints) -> Ints:
+    """Of rows in preorder: for each, the row after its last descendant."""
+    last = np.arange(len(parents) + 1)
+    np.maximum.at(last, parents, last[:-1].copy())
+    while ((further := last.take(last)) != last).any():
+        last = further
+    return last[:-1] + 1
