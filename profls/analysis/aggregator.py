@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from profls.errors import ProflsError
 from profls.model import NONE, Bools, CallGraph, Floats, Ints, LineCosts, Profile, Stacks
-from profls.model.arrays import sum_by
+from profls.model.arrays import rows_of, sum_by
 from profls.model.stacks import Cursor
 
 Direction: TypeAlias = Literal["callers", "callees"]
@@ -200,8 +200,10 @@ class _Counter:
 
     def add(self, keys: Ints, owners: Ints) -> None:
         """Occurrences of keys in stacks. Later calls must bring later stacks."""
-        if not len(keys):
+        kept = rows_of(keys != NONE)
+        if not len(keys := keys[kept]):
             return
+        owners = owners[kept]
         # Narrow numbers sort twice as fast, and a chunk's stacks need few bits once they count from its first.
         first = int(owners.min())
         bits = int(self._stacks.ends[owners].max() - first if self._ends_matter else owners.max() - first).bit_length()
@@ -209,7 +211,6 @@ class _Counter:
         pairs <<= bits
         pairs |= owners - first
         pairs.sort()
-        pairs = pairs[np.searchsorted(pairs, 0) :]  # NONE sorts first
         keys, owners = pairs >> bits, (pairs & (1 << bits) - 1) + np.intp(first)
         outermost = np.ones(len(pairs), np.bool_)
         if self._ends_matter:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -30,11 +31,11 @@ class Side:
     def profile(self) -> Profile:
         return self.aggregator.profile
 
-    @property
+    @cached_property
     def measure(self) -> Measure:
         return Measure(self.metric.name)
 
-    @property
+    @cached_property
     def whole(self) -> Whole:
         return self.aggregator.whole(self.measure)
 

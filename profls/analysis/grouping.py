@@ -35,8 +35,8 @@ class Grouping:
         if self.by not in ("function", "line"):
             name = self._names[key]
             return Group(name, name if self.by == "file" and name not in (UNKNOWN, IDLE) else None)
-        frames, frame = self.profile.frames, int(self._frames[key])
-        index = frames.function[frame]
+        frames, frame = self.profile.frames, self._frames.item(key)
+        index = frames.function.item(frame)
         function = self.profile.functions[index]
         if self.by == "function":
             return Group(function.name, self.profile.function_files[index], function.line or None, frame)

@@ -69,7 +69,9 @@ def select(profile: Profile, selection: Selection, mine: Bools | None = None, si
     shown = mine
     if selection.hide:
         shown = ~_frames_matching(profile, selection.hide) & (True if mine is None else mine)
-    stacks, became = (data.stacks, None) if shown is None else data.stacks.keeping(data.stacks.mapped(shown))
+    stacks, became = (
+        (data.stacks, None) if shown is None or shown.all() else data.stacks.keeping(data.stacks.mapped(shown))
+    )
 
     def weights(measure: Measure) -> Floats:
         column = data.weights[measure.metric]

@@ -15,7 +15,7 @@ from profls.analysis.grouping import By, Group, Grouping, group_by
 from profls.analysis.selection import listed
 from profls.errors import ProflsError
 from profls.model import NONE, Bools, Floats, Ints, Samples
-from profls.model.arrays import lookup, sum_by
+from profls.model.arrays import lookup, rows_of, sum_by
 
 Sort: TypeAlias = Literal["self", "total"]
 MAX_DEPTH = 200
@@ -100,7 +100,9 @@ class Tables:
         keys = order[shown[order]][: limit or None].tolist()
         return [aligned.row(key, own[key], total[key], [each[key] for each in changes]) for key in keys]
 
-    def calls(self, chain: Sequence[Sequence[Bools]], direction: Direction, depth: int = 1) -> list[Row]:
+    def calls(
+        self, chain: Sequence[Sequence[Bools]], direction: Direction, depth: int = 1, limit: int = 0
+    ) -> list[Row]:
         """A row for each function that calls, or is called by, the last of a chain of frames (given for each side).
 
         `total` is the weight through the pair, and `self` is the function's own in the whole profile.
@@ -120,9 +122,10 @@ class Tables:
         shown = (total != 0) | (changes[1].baseline != 0 if changes else False)
         if not isinstance(profile.data, Samples):  # a recorded call may have cost nothing measurable
             shown[keys[0]] = True
-        order = np.argsort(-np.abs(np.nan_to_num(total)), kind="stable")
-        rows = [aligned.row(k, own[k], total[k], [each[k] for each in changes]) for k in order[shown[order]].tolist()]
-        sites = self._sites(calls[0], keys[0])
+        order = np.flatnonzero(shown)
+        order = order[np.lexsort((total[order] == 0, -np.abs(np.nan_to_num(total[order]))))][: limit or None]
+        rows = [aligned.row(k, own[k], total[k], [each[k] for each in changes]) for k in order.tolist()]
+        sites = self._sites(calls[0], keys[0], order)
         for row in rows:
             row.sites = sites.get(row.key, [])
             if depth != 1:
@@ -196,15 +199,21 @@ class Tables:
             inside[keys.of_frame[wanted[module_keys.of_frame]]] = True
         return inside[:-1]
 
-    def _sites(self, calls: Calls, keys: Ints) -> dict[int, list[tuple[int, float, int]]]:
-        lines = self.aligned("line").groupings[0].keys.of_frame[calls.callers]
-        pairs, firsts, inverse = np.unique(
-            keys.astype(np.int64) << 32 | lines + 1, return_index=True, return_inverse=True
-        )
-        weights = calls.weigh(inverse, len(pairs), self.sides[0].measure)
+    def _sites(self, calls: Calls, keys: Ints, wanted: Ints) -> dict[int, list[tuple[int, float, int]]]:
+        is_wanted = np.zeros(self.aligned("function").size, np.bool_)
+        is_wanted[wanted] = True
+        kept = rows_of(is_wanted[keys])
+        lines = self.aligned("line").groupings[0].keys.of_frame[calls.callers[kept]]
+        numbers = np.full(len(keys), NONE)
+        pairs, numbers[kept] = np.unique(keys[kept].astype(np.int64) << 32 | lines + 1, return_inverse=True)
+        weights = calls.weigh(numbers, len(pairs), self.sides[0].measure)
         sites: dict[int, list[tuple[int, float, int]]] = {}
-        order = np.argsort(-np.abs(weights), kind="stable")
-        frames = calls.callers[firsts[order]]
+        order, frames = (
+            np.argsort(-np.abs(weights), kind="stable"),
+            np.full(len(pairs), np.iinfo(np.int32).max, np.int32),
+        )
+        np.minimum.at(frames, numbers[kept], calls.callers[kept])
+        frames = frames[order]
         columns = pairs[order] >> 32, self.sides[0].profile.frames.line[frames], np.nan_to_num(weights[order]), frames
         for key, line, weight, frame in zip(*(column.tolist() for column in columns), strict=True):
             if line and weight:

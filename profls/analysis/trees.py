@@ -42,8 +42,11 @@ class Tree:
     tables: Tables
     view: View
 
-    def rows(self, path: Sequence[int] = (), depth: int = 0, min_share: float = 0) -> list[Row]:
-        """The children of the node that these function keys lead to, `depth` levels deep; 0 is all."""
+    def rows(self, path: Sequence[int] = (), depth: int = 0, min_share: float = 0, limit: int = 0) -> list[Row]:
+        """The children of the node that these function keys lead to, `depth` levels deep; 0 is all.
+
+        `limit` keeps only the heaviest of those children.
+        """
         aligned, now = self.tables.aligned("function"), self.tables.sides[0]
         (_, fronts, keys), top = self._level_below(tuple(path)), list[Row]()
         siblings, least = [top], None
@@ -63,10 +66,11 @@ class Tree:
             if changes and not min_share:
                 shown |= changes[1].baseline != 0
             order = np.argsort(-np.abs(total), kind="stable")
-            order = order[shown[order]]
+            order = order[shown[order]][: None if level else limit or None]
             position = np.full(len(nodes), NONE)
             position[order] = np.arange(len(order))
-            fronts = [front._replace(node=position[front.node]).where(shown[front.node]) for front in fronts]
+            fronts = [front._replace(node=position[front.node]) for front in fronts]
+            fronts = [front.where(front.node != NONE) for front in fronts]
             fronts = [self._step(side, front) for side, front in enumerate(fronts)]
             expandable = np.bincount(np.concatenate([front.node for front in fronts]), minlength=len(order)) > 0
             parents, siblings = siblings, []

@@ -149,8 +149,12 @@ def _calls(
     server: Server, annotator: Annotator, item: types.CallHierarchyItem, direction: Direction
 ) -> list[tuple[types.CallHierarchyItem, list[types.Range]]]:
     view, figure, calls = annotator.view, function_at(server, annotator, item.selection_range.start), []
-    rows = view.tables.calls([view.frames_at(annotator.path, figure.place)], direction) if figure else []
-    for row in rows[:_MOST_CALLS]:
+    rows = (
+        view.tables.calls([view.frames_at(annotator.path, figure.place)], direction, limit=_MOST_CALLS)
+        if figure
+        else []
+    )
+    for row in rows:
         # An item must have a place; `profls/callers` lists the others too.
         if definition := view.locate(row.group.frame, row.side):
             name = neighbour(view, row).name

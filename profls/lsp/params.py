@@ -42,6 +42,7 @@ class Tree(msgspec.Struct):
     depth: _Count = 1
     path: list[str] = []
     min_share: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0
+    limit: _Count = 0
 
 
 class Function(msgspec.Struct):
@@ -51,6 +52,7 @@ class Function(msgspec.Struct):
     name: str | None = None
     path: list[str] = []
     depth: _Count = 1
+    limit: _Count = 0
 
 
 class Choice(msgspec.Struct):

@@ -53,7 +53,7 @@ class Positions:
 
     def location(self, location: Location) -> dict[str, Any]:
         """A function's name, or a line without its indentation. As JSON, which is far quicker in a long table."""
-        lines, place = self.texts.outline(location.path).lines, location.place
+        lines, place = self.texts.lines(location.path), location.place
         text = lines[place.line - 1] if place.line <= len(lines) else ""
         columns = place.columns if place.name else (len(text) - len(text.lstrip()), len(text))
         start, end = ({"line": place.line - 1, "character": self._units(text[:column])} for column in columns)

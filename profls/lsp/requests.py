@@ -102,7 +102,9 @@ class Queries:
         asked, view = parse(self._params, shapes.Tree), self._view()
         if view is None:
             return _NOTHING
-        rows = view.tree(asked.view).rows([self._parse_id(id)[1] for id in asked.path], asked.depth, asked.min_share)
+        rows = view.tree(asked.view).rows(
+            [self._parse_id(id)[1] for id in asked.path], asked.depth, asked.min_share, asked.limit
+        )
         if asked.min_share:
             return replies.table(
                 view, rows, True, lambda r: {"id": self._id(view, r), "label": labels.row_label(view, r)}
@@ -117,7 +119,7 @@ class Queries:
         if view is None or frames is None:
             return _NOTHING | replies.heading(view)
         chain = [frames, *(view.tables.frames_of(self._parse_id(id)[1]) for id in asked.path)]
-        rows, subject = view.tables.calls(chain, direction, asked.depth), view.tables.subject(frames)
+        rows, subject = view.tables.calls(chain, direction, asked.depth, asked.limit), view.tables.subject(frames)
         reply = replies.table(view, rows, True, partial(self._keys, view, direction=direction, lead="pair"))
         subjects = replies.table(view, [subject] if subject else [], True, partial(self._keys, view))["rows"]
         return reply | {"subject": next(iter(subjects), None)}
@@ -199,7 +201,7 @@ class Queries:
         }
 
     def _id(self, view: View, row: Row) -> str:
-        key = view.tables.aligned("function").keys[row.side].of_frame[row.group.frame]
+        key = view.tables.aligned("function").keys[row.side].of_frame.item(row.group.frame)
         return f"{self._server.generation}:{self._session.snapshot.recordings.index(view.recording)}:{key}"
 
     def _parse_id(self, id: str) -> tuple[int, int]:

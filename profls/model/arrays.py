@@ -13,6 +13,23 @@ NONE = -1
 """In a column of indices: no row."""
 
 
+class Groups:
+    """The rows that have each key below `size`, in order."""
+
+    def __init__(self, keys: Ints, size: int) -> None:
+        self._rows = np.argsort(keys, kind="stable").astype(np.int32)
+        self._offsets = np.cumsum(np.bincount(keys + 1, minlength=size + 1), dtype=np.int32)
+
+    def __getitem__(self, key: int) -> Ints:
+        return self._rows[self._offsets[key] : self._offsets[key + 1]]
+
+    def of_each(self, keys: Ints) -> tuple[Ints, Ints]:
+        """The rows of these keys, end to end, and how many each has."""
+        starts = self._offsets[keys]
+        counts = self._offsets[keys + 1] - starts
+        return self._rows[ranges(starts, counts)], counts
+
+
 def offsets_of(lengths: Ints) -> Ints:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])

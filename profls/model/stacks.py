@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from profls import limits
-from profls.model.arrays import NONE, Bools, Ints, check_indices, lookup, offsets_of, ranges, rows_of
+from profls.model.arrays import NONE, Bools, Groups, Ints, check_indices, lookup, offsets_of, ranges, rows_of
 from profls.model.forests import nearest, preorder, subtree_ends, sum_to_root
 
 _T = TypeVar("_T", bound=np.generic)
@@ -74,11 +74,7 @@ class Stacks:
     @cached_property
     def leaves(self) -> Ints:
         """The innermost frame of each stack."""
-        return self.frames[self._last_entries]
-
-    @cached_property
-    def _last_entries(self) -> Ints:
-        return self.offsets[1:] - 1
+        return self.frames[self.offsets[1:] - 1]
 
     @cached_property
     def is_flat(self) -> bool:
@@ -92,7 +88,17 @@ class Stacks:
         return values
 
     def at(self, entries: Ints) -> Cursor:
-        return Cursor(entries, np.searchsorted(self.offsets, entries, "right") - 1)
+        # Counting the runs that end before an entry is several times as fast as searching the offsets.
+        (words, before), word = self._run_ends, entries >> 6
+        earlier = words.take(word) << (63 - (entries & 63)).astype(np.uint64) << np.uint64(1)
+        return Cursor(entries, before.take(word) + np.bitwise_count(earlier))
+
+    @cached_property
+    def _run_ends(self) -> tuple[NDArray[np.uint64], Ints]:
+        """A bit for each entry, set for the last of a run; and how many are set before each word."""
+        words, last = np.zeros(len(self.frames) // 64 + 1, np.uint64), self.offsets[1:] - 1
+        np.add.at(words, last >> 6, np.uint64(1) << (last & 63).astype(np.uint64))
+        return words, offsets_of(np.bitwise_count(words).astype(np.int64))
 
     def find(self, frames: Bools) -> Cursor:
         return self.at(np.flatnonzero(self.mapped(frames)))
@@ -117,21 +123,17 @@ class Stacks:
         entries = entries + 1
         if self.is_flat:
             return Cursor(entries, owners), within
-        last, (children, offsets) = np.flatnonzero(ends_run), self._children
-        firsts = offsets[cursor.owners[last]]
-        counts = offsets[cursor.owners[last] + 1] - firsts
-        children = children[ranges(firsts, counts)]
+        last = np.flatnonzero(ends_run)
+        children, counts = self._children.of_each(cursor.owners[last])
         found = Cursor(np.append(entries, self.offsets[children]), np.append(owners, children))
         return found, np.append(within, np.repeat(last, counts))
 
     @cached_property
-    def _children(self) -> tuple[Ints, Ints]:
-        """The stacks in the order of their parents, and where those of each parent start."""
-        offsets = np.cumsum(np.bincount(self.parents + 1, minlength=len(self) + 1), dtype=np.int32)
-        return np.argsort(self.parents, kind="stable").astype(np.int32), offsets
+    def _children(self) -> Groups:
+        return Groups(self.parents, len(self))
 
     def ends_run(self, cursor: Cursor) -> Bools:
-        ends: Bools = cursor.entries == self._last_entries.take(cursor.owners)
+        ends: Bools = cursor.entries + 1 == self.offsets[1:].take(cursor.owners)
         return ends
 
     def having(self, cursor: Cursor) -> Bools:

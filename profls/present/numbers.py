@@ -2,6 +2,7 @@
 
 import math
 import time
+from functools import lru_cache
 
 from profls.model import Metric
 from profls.present.text import plain
@@ -17,7 +18,8 @@ def number(value: float | None) -> float | None:
     """For JSON: without the dust that adding floats leaves, and whole where it is whole."""
     if value is None or not math.isfinite(value):
         return None
-    return round(value) if abs(value - round(value)) <= 1e-9 * max(abs(value), 1) else float(f"{value:.12g}")
+    whole = round(value)
+    return whole if whole == value or abs(value - whole) <= 1e-9 * max(abs(value), 1) else float(f"{value:.12g}")
 
 
 def percent(share: float) -> str:
@@ -26,6 +28,7 @@ def percent(share: float) -> str:
     return f"{share:.0%}" if abs(share) >= 0.9995 or not share else f"{share:.1%}"
 
 
+@lru_cache(maxsize=4096)  # in a long table, most weights recur
 def amount(value: float, metric: Metric, named: bool = True) -> str:
     """A count takes its metric's name as its unit, unless a heading has it."""
     if not value and metric.unit == "nanoseconds":

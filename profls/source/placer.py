@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from profls.source.past import Past
 from profls.source.resolver import Reason, Resolution, Resolver
 from profls.source.source_map import SourceMap
 from profls.source.text import read_text
-from profls.source.visits import Visit, visits_by_file
+from profls.source.visits import Visit, Visits
 
 
 class Unplaced(NamedTuple):
@@ -63,7 +63,7 @@ class Spots:
     """The lines and functions of one file that have frames."""
 
     def __init__(self, anchors: Anchors, frame_count: int) -> None:
-        self.anchors = anchors
+        self.anchors = replace(anchors, lines={}, definitions={}, unparsed={})  # the keys say the same
         anchors.outline.forget_tree()
         self.lines, self._lines = _keyed(anchors.lines, frame_count)
         self.functions, self._functions = _keyed(anchors.definitions | anchors.unparsed, frame_count)
@@ -105,7 +105,9 @@ class Spots:
 
 @dataclass
 class _File:
-    visits: list[Visit] = field(default_factory=list)
+    key: int
+    is_mine: bool
+    visitors: list[Callable[[], list[Visit]]] = field(default_factory=list)
     known_texts: list[str] = field(default_factory=list)
     """What ran, from outside the file's own history: an installed copy, or a source map's content."""
     doubtful: set[int] = field(default_factory=set)
@@ -114,39 +116,34 @@ class _File:
     spots: Spots | None = None
     tried: str | None = None
 
+    def visits(self) -> list[Visit]:
+        return [visit for visitor in self.visitors for visit in visitor()]
+
 
 class Placer:
     def __init__(self, profile: Profile, files: Files, past: Past) -> None:
         self.profile, self.files, self.past = profile, files, past
         self.unplaced: dict[Unplaced, list[int]] = defaultdict(list)
-        self._files: dict[Path, _File] = defaultdict(_File)
-        self._home: dict[int, Path] = {}
-        by_file, fileless = visits_by_file(profile)
-        self._stems = {"go"} if by_file else {"*"}  # go.mod; and any source, where functions are found by name
-        self._resolve(by_file, {})
-        self._find_by_name(fileless | self._inlined_away(by_file))
-        past.keep(filter(files.is_mine, self._files))
-        for path in [path for path in self._files if family_of(path) == "javascript" and files.is_mine(path)]:
-            self._follow_source_map(path)
-        self._files = dict(self._files)
-        self.unplaced = {key: [f for f in frames if f not in self._home] for key, frames in self.unplaced.items()}
-        self.paths = list(self._files)
-        self.my_paths = [path for path in self.paths if files.is_mine(path)]
-        past.keep(self.my_paths)
-
-    @cached_property
-    def path_keys(self) -> Ints:
+        self.paths: list[Path] = []
+        self.path_keys: Ints = np.full(len(profile.frames), NONE, np.int32)
         """For each frame, an index into `paths`, or NONE."""
-        index = {path: key for key, path in enumerate(self.paths)}
-        keys = np.full(len(self.profile.frames), NONE)
-        keys[list(self._home)] = [index[path] for path in self._home.values()]
-        return keys
-
-    @cached_property
-    def mine(self) -> Bools:
+        self._files: dict[Path, _File] = {}
+        visits = Visits(profile)
+        self._stems = {"go"} if visits else {"*"}  # go.mod; and any source, where functions are found by name
+        self._resolve(visits, visits.frames_in, {})
+        # A native function may have no recorded line but those of library code that was inlined into it.
+        mine = self._mine()
+        self._find_by_name({i: visit for i, visit in visits.without_a_file() if not mine[list(visit.lines)].any()})
+        past.keep(path for path, file in self._files.items() if file.is_mine)
+        for path in [path for path, file in self._files.items() if family_of(path) == "javascript" and file.is_mine]:
+            self._follow_source_map(path)
+        self.unplaced = {
+            key: [frame for frame in frames if self.path_of(frame) is None] for key, frames in self.unplaced.items()
+        }
+        self.my_paths = [path for path in self.paths if self._files[path].is_mine]
+        self.mine = self._mine()
         """The frames of the workspace's own code."""
-        mine = set(self.my_paths)
-        return np.array([*(path in mine for path in self.paths), False])[self.path_keys]
+        past.keep(self.my_paths)
 
     @cached_property
     def families(self) -> set[str]:
@@ -157,7 +154,8 @@ class Placer:
         return not self._stems.isdisjoint({*stems, *["*"] * any_source})
 
     def path_of(self, frame: int) -> Path | None:
-        return self._home.get(frame)
+        key = self.path_keys.item(frame)
+        return None if key == NONE else self.paths[key]
 
     def spots(self, path: Path) -> Spots | None:
         if (file := self._files.get(path)) is None:
@@ -180,9 +178,10 @@ class Placer:
             yield file.tried or "", False
 
         tried: dict[str, Anchors] = {}
+        visits = file.visits()
         for text, is_vouched_for in texts():
             if text not in tried:
-                anchors = tried[text] = anchor(file.visits, Outline(text, language_of(path)))
+                anchors = tried[text] = anchor(visits, Outline(text, language_of(path)))
                 seen = self.past.seen(path)
                 if file.ran_here and seen and seen.postdates and not is_vouched_for:
                     anchors.doubtful.update(anchors.lines)  # this very file ran, and was saved since
@@ -190,11 +189,16 @@ class Placer:
                     return anchors
         return min(tried.values(), key=lambda anchors: (not anchors.outline.text, anchors.misfits))
 
-    def _resolve(self, by_file: dict[str, list[Visit]], contents: dict[str, str]) -> list[Path]:
+    def _mine(self) -> Bools:
+        return np.array([*(file.is_mine for file in self._files.values()), False])[self.path_keys]
+
+    def _resolve(
+        self, by_file: Mapping[str, list[Visit]], frames_in: Callable[[str], list[int]], contents: dict[str, str]
+    ) -> list[Path]:
         resolver, reached = Resolver(self.files, by_file, self.past.text), []
-        for recorded, visits in by_file.items():
+        for recorded in by_file:
             found = resolver.resolve(recorded)
-            self._add(recorded, visits, found)
+            self._add(recorded, frames_in(recorded), partial(by_file.__getitem__, recorded), found)
             self._stems.add(re.split(r"[.$]", re.split(r"[/\\]", recorded)[-1])[0].casefold())
             if found.path:
                 reached.append(found.path)
@@ -202,39 +206,34 @@ class Placer:
                 self._files[found.path].known_texts += [known] if known else []
         return reached
 
-    def _add(self, what: str, visits: list[Visit], found: Resolution) -> None:
-        frames = [frame for visit in visits for frame in visit.lines]
+    def _add(self, what: str, frames: list[int], visitor: Callable[[], list[Visit]], found: Resolution) -> None:
         for path in filter(None, (found.original, found.path)):
-            self._files[path].visits += visits
+            if path not in self._files:
+                self._files[path] = _File(len(self.paths), self.files.is_mine(path))
+                self.paths.append(path)
+            self._files[path].visitors.append(visitor)
             self._files[path].ran_here |= found.ran_here
-            self._home.update(dict.fromkeys(frames, path))
+            self.path_keys[frames] = self._files[path].key
         if not found.path:
             self.unplaced[Unplaced(what, found.reason or "missing", found.candidates)] += frames
-
-    def _inlined_away(self, by_file: dict[str, list[Visit]]) -> dict[int, Visit]:
-        """Native functions all of whose recorded lines are of library code that was inlined into them."""
-        found, mine = {}, set(filter(self.files.is_mine, self._files))
-        for visit in chain.from_iterable(by_file.values()):
-            frames = [*visit.lines, *visit.elsewhere]
-            index = int(self.profile.frames.function[frames[0]])
-            if not self.profile.functions[index].file and mine.isdisjoint(map(self._home.get, frames)):
-                found[index] = Visit(visit.recorded_name, visit.name, lines=dict.fromkeys(frames, 0))
-        return found
 
     def _find_by_name(self, visits: dict[int, Visit]) -> None:
         found = find_by_name(self.profile, visits, self.files, self.past.text)
         for index, visit in visits.items():
             function, paths = self.profile.functions[index], found.get(index, [])
+            frames, visitor = list(visit.lines), [visit].copy
             if len(paths) == 1:
-                self._add(function.name, [visit], Resolution(paths[0].resolve()))
+                self._add(function.name, frames, visitor, Resolution(paths[0].resolve()))
             elif paths:
-                self._add(function.name, [visit], Resolution(None, None, "ambiguous", tuple(dict.fromkeys(paths))))
+                self._add(
+                    function.name, frames, visitor, Resolution(None, None, "ambiguous", tuple(dict.fromkeys(paths)))
+                )
             elif self.profile.function_files[index] is None:
                 has_no_symbol = function.address is not None or function.name.startswith(("0x", "[unknown]"))
                 reason: Reason = "library" if is_system(function) else "no symbols" if has_no_symbol else "no file"
                 if reason == "no file" and is_built_in(function, self.profile):
                     reason = "built in"
-                self._add(function.binary or "", [visit], Resolution(reason=reason))
+                self._add(function.binary or "", frames, visitor, Resolution(reason=reason))
 
     def _follow_source_map(self, path: Path) -> None:
         def read(file: Path) -> str | None:
@@ -245,9 +244,11 @@ class Placer:
         if source_map is None:
             return
         # The map belongs to the generated text as it was first seen, whatever git has.
-        visits = self._files[path].visits
+        visits = self._files[path].visits()
         generated = anchor(visits, Outline(self.past.text(path) or "", language_of(path)))
-        for original in self._resolve(source_map.translate(visits, generated), source_map.contents):
+        originals = source_map.translate(visits, generated)
+        frames = {source: [frame for visit in found for frame in visit.lines] for source, found in originals.items()}
+        for original in self._resolve(originals, frames.__getitem__, source_map.contents):
             self._files[original].doubtful |= generated.doubtful
             self._files[original].inlined |= generated.inlined
 

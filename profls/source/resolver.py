@@ -43,7 +43,7 @@ class _Match(NamedTuple):
 class Resolver:
     def __init__(self, files: Files, visits: Mapping[str, Sequence[Visit]], text: Callable[[Path], str | None]) -> None:
         """`text` gives a file as near to the time of the recording as is known without asking git."""
-        self._files, self._visits, self._text = files, visits, text
+        self._files, self._visits, self._text = files, lru_cache(128)(visits.__getitem__), text
         self._outline = lru_cache(128)(lambda path: Outline(text(path) or "", language_of(path)))
         self._paths = {recorded: parse_path(recorded) for recorded in visits}
         self._matches = {recorded: self._match(path) for recorded, path in self._paths.items() if path}
@@ -159,7 +159,7 @@ class Resolver:
             return False
         if is_outsider or not (is_rooted or is_relative or (library and match.depth > 1)):
             # One common name, such as `run`, fits many a file by chance.
-            is_telling = evidence.known > 1 or any(visit.start for visit in self._visits[recorded])
+            is_telling = evidence.known > 1 or any(visit.start for visit in self._visits(recorded))
             fits = evidence.fits > 0 and not evidence.misfits and evidence.known >= evidence.unknown
             return fits and (is_telling or (library is None and not self._is_stray(recorded, path, match)))
         if library is None and (match.depth > 1 or (is_relative and not evidence.outline.definitions)):
@@ -185,18 +185,18 @@ class Resolver:
 
     def _has_rival(self, recorded: str, match: _Match) -> bool:
         """Whether a file under the known root is this one already, with functions that differ."""
-        names = {visit.name for visit in self._visits[recorded]}
+        names = {visit.name for visit in self._visits(recorded)}
         return any(
             matches[0].path == match.path
             and matches[0].root
             and self._votes[matches[0].root] > 1
-            and names.isdisjoint(visit.name for visit in self._visits[other])
+            and names.isdisjoint(visit.name for visit in self._visits(other))
             for other, matches in self._matches.items()
             if matches and other != recorded
         )
 
     def _evidence(self, recorded: str, path: Path) -> Anchors:
-        return anchor(self._visits[recorded], self._outline(path))
+        return anchor(self._visits(recorded), self._outline(path))
 
 
 def _real(path: Path) -> Path:

@@ -1,12 +1,13 @@
 """What a profile says about each file: the evidence from which its places are found."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from profls.model import NONE, Profile, Samples
+from profls.model import NONE, Function, Ints, Profile, Samples
+from profls.model.arrays import Groups
 from profls.source.names import Name, parse_name
 
 _MOST_CALLS_CHECKED = 50_000
@@ -39,53 +40,90 @@ class Visit:
     """For some frames, the names of the functions that they call."""
 
 
-def visits_by_file(profile: Profile) -> tuple[dict[str, list[Visit]], dict[int, Visit]]:
-    """The visits to each recorded file; and, by function, those of the functions that have no file at all."""
-    frames = profile.frames
-    grouped: dict[int, dict[int, dict[int, int]]] = defaultdict(lambda: defaultdict(dict))
-    columns = frames.function.tolist(), frames.file.tolist(), frames.line.tolist()
-    for frame, (index, file, line) in enumerate(zip(*columns, strict=True)):
-        grouped[index][file][frame] = line
-    has_ticks = isinstance(profile.data, Samples) and len(profile.data.split.source) > 0
-    callees, called_names = defaultdict(set), defaultdict(set)
-    for frame, index in _calls(profile, most=None if has_ticks else _MOST_CALLS_CHECKED):
-        callees[columns[0][frame]].add(index)
-        called_names[frame].add(parse_name(profile.functions[index].name, profile.functions[index].module).simple)
-    by_file, fileless = defaultdict(list), {}
-    for index, files in grouped.items():
-        function = profile.functions[index]
-        name = parse_name(function.name, function.module)
-        if name.kind == "closure" and (function.line, function.column) == (1, 1):  # V8's name for a script
-            name = Name(function.name, (), "top level")
-        ticks = None
-        if has_ticks:
-            near = {each for callee in callees[index] for each in (callee, *callees[callee])}
-            others = [(profile.functions[each], grouped[each]) for each in near if profile.functions[each].file]
-            ticks = Ticks(
-                [
-                    (other.line, frozenset(line for own in lines.values() for line in own.values() if line))
-                    for other, lines in others
-                    if other.file != function.file
-                ],
-                frozenset(parse_name(other.name).simple for other, _ in others if other.file == function.file),
-            )
-        for file, lines in files.items():
-            path = None if file == NONE else frames.files[file]
-            start = (function.line, function.column) if function.file in (path, None) else (0, 0)
-            elsewhere = [frame for other, own in files.items() if other != file for frame in own]
-            visit = Visit(function.name, name, *start, lines, elsewhere, ticks, called_names)
-            if path:
-                by_file[path].append(visit)
-            elif len(files) == 1:
-                fileless[index] = visit
-    return by_file, fileless
+class Visits(Mapping[str, list[Visit]]):
+    """By recorded file. They are made when asked for and not kept: most files of a large profile are never opened."""
+
+    def __init__(self, profile: Profile) -> None:
+        frames = profile.frames
+        self._profile = profile
+        self._of_function = Groups(frames.function, len(profile.functions))
+        self._of_file = Groups(frames.file, len(frames.files))
+        self._files = {file: index for index, file in enumerate(frames.files) if len(self._of_file[index])}
+        self._has_ticks = isinstance(profile.data, Samples) and len(profile.data.split.source) > 0
+        callers, self._callees = _calls(profile, most=None if self._has_ticks else _MOST_CALLS_CHECKED)
+        self._callers, self._calls_of = callers, Groups(frames.function[callers], len(profile.functions))
+        self._extents: dict[int, tuple[int, frozenset[int]]] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+    def __getitem__(self, recorded: str) -> list[Visit]:
+        file = self._files[recorded]
+        functions = self._profile.frames.function[self._of_file[file]].tolist()
+        return [self._visit(index, file) for index in dict.fromkeys(functions)]
+
+    def frames_in(self, recorded: str) -> list[int]:
+        frames: list[int] = self._of_file[self._files[recorded]].tolist()
+        return frames
+
+    def without_a_file(self) -> Iterator[tuple[int, Visit]]:
+        """Of each function that names no file. Where its frames do, they are of inlined code, and have no line here."""
+        for index, function in enumerate(self._profile.functions):
+            if not function.file and len(frames := self._of_function[index]):
+                if (self._profile.frames.file[frames] == NONE).all():
+                    yield index, self._visit(index, NONE)
+                else:
+                    yield index, Visit(function.name, _name_of(function), lines=dict.fromkeys(frames.tolist(), 0))
+
+    def _visit(self, index: int, file: int) -> Visit:
+        functions, frames, own = self._profile.functions, self._profile.frames, self._of_function[index]
+        function, lines, elsewhere = functions[index], {}, []
+        for frame, its_file, line in zip(
+            own.tolist(), frames.file[own].tolist(), frames.line[own].tolist(), strict=True
+        ):
+            if its_file == file:
+                lines[frame] = line
+            else:
+                elsewhere.append(frame)
+        calls, rows = defaultdict(set), self._calls_of[index]
+        for frame, callee in zip(self._callers[rows].tolist(), self._callees[rows].tolist(), strict=True):
+            calls[frame].add(parse_name(functions[callee].name, functions[callee].module).simple)
+        is_home = not function.file or function.file == frames.files[file]
+        start = (function.line, function.column) if is_home else (0, 0)
+        ticks = self._ticks(index) if self._has_ticks else None
+        return Visit(function.name, _name_of(function), *start, lines, elsewhere, ticks, calls)
+
+    def _ticks(self, index: int) -> Ticks:
+        functions, near = self._profile.functions, set(self._callees[self._calls_of[index]].tolist())
+        near = near.union(*(self._callees[self._calls_of[callee]].tolist() for callee in near))
+        others = [each for each in near if functions[each].file]
+        local = {each for each in others if functions[each].file == functions[index].file}
+        return Ticks(
+            [self._extent(each) for each in others if each not in local],
+            frozenset(parse_name(functions[each].name).simple for each in local),
+        )
+
+    def _extent(self, index: int) -> tuple[int, frozenset[int]]:
+        if index not in self._extents:
+            lines = self._profile.frames.line[self._of_function[index]].tolist()
+            self._extents[index] = self._profile.functions[index].line, frozenset(filter(None, lines))
+        return self._extents[index]
 
 
-def _calls(profile: Profile, most: int | None) -> list[tuple[int, int]]:
+def _name_of(function: Function) -> Name:
+    name = parse_name(function.name, function.module)
+    is_script = name.kind == "closure" and (function.line, function.column) == (1, 1)  # as V8 names one
+    return Name(function.name, (), "top level") if is_script else name
+
+
+def _calls(profile: Profile, most: int | None) -> tuple[Ints, Ints]:
     """Pairs of a calling frame and a called function, from at most this many entries of the stacks."""
     if not isinstance(profile.data, Samples):
-        return []
+        return np.zeros(0, np.int64), np.zeros(0, np.int64)
     stacks = profile.data.stacks
     callers, callees = stacks.callers(stacks.at(np.arange(len(stacks.frames[:most]))))
     packed = stacks.frames[callers.entries].astype(np.int64) << 32 | profile.frames.function[stacks.frames[callees]]
-    return [divmod(pair, 1 << 32) for pair in np.unique(packed).tolist()]
+    return np.divmod(np.unique(packed), 1 << 32)

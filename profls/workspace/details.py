@@ -63,8 +63,8 @@ def details_of(annotator: Annotator, figure: Figure) -> Details:
         if own or np.nan_to_num(total) or metric == view.metric:
             whole = aggregator.whole(Measure(metric.name))
             readings.append(Reading(metric, float(own), None if math.isnan(total) else float(total), whole))
-    callers = [] if is_line else _calls(view, frames, "callers")
-    callees = _calls(view, frames, "callees") if figure.total != figure.self else []
+    callers = [] if is_line else _calls(view, frames, "callers", _MOST_CALLS)
+    callees = _calls(view, frames, "callees", _MOST_CALLS) if figure.total != figure.self else []
     functions = [profile.functions[index] for index in np.unique(profile.frames.function[frames[0]])]
     inlined = [frame for frame in annotator.spots.anchors.inlined if frames[0][frame]]
     return Details(
@@ -72,9 +72,9 @@ def details_of(annotator: Annotator, figure: Figure) -> Details:
         annotator.path,
         figure,
         readings,
-        [neighbour(view, row, "callers") for row in callers[:_MOST_CALLS]],
-        [neighbour(view, row, "callees") for row in callees[:_MOST_CALLS]],
-        max(len(callers) - _MOST_CALLS, 0),
+        [neighbour(view, row, "callers") for row in callers],
+        [neighbour(view, row, "callees") for row in callees],
+        annotator.caller_count(figure) - _MOST_CALLS if len(callers) == _MOST_CALLS else 0,
         [profile.frames.types[index] for index in np.unique(profile.frames.type[frames[0]]) if index != NONE],
         list(dict.fromkeys(function.binary for function in functions if function.binary)),
         _libraries(view, frames) if view.selection.only_my_code else [],
@@ -90,9 +90,9 @@ def neighbour(view: View, row: Row, direction: Direction | None = None) -> Neigh
     return Neighbour(row, site or definition, name or "(anonymous)")
 
 
-def _calls(view: View, frames: list[Bools], direction: Direction) -> list[Row]:
+def _calls(view: View, frames: list[Bools], direction: Direction, limit: int = 0) -> list[Row]:
     with suppress(ProflsError):
-        return [row for row in view.tables.calls([frames], direction) if row.total != 0]
+        return [row for row in view.tables.calls([frames], direction, limit=limit) if row.total != 0]
     return []
 
 

@@ -1,6 +1,7 @@
 """Where to look first: the hottest lines and files, and the hot path from a function."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from heapq import nlargest
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,9 @@ import numpy as np
 from profls.analysis.aggregator import Keys
 from profls.analysis.grouping import Group
 from profls.analysis.tables import MAX_DEPTH, Row
-from profls.model import NONE, Bools, Samples
+from profls.model import NONE, Bools, Floats, Samples
 from profls.model.arrays import sum_by
-from profls.source.placer import Place
+from profls.source.placer import Keyed, Place
 from profls.workspace.annotations import Annotator
 from profls.workspace.details import neighbour
 from profls.workspace.view import Location, View
@@ -41,23 +42,43 @@ def hot_files(view: View) -> list[Stop]:
 def hot_lines(view: View, limit: int) -> list[Stop]:
     """By self weight, with a library's charged to the line that called it. Without lines, functions stand in."""
     charged = view.changed(only_my_code=True) if isinstance(view.recording.profile.data, Samples) else view
-    placer, side = view.recording.placer, charged.sides[0]
-    by_file = sum_by(placer.path_keys, np.abs(side.aggregator.self_weights(side.measure)), len(placer.paths))
-    stops: list[Stop] = []
+    annotators, stops = _with_hot_lines(charged, limit), []
+    found = [
+        (figure, annotator)
+        for annotator in annotators
+        for figure in [each for each in annotator.lines if each.self] or annotator.functions
+        if figure.self
+    ]
+    for figure, annotator in sorted(found, key=lambda each: -abs(each[0].self))[: limit or None]:
+        keyed = annotator.spots.functions if figure.place.name else annotator.spots.lines
+        frame = min(frame for frame, key in keyed.keys.items() if key == figure.key)
+        stops.append(_stop(view, frame, figure.self, figure.total, Location(annotator.path, figure.place)))
+    return stops
+
+
+def _with_hot_lines(view: View, limit: int) -> list[Annotator]:
+    """The files that hold the heaviest lines, found by self weights alone: totals cost far more."""
+    placer, side = view.recording.placer, view.sides[0]
+    own = side.aggregator.self_weights(side.measure)
+    by_file = sum_by(placer.path_keys, np.abs(own) * placer.mine, len(placer.paths))
+    heaviest: list[float] = []
+    peaks: list[tuple[float, Annotator]] = []
     for key in np.argsort(-by_file).tolist():
-        path = placer.paths[key]
         # No line is heavier than its file, so the rest need not be parsed.
-        if not by_file[key] or (limit and len(stops) >= limit and abs(stops[limit - 1].row.self) >= by_file[key]):
+        if not by_file[key] or (limit and len(heaviest) == limit and heaviest[-1] >= by_file[key]):
             break
-        if path in placer.my_paths and (spots := placer.spots(path)):
-            annotator = Annotator(charged, path, spots)
-            for figure in [each for each in annotator.lines if each.self] or annotator.functions:
-                keyed = spots.functions if figure.place.name else spots.lines
-                if figure.self:
-                    frame = int(np.argmax(keyed.of_frame == figure.key))
-                    stops.append(_stop(view, frame, figure.self, figure.total, Location(path, figure.place)))
-            stops.sort(key=lambda stop: -abs(stop.row.self))
-    return stops[: limit or None]
+        if placed := view.places(placer.paths[key]):
+            spots, lines, functions = placed
+            if weights := _selves(own, spots.lines, lines) or _selves(own, spots.functions, functions):
+                heaviest = nlargest(limit, [*heaviest, *weights])
+                peaks.append((max(weights), Annotator(view, placer.paths[key], spots)))
+    return [annotator for peak, annotator in peaks if peak >= min(heaviest, default=0)]
+
+
+def _selves(own: Floats, keyed: Keyed, places: Iterable[int]) -> list[float]:
+    """The absolute self weights of the keys that have a place and a weight."""
+    keys = np.array([*keyed.keys.values()], np.int64)
+    return list(filter(None, np.abs(sum_by(keys, own[[*keyed.keys]], keyed.size)[[*places]]).tolist()))
 
 
 def hot_path(view: View, start: Sequence[Bools] | None) -> list[Stop]:

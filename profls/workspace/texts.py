@@ -37,8 +37,16 @@ class Texts:
             return self._current(path, similar)
         return self._moment.get(path) or self._moment.setdefault(path, self._current(path, similar))
 
+    def lines(self, path: Path) -> list[str]:
+        """Without parsing."""
+        outline = self._moment and self._moment.get(path)
+        return outline.lines if outline else self._text(path).split("\n")
+
+    def _text(self, path: Path) -> str:
+        return self._buffers[path] if path in self._buffers else read_text(path) or ""
+
     def _current(self, path: Path, similar: Outline | None) -> Outline:
-        text = self._buffers[path] if path in self._buffers else read_text(path) or ""
+        text = self._text(path)
         outline = self._outlines.pop(path, similar)
         if outline is None or outline.text != text:
             outline = Outline(text, language_of(path), outline)
