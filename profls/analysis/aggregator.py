@@ -19,7 +19,6 @@ from profls.model.arrays import rows_of, sum_by
 from profls.model.stacks import Cursor
 
 Direction: TypeAlias = Literal["callers", "callees"]
-IDLE = "(idle)"
 _MOST_SHELVES = 4
 
 
@@ -91,22 +90,18 @@ class Aggregator(ABC):
         """The calls into or out of the last set of frames, where it was reached along the ones before it."""
 
     def weigh(self, keys: Keys, measure: Measure) -> Weights:
-        return Weights(sum_by(keys.of_frame, self.self_weights(measure), keys.size), self.totals(keys, measure))
+        kept = rows_of(keys.of_frame != NONE)
+        return Weights(
+            sum_by(keys.of_frame[kept], self.self_weights(measure)[kept], keys.size), self.totals(keys, measure)
+        )
 
     def whole(self, measure: Measure) -> Whole:
         if measure not in self._wholes:
-            weights = sum_by(self.profile.frames.function, self.self_weights(measure), len(self._is_idle))
-            idle, base = weights[self._is_idle].sum(), np.abs(weights[~self._is_idle]).sum()
+            is_idle = self.profile.idle_functions
+            weights = sum_by(self.profile.frames.function, self.self_weights(measure), len(is_idle))
+            idle, base = weights[is_idle].sum(), np.abs(weights[~is_idle]).sum()
             self._wholes[measure] = Whole(float(weights.sum()), float(idle), float(base), bool((weights < 0).any()))
         return self._wholes[measure]
-
-    @cached_property
-    def _is_idle(self) -> Bools:
-        return idle_functions(self.profile)
-
-
-def idle_functions(profile: Profile) -> Bools:
-    return np.array([function.name == IDLE and not function.file for function in profile.functions], np.bool_)
 
 
 class StackAggregator(Aggregator):

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from profls.analysis.aggregator import IDLE, Keys, idle_functions
-from profls.model import NONE, Floats, Function, Ints, Profile
+from profls.analysis.aggregator import Keys
+from profls.model import IDLE, NONE, Floats, Function, Ints, Profile
 
 By: TypeAlias = Literal["function", "line", "file", "module", "type"]
 UNKNOWN = "(unknown)"
@@ -65,7 +65,7 @@ def group_by(profile: Profile, by: By, weights: Floats | None = None) -> Groupin
             texts, column = (frames.files, frames.file) if by == "file" else (frames.types, frames.type)
             keys, names = np.where(column == NONE, len(texts), column), [*texts, UNKNOWN]
         # Idle time is no part of any share, so it may not swell a group's.
-        keys, names = np.where(idle_functions(profile)[frames.function], len(names), keys), [*names, IDLE]
+        keys, names = np.where(profile.idle_functions[frames.function], len(names), keys), [*names, IDLE]
         size = len(names)
     order = np.arange(len(frames)) if weights is None else np.argsort(weights, kind="stable")
     example = np.zeros(size + 1, np.int64)

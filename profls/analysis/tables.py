@@ -8,13 +8,13 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from profls.analysis.aggregator import IDLE, Calls, Direction, Keys, Measure
+from profls.analysis.aggregator import Calls, Direction, Keys, Measure
 from profls.analysis.align import Alignment, align_files, align_functions
 from profls.analysis.compare import Change, Changes, Side, Weigh, compare
 from profls.analysis.grouping import By, Group, Grouping, group_by
 from profls.analysis.selection import listed
 from profls.errors import ProflsError
-from profls.model import NONE, Bools, Floats, Ints, Samples
+from profls.model import IDLE, NONE, Bools, Floats, Ints, Samples
 from profls.model.arrays import lookup, rows_of, sum_by
 
 Sort: TypeAlias = Literal["self", "total"]

@@ -1,9 +1,9 @@
 """All conversion between the client's URIs and positions and our paths, 1-based lines and character columns."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -28,12 +28,6 @@ def file_of(uri: str) -> Path:
     return path
 
 
-@lru_cache(maxsize=4096)
-def _uri(path: Path, folders: tuple[tuple[Path, Path], ...]) -> str:
-    spelled = (own / path.relative_to(real) for real, own in folders if path.is_relative_to(real))
-    return from_fs_path(str(next(spelled, path))) or path.as_uri()
-
-
 @dataclass(frozen=True)
 class Positions:
     codec: PositionCodec
@@ -42,7 +36,16 @@ class Positions:
     """Each workspace folder without links, and as the client spells it."""
 
     def uri(self, path: Path) -> str:
-        return _uri(path, self.folders)
+        return self._uris(path)
+
+    @cached_property
+    def _uris(self) -> Callable[[Path], str]:
+        @lru_cache(maxsize=4096)
+        def uri(path: Path) -> str:
+            spelled = (own / path.relative_to(real) for real, own in self.folders if path.is_relative_to(real))
+            return from_fs_path(str(next(spelled, path))) or path.as_uri()
+
+        return uri
 
     def position(self, lines: Sequence[str], line: int, column: int | None = None) -> types.Position:
         """Without a column, the end of the line."""
@@ -55,8 +58,9 @@ class Positions:
         """A function's name, or a line without its indentation. As JSON, which is far quicker in a long table."""
         lines, place = self.texts.lines(location.path), location.place
         text = lines[place.line - 1] if place.line <= len(lines) else ""
-        columns = place.columns if place.name else (len(text) - len(text.lstrip()), len(text))
-        start, end = ({"line": place.line - 1, "character": self._units(text[:column])} for column in columns)
+        first, last = place.columns if place.name else (len(text) - len(text.lstrip()), len(text))
+        start = {"line": place.line - 1, "character": self._units(text[:first])}
+        end = {"line": place.line - 1, "character": self._units(text[:last])}
         return {"uri": self.uri(location.path), "range": {"start": start, "end": end}}
 
     def range_of(self, location: Location) -> types.Range:

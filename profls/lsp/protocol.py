@@ -2,6 +2,7 @@
 
 import io
 import logging
+import time
 from functools import partial
 from typing import Any
 
@@ -32,7 +33,11 @@ def converter() -> Converter:
 
 
 class Protocol(LanguageServerProtocol):
+    last_message = 0.0
+    """When it came, on the monotonic clock."""
+
     def handle_message(self, message: Any) -> None:
+        self.last_message = time.monotonic()
         # It keeps a future for each notification, so every keystroke would leak one.
         for id in [id for id, future in self._request_futures.items() if future.done()]:
             del self._request_futures[id]

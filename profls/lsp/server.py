@@ -1,7 +1,6 @@
 """The server's state: the session that requests read, and what the client has been told of it."""
 
 import asyncio
-import gc
 import logging
 import uuid
 from collections.abc import Callable, Coroutine
@@ -14,6 +13,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from profls import __version__
+from profls.lsp.chores import do_when_quiet
 from profls.lsp.positions import Positions
 from profls.lsp.protocol import Protocol, converter
 from profls.lsp.status import status
@@ -24,15 +24,16 @@ from profls.workspace.monitor import Monitor
 from profls.workspace.session import Session
 from profls.workspace.snapshot import Snapshot
 from profls.workspace.view import Work
+from profls.workspace.warming import warm
 
 _FIRST_WAIT = 2.0
-_MOST_PREPARED = 500
 _log = logging.getLogger(__name__)
 
 
 class Server(LanguageServer):
     monitor: Monitor
     positions: Positions
+    protocol: Protocol
 
     def __init__(self) -> None:
         super().__init__("profls", __version__, protocol_cls=Protocol, converter_factory=converter)
@@ -44,6 +45,7 @@ class Server(LanguageServer):
         self.client_name = ""
         self._has_looked = asyncio.Event()
         self._load_ended: asyncio.Event | None = None
+        self._chores: asyncio.Task[None] | None = None
         self._tasks: set[asyncio.Task[None]] = set()
 
     @property
@@ -66,7 +68,9 @@ class Server(LanguageServer):
     def show(self, session: Session) -> None:
         self.session = session
         self.generation += 1
-        self._loop.call_later(2, self._collect, self.generation)
+        if self._chores:
+            self._chores.cancel()
+        self._chores = self.spawn(do_when_quiet(warm(session), lambda: self.protocol.last_message))
         self.refresh()
         self._announce()
 
@@ -98,7 +102,7 @@ class Server(LanguageServer):
         )
         self.tell(shown + "; hints update at the next edit" * (self.client_name == "helix"), types.MessageType.Info)
 
-    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """The one owner of background tasks."""
 
         def done(task: asyncio.Task[None]) -> None:
@@ -109,6 +113,7 @@ class Server(LanguageServer):
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(done)
+        return task
 
     def report_server_error(self, error: Exception, source: object) -> None:
         """It is in the log already, and the client has the answer; a toast would help nobody."""
@@ -142,23 +147,8 @@ class Server(LanguageServer):
             # An amount of work was that of two particular runs.
             work = self.session.work if snapshot.compared == self.session.snapshot.compared else Work()
             self.show(replace(self.session, snapshot=snapshot, work=work))
-            self.spawn(self._prepare(snapshot))
             if is_update and self.client_name == "helix":
                 self.say_what_is_shown()
-
-    async def _prepare(self, snapshot: Snapshot) -> None:
-        """Parse the profiled files between requests, since one list of callers can lead to hundreds of them."""
-        for placer in (recording.placer for recording in snapshot.recordings[:1]):
-            for path in placer.my_paths[:_MOST_PREPARED]:
-                await asyncio.sleep(0.002)
-                if self.session.snapshot.recordings[:1] != snapshot.recordings[:1] or not self.session.active:
-                    return
-                self.session.active.places(path)
-
-    def _collect(self, generation: int) -> None:
-        """What was shown before may be large, and an idle server allocates too little to start a collection."""
-        if generation == self.generation or generation % 20 == 0:
-            gc.collect()
 
     def _begin_loading(self, path: Path) -> None:
         self.is_loading = True

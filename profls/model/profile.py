@@ -7,12 +7,14 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from profls.errors import ProflsError
-from profls.model.arrays import NONE, Floats, Ints, check_indices
+from profls.model.arrays import NONE, Bools, Floats, Ints, check_indices
 from profls.model.stacks import Stacks
 from profls.model.symbols import Frames, Function
 
 Unit: TypeAlias = Literal["nanoseconds", "bytes", "count"]
 
+IDLE = "(idle)"
+"""What V8 calls the time in which it ran nothing."""
 _INLINED_FILE = re.compile(r"\.(h|hh|hpp|tcc|inl)$|/include/|^/rustc/")
 
 
@@ -152,6 +154,10 @@ class Profile:
     @property
     def threads(self) -> tuple[Thread, ...]:
         return self.data.threads if isinstance(self.data, Samples) else ()
+
+    @cached_property
+    def idle_functions(self) -> Bools:
+        return np.array([function.name == IDLE and not function.file for function in self.functions], np.bool_)
 
     @cached_property
     def has_scripts(self) -> bool:

@@ -3,9 +3,9 @@
 import math
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from profls.analysis.aggregator import IDLE
 from profls.analysis.compare import Change, compare_wholes, scale
 from profls.analysis.tables import Row
+from profls.model import IDLE
 from profls.present.numbers import age, amount, duration, percent
 from profls.present.text import counted, plain
 from profls.workspace.recording import Recording
@@ -37,7 +37,7 @@ def hint(annotator: "Annotator", figure: "Figure", threshold: float) -> str:
     whole, passed_on = view.sides[0].whole, figure.weight - figure.self
     share, change, shown = whole.share(figure.self), figure.self_change, figure.self
     if passed_on and abs(share) * 100 < max(threshold, 1e-9):
-        callee, weight = annotator.heaviest_callees.get(figure.key, (amount(figure.weight, view.metric), figure.weight))
+        callee, weight = annotator.heaviest_callee(figure) or (amount(figure.weight, view.metric), figure.weight)
         change, shown = figure.total_change, figure.weight
         has_more = percent(whole.share(weight)) != percent(whole.share(shown))
         text = f"→ {percent(whole.share(shown))} {plain(callee, 20)}" + " +…" * has_more

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from profls.analysis.aggregator import IDLE, Measure
+from profls.analysis.aggregator import Measure
 from profls.analysis.compare import Change, compare_wholes
 from profls.analysis.tables import Row
+from profls.model import IDLE
 from profls.present import labels
 from profls.present.numbers import amount, number
 from profls.workspace.view import View

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from profls.analysis.aggregator import IDLE
 from profls.analysis.tables import Row
+from profls.model import IDLE
 from profls.present import labels, replies
 from profls.present.numbers import amount, bar, percent
 from profls.present.text import plain

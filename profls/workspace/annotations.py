@@ -1,7 +1,7 @@
 """The figures of one file, at their places in today's text."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -87,12 +87,25 @@ class Annotator:
         whole = self.view.sides[0].aggregator.whole(Measure(other))
         return other, whole.share(float(self.weights(False, Measure(other)).total[figure.key]))
 
+    def warm(self) -> Iterator[None]:
+        """Count what hints and lenses need, a part at a time."""
+        for part in ("lines", "_heaviest_callees", "functions", "_caller_counts"):
+            yield
+            getattr(self, part)
+
+    def heaviest_callee(self, line: Figure) -> tuple[str, float] | None:
+        """The function that a line passes most weight to, and that weight."""
+        if (found := self._heaviest_callees.get(line.key)) is None:
+            return None
+        function = self.view.recording.profile.functions[found[0]]
+        return parse_name(function.name, function.module).simple or function.name or "(anonymous)", found[1]
+
     @cached_property
-    def heaviest_callees(self) -> dict[int, tuple[str, float]]:
-        """For each line's key, the function that it passes most weight to, and that weight."""
-        keys, functions, weights = self._pairs(self.spots.lines, "callees")
-        heaviest = {int(keys[index]): index for index in np.argsort(np.abs(weights), kind="stable").tolist()}
-        return {key: (self._short_name(functions[index]), float(weights[index])) for key, index in heaviest.items()}
+    def _heaviest_callees(self) -> dict[int, tuple[int, float]]:
+        pairs = self._pairs(self.spots.lines, "callees")
+        order = np.argsort(np.abs(pairs[2]), kind="stable")
+        keys, functions, weights = (column[order].tolist() for column in pairs)
+        return dict(zip(keys, zip(functions, weights, strict=True), strict=True))
 
     def caller_count(self, function: Figure) -> int:
         return 0 if function.key == NONE else int(self._caller_counts[function.key])
@@ -100,10 +113,6 @@ class Annotator:
     @cached_property
     def _caller_counts(self) -> Ints:
         return np.bincount(self._pairs(self.spots.functions, "callers")[0], minlength=self.spots.functions.size)
-
-    def _short_name(self, index: int) -> str:
-        function = self.view.recording.profile.functions[index]
-        return parse_name(function.name, function.module).simple or function.name or "(anonymous)"
 
     def _pairs(self, keyed: Keyed, direction: Direction) -> tuple[Ints, Ints, Floats]:
         """The (key, other function) pairs that have weight."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from profls.analysis.aggregator import Keys, idle_functions
+from profls.analysis.aggregator import Keys
 from profls.model import NONE
 from profls.model.symbols import shared_ending
 from profls.source.paths import parse_path
@@ -42,7 +42,7 @@ class Diagnosis:
 def diagnose(view: View) -> Diagnosis:
     placer, side = view.recording.placer, view.sides[0]
     own = np.abs(side.aggregator.self_weights(side.measure))
-    own[idle_functions(placer.profile)[placer.profile.frames.function]] = 0
+    own[placer.profile.idle_functions[placer.profile.frames.function]] = 0
     whole = own.sum() or 1
     keys = np.full(len(own), NONE)
     for key, frames in enumerate(placer.unplaced.values()):

@@ -9,7 +9,7 @@ import numpy as np
 from profls.analysis.aggregator import Keys
 from profls.analysis.grouping import Group
 from profls.analysis.tables import MAX_DEPTH, Row
-from profls.model import NONE, Bools, Floats, Samples
+from profls.model import IDLE, NONE, Bools, Floats, Samples
 from profls.model.arrays import sum_by
 from profls.source.placer import Keyed, Place
 from profls.workspace.annotations import Annotator
@@ -87,7 +87,7 @@ def hot_path(view: View, start: Sequence[Bools] | None) -> list[Stop]:
     if start is None:
         has_stacks = isinstance(side.profile.data, Samples)
         roots = view.tree("top-down").rows(depth=1) if has_stacks else tables.top(sort="total", limit=2)
-        roots = [row for row in roots if row.group.name != "(idle)"]
+        roots = [row for row in roots if row.group.name != IDLE]
         if not roots:
             return []
         start = tables.frames_of(roots[0].key)

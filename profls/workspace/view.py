@@ -3,7 +3,6 @@
 import os
 import re
 import weakref
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -110,21 +109,23 @@ class View:
 
     def locate(self, frame: int, side: int = 0, line: bool = False) -> Location | None:
         """A frame's function; or its line, where that still exists."""
-        placer = self.recordings[side].placer
-        functions = placer.profile.frames.function
+        found = self._locate(frame, side, line)
+        if found or line:
+            return found
+        # This frame may be of code that was inlined into the function from another file.
+        frames = self.recordings[side].profile.frames
+        others = np.flatnonzero(frames.function == frames.function[frame])[:50].tolist()
+        found = next(filter(None, (self._locate(each, side, False) for each in others)), None)
+        return found or (self._locate(frame, side, True) if frames.line[frame] else None)
 
-        def candidates() -> Iterator[int]:
-            yield frame
-            if not line:  # this frame may be of code that was inlined into the function from another file
-                yield from np.flatnonzero(functions == functions[frame])[:50].tolist()
-
-        for each in candidates():
-            if (path := placer.path_of(each)) and (found := self.places(path, side)):
-                spots, lines, definitions = found
-                place = lines.get(spots.lines.keys.get(each, NONE)) if line else None
-                if place := place or definitions.get(spots.functions.keys.get(each, NONE)):
-                    return Location(path, place)
-        return None if line or not placer.profile.frames.line[frame] else self.locate(frame, side, line=True)
+    def _locate(self, frame: int, side: int, line: bool) -> Location | None:
+        recording = self.recordings[side]
+        if (path := recording.placer.path_of(frame)) and (found := self._places(recording, path)):
+            spots, lines, definitions = found
+            place = lines.get(spots.lines.keys.get(frame, NONE)) if line else None
+            if place := place or definitions.get(spots.functions.keys.get(frame, NONE)):
+                return Location(path, place)
+        return None
 
     def locate_file(self, recorded: str | None) -> Location | None:
         from profls.source.placer import Place
