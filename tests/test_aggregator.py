@@ -130,6 +130,17 @@ def test_sharing_keeps_each_stack_and_stores_each_start_once(stacks, deepest):
     assert len(after.stacks.frames) == len(starts) + sum(len(stack[deepest:]) for stack in stacks)
 
 
+@given(samples, layouts)
+def test_the_index_finds_what_a_pass_does(rows, layout):
+    profile = build(rows, layout)
+    stacks = profile.data.stacks
+    owners = np.repeat(np.arange(len(stacks)), stacks.lengths)
+    for frame in range(len(profile.frames)):  # the first few by a pass
+        wanted = np.isin(np.arange(len(profile.frames)), [frame, frame % 3])
+        expected = [(entry, owners[entry]) for entry in np.flatnonzero(wanted[stacks.frames])]
+        assert sorted(zip(*stacks.find(wanted), strict=True)) == expected
+
+
 def test_a_deep_table_is_not_expanded():
     builder = StackBuilder("test")
     frame = builder.frame(builder.function("deep"))

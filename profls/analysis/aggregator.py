@@ -7,19 +7,17 @@ Totals must never be added afterwards: a sample that passes through two keys wou
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial, reduce
+from functools import partial
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from profls.errors import ProflsError
 from profls.model import NONE, Bools, CallGraph, Floats, Ints, LineCosts, Profile, Stacks
 from profls.model.arrays import rows_of, sum_by
-from profls.model.stacks import Cursor
+from profls.model.stacks import are_few
 
 Direction: TypeAlias = Literal["callers", "callees"]
-_MOST_SHELVES = 4
 
 
 class Measure(NamedTuple):
@@ -111,7 +109,6 @@ class StackAggregator(Aggregator):
         super().__init__(profile)
         self.stacks = stacks
         self._weights = weights
-        self._open: tuple[list[int], Ints, Ints] | None = None
         self._columns: dict[Measure, tuple[Floats, Floats, Floats]] = {}
 
     def stack_weights(self, measure: Measure) -> Floats:
@@ -127,8 +124,8 @@ class StackAggregator(Aggregator):
 
     def totals(self, keys: Keys, measure: Measure) -> Floats:
         stacks, wanted = self.stacks, keys.of_frame != NONE
-        if np.count_nonzero(wanted) * 8 < len(wanted):  # one file's lines, say: sort only their entries
-            found = self.find(wanted)
+        if are_few(wanted):  # one file's lines, say: sort only their entries
+            found = stacks.find(wanted)
             return self._count(found.owners, keys.of_frame[stacks.frames[found.entries]], keys.size, measure)
         counter = _Counter(stacks, self.passing(measure), keys.size)
         for entries, owners in stacks.chunks():
@@ -137,7 +134,7 @@ class StackAggregator(Aggregator):
 
     def calls(self, chain: Sequence[Bools], direction: Direction) -> Calls:
         frames, upwards = self.stacks.frames, direction == "callers"
-        near = far = self.find(chain[0])
+        near = far = self.stacks.find(chain[0])
         inner = far.owners  # only the samples that reach a chain's innermost entry have the whole chain
         for step in [*chain[1:], None]:
             reached, sources = self.stacks.callers(far) if upwards else self.stacks.callees(far)
@@ -148,26 +145,6 @@ class StackAggregator(Aggregator):
             inner = inner[sources] if upwards else far.owners
         callers, callees = (far, near) if upwards else (near, far)
         return Calls(frames[callers.entries], frames[callees.entries], partial(self._count, inner))
-
-    def find(self, frames: Bools) -> Cursor:
-        """Where these frames occur."""
-        shelves = np.flatnonzero(np.bincount(self._shelf_of_frame[frames]))
-        if not 0 < len(shelves) <= _MOST_SHELVES:
-            return self.stacks.find(frames)
-        if self._open is None or self._open[0] != shelves.tolist():  # the questions about a file come together
-            entries = np.flatnonzero(reduce(np.logical_or, (self._shelves == shelf for shelf in shelves.tolist())))
-            self._open = shelves.tolist(), entries, self.stacks.frames.take(entries)
-        return self.stacks.at(self._open[1][frames.take(self._open[2])])
-
-    @cached_property
-    def _shelf_of_frame(self) -> NDArray[np.uint8]:
-        frames = self.profile.frames
-        return np.where(frames.file == NONE, frames.function, frames.file).astype(np.uint8)
-
-    @cached_property
-    def _shelves(self) -> NDArray[np.uint8]:
-        """A byte for each entry that goes by its file. Comparing bytes finds one file's entries ten times as fast."""
-        return self.stacks.mapped(self._shelf_of_frame)
 
     def _count(self, owners: Ints, keys: Ints, size: int, measure: Measure) -> Floats:
         counter = _Counter(self.stacks, self.passing(measure), size)

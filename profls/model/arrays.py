@@ -17,8 +17,15 @@ class Groups:
     """The rows that have each key below `size`, in order."""
 
     def __init__(self, keys: Ints, size: int) -> None:
-        self._rows = np.argsort(keys, kind="stable").astype(np.int32)
-        self._offsets = np.cumsum(np.bincount(keys + 1, minlength=size + 1), dtype=np.int32)
+        pairs = keys.astype(np.int64)  # with the row in its low half, as sorting is far quicker than `argsort`
+        pairs <<= 32
+        pairs |= np.arange(len(keys), dtype=np.uint32)
+        pairs.sort()
+        self._rows = pairs.astype(np.int32)
+        self._offsets = np.searchsorted(pairs, np.arange(size + 1) << 32).astype(np.int32)
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
 
     def __getitem__(self, key: int) -> Ints:
         return self._rows[self._offsets[key] : self._offsets[key + 1]]

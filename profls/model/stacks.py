@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -16,6 +16,12 @@ from profls.model.forests import nearest, preorder, subtree_ends, sum_to_root
 _T = TypeVar("_T", bound=np.generic)
 CHUNK = 1 << 16
 """Entries handled at a time in a pass over all of them, so that temporaries stay in the processor's cache."""
+_PASSES_BEFORE_INDEX = 4
+
+
+def are_few(frames: Bools) -> bool:
+    """Whether it pays to pick these out first, and not to go through all entries."""
+    return int(np.count_nonzero(frames)) * 8 < len(frames)
 
 
 class Cursor(NamedTuple):
@@ -101,7 +107,19 @@ class Stacks:
         return words, offsets_of(np.bitwise_count(words).astype(np.int64))
 
     def find(self, frames: Bools) -> Cursor:
+        """Where these frames occur, in no order."""
+        # An index takes as long to make as several passes, so it waits until questions keep coming.
+        if are_few(frames) and next(self._questions) >= _PASSES_BEFORE_INDEX:
+            return self.at(self._entries.of_each(np.flatnonzero(frames[: len(self._entries)]))[0].astype(np.intp))
         return self.at(np.flatnonzero(self.mapped(frames)))
+
+    @cached_property
+    def _questions(self) -> Iterator[int]:
+        return count()
+
+    @cached_property
+    def _entries(self) -> Groups:
+        return Groups(self.frames, int(self.frames.max(initial=0)) + 1)
 
     def roots(self) -> Cursor:
         owners = np.flatnonzero(self.parents == NONE)
