@@ -4,13 +4,13 @@ They are raised through the environment and not through settings, so that no fil
 """
 
 import os
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from profls.errors import ProflsError
 
 
-@dataclass(frozen=True)
-class Limit:
+class Limit(Struct, frozen=True):
     variable: str
     default: int
     what: str

@@ -1,8 +1,9 @@
 """Which of a workspace's profiles is shown."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from profls.formats import read_profile
 from profls.model import Span

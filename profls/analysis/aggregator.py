@@ -6,11 +6,12 @@ Totals must never be added afterwards: a sample that passes through two keys wou
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from profls.errors import ProflsError
 from profls.model import NONE, Bools, CallGraph, Floats, Ints, LineCosts, Profile, Stacks
@@ -30,8 +31,7 @@ class Measure(NamedTuple):
     """One run of a merged profile."""
 
 
-@dataclass(frozen=True, eq=False)
-class Keys:
+class Keys(Struct, frozen=True, eq=False):
     """A key below `size` for each frame, or NONE for a frame that is not of interest."""
 
     of_frame: Ints
@@ -39,16 +39,14 @@ class Keys:
     are_lines: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Weights:
+class Weights(Struct, frozen=True, eq=False):
     """By key. A total that the format cannot give is NaN."""
 
     self: Floats
     total: Floats
 
 
-@dataclass(frozen=True, eq=False)
-class Calls:
+class Calls(Struct, frozen=True, eq=False):
     """Calls, as pairs of frames. `weigh(keys, size, measure)` is the weight through them, given a key for each."""
 
     callers: Ints
@@ -56,8 +54,7 @@ class Calls:
     weigh: Callable[[Ints, int, Measure], Floats]
 
 
-@dataclass(frozen=True)
-class Whole:
+class Whole(Struct, frozen=True):
     total: float
     idle: float
     """V8's `(idle)`, which is part of the total and no part of any share."""

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from msgspec import Struct
 
 from profls.analysis.aggregator import Aggregator, Measure, Whole
 from profls.model import Bools, Floats, Metric, Profile, Samples
@@ -18,8 +18,7 @@ ALPHA = 0.01
 """The level of each test, for all rows together."""
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(Struct, frozen=True, dict=True):
     """A profile under a selection: the run in question, or its baseline."""
 
     aggregator: Aggregator
@@ -55,8 +54,7 @@ class Change(NamedTuple):
     """And it did not just follow the whole run, which a longer or shorter recording would explain."""
 
 
-@dataclass(frozen=True, eq=False)
-class Changes:
+class Changes(Struct, frozen=True, eq=False):
     baseline: Floats
     beyond_noise: Bools | None
     significant: Bools | None

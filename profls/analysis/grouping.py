@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
+from msgspec import Struct
 
 from profls.analysis.aggregator import Keys
 from profls.model import IDLE, NONE, Floats, Function, Ints, Profile
@@ -23,8 +23,7 @@ class Group(NamedTuple):
     """One of its frames, for a function or a line."""
 
 
-@dataclass(frozen=True, eq=False)
-class Grouping:
+class Grouping(Struct, frozen=True, eq=False):
     profile: Profile
     by: By
     keys: Keys

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Literal, TypeAlias
 
 import numpy as np
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from profls.analysis.aggregator import Calls, Direction, Keys, Measure
 from profls.analysis.align import Alignment, align_files, align_functions
@@ -24,8 +25,7 @@ LineIdentity: TypeAlias = Callable[[int, int], object | None]
 """For a side and a frame, something that is equal for one line in two versions of the source; None if unknown."""
 
 
-@dataclass
-class Row:
+class Row(Struct):
     key: int
     group: Group
     side: int
@@ -40,8 +40,7 @@ class Row:
     expandable: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Aligned:
+class Aligned(Struct, frozen=True, eq=False):
     """One space of keys for all sides: the current profile's groups, then those that only the baseline has."""
 
     groupings: list[Grouping]

@@ -1,11 +1,11 @@
 """Call trees, built a level at a time and only as far as they are asked for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
+from msgspec import Struct
 
 from profls.analysis.aggregator import Measure, StackAggregator
 from profls.analysis.tables import MAX_DEPTH, Row, Tables
@@ -37,8 +37,7 @@ class _Level(NamedTuple):
     keys: list[Ints]
 
 
-@dataclass(frozen=True, eq=False)
-class Tree:
+class Tree(Struct, frozen=True, eq=False, dict=True):
     tables: Tables
     view: View
 

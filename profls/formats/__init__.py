@@ -5,12 +5,12 @@ import importlib
 import re
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Protocol, cast
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from profls.errors import ProflsError
 from profls.formats import near_misses

@@ -1,10 +1,10 @@
 """What readers feed. A reader says what the file holds; it never adds up a figure."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import ArrayLike, NDArray
 
 from profls import limits
@@ -98,8 +98,7 @@ class Builder(SymbolTable):
         )
 
 
-@dataclass(frozen=True)
-class _Batch:
+class _Batch(Struct, frozen=True):
     stack: Ints
     weights: dict[Metric, Floats]
     thread: Ints

@@ -5,11 +5,12 @@ import io
 import re
 import stat
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, BinaryIO
+
+from msgspec import Struct
 
 from profls import limits
 from profls.errors import ProflsError
@@ -20,8 +21,7 @@ _GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 _ENCODINGS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 
-@dataclass(frozen=True)
-class Head:
+class Head(Struct, frozen=True, dict=True):
     """What a format's content test may look at."""
 
     data: bytes

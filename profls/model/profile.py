@@ -1,10 +1,10 @@
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
+from msgspec import Struct
 
 from profls.errors import ProflsError
 from profls.model.arrays import NONE, Bools, Floats, Ints, check_indices
@@ -44,8 +44,7 @@ class Span(NamedTuple):
     clock: Literal["epoch", "uptime"] = "epoch"
 
 
-@dataclass(frozen=True, eq=False)
-class SelfSplit:
+class SelfSplit(Struct, frozen=True, eq=False):
     """Self weight that is known by line only in proportion: `share` of stack `source` goes to `target`."""
 
     source: Ints
@@ -53,8 +52,7 @@ class SelfSplit:
     share: Floats
 
 
-@dataclass(frozen=True, eq=False)
-class Samples:
+class Samples(Struct, frozen=True, eq=False):
     """Whole stacks: a row for each sample."""
 
     stacks: Stacks
@@ -79,8 +77,7 @@ class Samples:
         check_indices(self.labels, len(self.label_sets), "label", NONE)
 
 
-@dataclass(frozen=True, eq=False)
-class LineCosts:
+class LineCosts(Struct, frozen=True, eq=False):
     """Places alone: the weight of each frame, and nothing of who called whom."""
 
     weights: Mapping[str, Floats]
@@ -90,8 +87,7 @@ class LineCosts:
             raise ProflsError("its costs do not match its frames")
 
 
-@dataclass(frozen=True, eq=False)
-class CallGraph(LineCosts):
+class CallGraph(LineCosts, frozen=True, eq=False):
     """Caller-callee pairs without stacks. Totals cannot be counted from these, so they are stated; NaN is unknown."""
 
     function_totals: Mapping[str, Floats]
@@ -108,8 +104,7 @@ class CallGraph(LineCosts):
         check_indices(self.callees, frames, "callee")
 
 
-@dataclass(frozen=True, eq=False)
-class Profile:
+class Profile(Struct, frozen=True, eq=False, dict=True):
     format: str
     functions: tuple[Function, ...]
     frames: Frames

@@ -4,9 +4,8 @@ That takes as long as a few questions, and makes every later one quicker, most o
 `main` is then one entry, and not one in each stack. So the daemon does it, and a single command does not.
 """
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from profls.model.arrays import NONE, Ints, offsets_of, ranges
 from profls.model.forests import subtree_ends

@@ -1,12 +1,12 @@
 """Call stacks in one layout for producers that list every frame and for those that share prefixes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from profls import limits
@@ -35,8 +35,7 @@ class Cursor(NamedTuple):
         return Cursor(self.entries[rows], self.owners[rows])
 
 
-@dataclass(frozen=True, eq=False)
-class Stacks:
+class Stacks(Struct, frozen=True, eq=False, dict=True):
     """Stack `s` is stack `parents[s]` followed by the run `frames[offsets[s]:offsets[s + 1]]`, root first.
 
     A list of stacks is runs without parents; a parent-pointer table is runs of one frame. Neither is expanded.

@@ -2,18 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import count, takewhile
 
-import msgspec
 import numpy as np
+from msgspec import Struct
 
 from profls.model.arrays import NONE, Ints
 
 _MOST_LINES = (1 << 31) - 1
 
 
-class Function(msgspec.Struct, frozen=True, gc=False):
+class Function(Struct, frozen=True, gc=False):
     """All fields together are its identity. Positions are 1-based, and 0 is unknown."""
 
     name: str
@@ -32,8 +31,7 @@ class Function(msgspec.Struct, frozen=True, gc=False):
     build_id: str | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Frames:
+class Frames(Struct, frozen=True, eq=False):
     function: Ints
     file: Ints
     """Index into `files`, or NONE. It differs from the function's own where code was inlined."""

@@ -3,13 +3,13 @@
 import os
 import re
 import weakref
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-import msgspec
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from profls.analysis.compare import Side
 from profls.analysis.merge import counterpart, describe
@@ -35,8 +35,7 @@ class Location(NamedTuple):
     place: "Place"
 
 
-@dataclass(frozen=True)
-class Work:
+class Work(Struct, frozen=True):
     """How much each side did, in any one unit, as the user says."""
 
     now: float | None = None
@@ -93,7 +92,7 @@ class View:
         return self._trees.setdefault(view, Tree(self.tables, view))
 
     def changed(self, **selection: object) -> "View":
-        changed = msgspec.structs.replace(self.selection, **selection)
+        changed = replace(self.selection, **selection)
         return (
             self if changed == self.selection else View(self.recording, self.baseline, changed, self.work, self._texts)
         )
