@@ -16,7 +16,6 @@ from msgspec.structs import replace
 from profls.errors import ProflsError
 from profls.model import NONE, Bools, CallGraph, Floats, Ints, LineCosts, Profile, Stacks
 from profls.model.arrays import rows_of, sum_by
-from profls.model.stacks import are_few
 
 Direction: TypeAlias = Literal["callers", "callees"]
 
@@ -120,13 +119,12 @@ class StackAggregator(Aggregator):
         return self._column(measure)[2]
 
     def totals(self, keys: Keys, measure: Measure) -> Floats:
-        stacks, wanted = self.stacks, keys.of_frame != NONE
-        if are_few(wanted):  # one file's lines, say: sort only their entries
-            found = stacks.find(wanted)
+        stacks = self.stacks
+        if found := stacks.look_up(keys.of_frame != NONE):
             return self._count(found.owners, keys.of_frame[stacks.frames[found.entries]], keys.size, measure)
-        counter = _Counter(stacks, self.passing(measure), keys.size)
+        counter, of_frame = _Counter(stacks, self.passing(measure), keys.size), keys.of_frame.astype(np.int32)
         for entries, owners in stacks.chunks():
-            counter.add(keys.of_frame.take(stacks.frames[entries]), owners)
+            counter.add(of_frame.take(stacks.frames[entries]), owners)
         return counter.totals
 
     def calls(self, chain: Sequence[Bools], direction: Direction) -> Calls:

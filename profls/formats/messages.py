@@ -5,7 +5,7 @@ between them, parse the lot with a schema of just one repeated field, and find t
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, compress, count, repeat
 from operator import ne
@@ -14,6 +14,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 import numpy as np
 
 from profls.errors import ProflsError
+from profls.formats.wire import likely_end
 from profls.model import Ints
 from profls.model.arrays import Bools, offsets_of
 
@@ -140,12 +141,12 @@ class Messages(Table[bytes]):
         message = self._parse(*((self.schema[field], kind) for field, kind in kinds.items()))
         return self._lists(message.f0), self._lists(message.f1), self._children(message.f2)
 
-    def split(self, field: str) -> tuple[Self, Self]:
-        """Of a single message: `children(field)`, and the rest, which is then quick to go through."""
+    def split(self, field: str) -> tuple[Self, bytes]:
+        """Of a single message: `children(field)`, and its other fields."""
         message = self._parse((self.schema[field], "TYPE_BYTES"))
         children = self.of(message.f0[:])
         message.ClearField("f0")
-        return children, self.of([message.SerializeToString()])
+        return children, message.SerializeToString()
 
     def strings(self, field: str) -> list[str]:
         return [row.decode(errors="replace") for row in self.children(field).rows]
@@ -178,6 +179,25 @@ class Messages(Table[bytes]):
         if len(markers) != max(len(self) - 1, 0):  # a field ran past the end of its message
             raise _damaged()
         return (np.diff(np.concatenate([[-1], markers, [len(is_value)]])) - 1)[: len(self)]
+
+
+def split_stream(schema: Mapping[str, int], blocks: Iterable[bytes], field: str) -> Iterator[tuple[Messages, bytes]]:
+    """`split` for one piece of a large message after another, so that it is never in memory whole.
+
+    Where a piece ends is a guess, but only one that ends with a field can be parsed.
+    """
+    pending, least = bytearray(), 0
+    for block in blocks:
+        pending += block
+        if len(pending) >= least and (end := likely_end(pending, schema[field])):
+            try:
+                piece = Messages(schema, [bytes(memoryview(pending)[:end])]).split(field)
+            except ProflsError:
+                least = 2 * len(pending)  # or damage would be parsed again for each block
+            else:
+                pending, least = pending[end:], 0
+                yield piece
+    yield Messages(schema, [bytes(pending)]).split(field)
 
 
 def _damaged() -> ProflsError:

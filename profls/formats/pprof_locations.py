@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from msgspec import Struct
 
 from profls import limits
 from profls.formats.builder import StackBuilder
@@ -46,7 +47,7 @@ def read_binaries(mappings: Table[Any], strings: list[str], build_ids: Sequence[
     return [Binary(*row) for row in zip(paths, *places, build_ids, strict=True)]
 
 
-class Symbol(NamedTuple):
+class Symbol(Struct, frozen=True, gc=False):
     """A row of the function table."""
 
     name: str
@@ -127,12 +128,12 @@ class Locations:
         locations, lengths = stacks
         check_indices(locations, len(self._counts), "location")
         if self._has_inlining:
-            counts = self._counts[locations]
+            counts = self._counts.take(locations)
             lengths = np.diff(offsets_of(counts)[offsets_of(lengths)])
             self.reserve(int(lengths.sum()))
-            locations = ranges(self._starts[locations], counts)
+            locations = ranges(self._starts.take(locations), counts)
         # Reversing the lot turns each stack root first, and the order of the stacks around.
-        frames = Lists(self._frames[locations[::-1]], lengths[::-1])
+        frames = Lists(self._frames.take(locations)[::-1], lengths[::-1])
         return self._builder.stacks(*(pruner.prune(frames) if pruner else frames))[::-1]
 
     def reserve(self, frames: int) -> None:
@@ -142,7 +143,7 @@ class Locations:
 
     def _named(self, symbol: Symbol, binary: Binary, type: str | None) -> tuple[int, int, str | None]:
         """The function, the executing line if the name holds one, and the frame type."""
-        name, file, start_line = symbol
+        name, file, start_line = symbol.name, symbol.file, symbol.start_line
         path, line = binary.path if type in _MACHINE_CODE else "", 0
         if not file:
             if match := _PYROSCOPE_NAME.match(name):
@@ -174,6 +175,7 @@ def _is_library(file: str) -> bool:
     return _LIBRARY.search(file) is not None
 
 
+@lru_cache(maxsize=1024)
 def _type_of(binary: str) -> str | None:
     """The frame type, where the binary's name leaves no doubt."""
     if binary.startswith("[kernel") or binary.endswith((".ko", "vmlinux")):

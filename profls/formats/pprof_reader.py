@@ -1,13 +1,13 @@
 """Reads profile.proto."""
 
-from collections.abc import Callable
+from collections import deque
 
 import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats import pprof_meaning as meaning
 from profls.formats.builder import StackBuilder
-from profls.formats.messages import Lists, Messages, distinct
+from profls.formats.messages import Lists, Messages, distinct, split_stream
 from profls.formats.pprof_locations import Lines, Locations, Symbol, pick, read_binaries, read_symbols
 from profls.formats.pprof_pruning import Pruner
 from profls.formats.source import Source
@@ -33,7 +33,8 @@ _TIMESTAMP_KEY = "end_timestamp_ns"  # Datadog's
 
 
 def read(source: Source, builder: StackBuilder) -> Profile:
-    samples, profile = Messages(_SCHEMA, [source.read()]).split("profile.samples")
+    samples = _Samples(source)
+    profile = samples.rest
     strings = profile.strings("profile.strings")
     if not strings:
         raise ProflsError("this pprof profile has no string table; it is probably cut short")
@@ -66,37 +67,47 @@ def read(source: Source, builder: StackBuilder) -> Profile:
 
     locations, location_ids = _read_locations(profile, strings, builder)
     pruner = Pruner.of(builder, *text(profile, "profile.drop_frames"), *text(profile, "profile.keep_frames"))
-    values, labels, stacks = _read_samples(
-        samples, len(scales), lambda ids, lengths: locations.stacks(Lists(location_ids.rows(ids), lengths), pruner)
-    )
+    if (samples.values.lengths != len(scales)).any():
+        raise ProflsError("a sample does not have one value for each sample type")
+    stacks = [np.zeros(0, np.int64)]
+    while samples.locations:
+        ids, lengths = samples.locations.popleft()
+        stacks.append(locations.stacks(Lists(location_ids.rows(ids), lengths), pruner))
+    values = samples.values.values.reshape(-1, len(scales))
     weights = dict(zip(scales, (values * [*scales.values()]).T, strict=True))
-    label_sets, which, time = _read_labels(labels, strings)
+    label_sets, which, time = _read_labels(samples.labels, strings)
     builder.revision = meaning.revision_of({label for labels in label_sets for label in labels}, comments)
     builder.samples(
-        stacks,
+        np.concatenate(stacks),
         weights,
         thread=np.array([meaning.thread_of(builder, labels) for labels in label_sets])[which],
         labels=np.array([builder.labels(labels) for labels in label_sets])[which],
         time=time,
     )
-    samples = samples.of([])  # frees their bytes before the stacks are joined
     is_difference = bool((values < 0).any())
     return builder.finish(default, () if is_difference else meaning.sampled_of(scales))
 
 
-def _read_samples(samples: Messages, types: int, add: Callable[[Ints, Ints], Ints]) -> tuple[Ints, Messages, Ints]:
-    """Their values, a row each; their labels; and the stacks that `add` made of their locations."""
-    values, counts, stacks = ([np.zeros(0, np.int64)] for _ in range(3))
-    labels: list[bytes] = []
-    for batch in samples.batches():
-        locations, own, children = batch.together("sample.locations", "sample.values", "sample.labels")
-        if (own.lengths != types).any():
-            raise ProflsError("a sample does not have one value for each sample type")
-        values.append(own.values)
-        labels += children.rows
-        counts.append(children.counts)
-        stacks.append(add(*locations))
-    return np.concatenate(values).reshape(-1, types), samples.of(labels, np.concatenate(counts)), np.concatenate(stacks)
+class _Samples:
+    """The bulk of a file, read as it streams by. The tables that it refers to may come later, and are in `rest`."""
+
+    def __init__(self, source: Source) -> None:
+        self.locations: deque[Lists] = deque()
+        """By id, a batch of samples at a time."""
+        nothing = np.zeros(0, np.int64)
+        values, counts, labels, rest = [Lists(nothing, nothing)], [nothing], list[bytes](), []
+        for samples, others in split_stream(_SCHEMA, source.blocks(), "profile.samples"):
+            rest.append(others)
+            for batch in samples.batches():
+                (ids, lengths), own, children = batch.together("sample.locations", "sample.values", "sample.labels")
+                is_narrow = 0 <= np.bitwise_or.reduce(ids) < 1 << 31
+                self.locations.append(Lists(ids.astype(np.int32) if is_narrow else ids, lengths))
+                values.append(own)
+                labels += children.rows
+                counts.append(children.counts)
+        self.values = Lists(*map(np.concatenate, zip(*values, strict=True)))
+        self.labels = Messages(_SCHEMA, labels, np.concatenate(counts))
+        self.rest = Messages(_SCHEMA, [b"".join(rest)])
 
 
 class _Ids:
@@ -106,6 +117,7 @@ class _Ids:
         ids = table.numbers(f"{what}.id")
         if not ids.any():  # old .NET agents wrote none, and meant the position
             ids = np.arange(1, len(ids) + 1)
+        self._are_positions = bool((ids == np.arange(1, len(ids) + 1)).all())
         self._order = np.argsort(ids)
         self._sorted = ids[self._order]
         if (self._sorted[1:] == self._sorted[:-1]).any():
@@ -118,6 +130,8 @@ class _Ids:
 
     def rows(self, ids: Ints) -> Ints:
         """NONE for an id that no row has."""
+        if self._are_positions and ids.min(initial=1) > 0 and ids.max(initial=0) <= len(self._order):  # as Go's are
+            return np.subtract(ids, 1, dtype=np.intp)
         if self._by_id is not None:
             return self._by_id.take(ids, mode="clip")
         at = np.searchsorted(self._sorted, ids)
@@ -134,7 +148,7 @@ def _read_locations(profile: Messages, strings: list[str], builder: StackBuilder
     lines = Lines(symbol_rows, line_table.numbers("line.line"), line_table.counts)
     if not len(mappings) and _has_definition_lines(profile, strings, symbols, lines):
         rows = zip(pick(symbols, lines.symbols, "function"), lines.numbers.tolist(), strict=True)
-        symbols = [symbol._replace(start_line=line) for symbol, line in rows]
+        symbols = [Symbol(symbol.name, symbol.file, line) for symbol, line in rows]
         lines = Lines(np.arange(len(symbols)), np.zeros(len(symbols), np.int64), lines.counts)
     locations = Locations(
         builder,

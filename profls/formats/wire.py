@@ -5,6 +5,8 @@ This is plain Python, so that looking at a file does not import the protobuf lib
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
 from typing import TypeAlias
 
 Shape: TypeAlias = Mapping[int, "Shape | tuple[int, ...]"]
@@ -14,6 +16,7 @@ Path: TypeAlias = tuple[int, ...]
 
 NUMBER, BYTES, NUMBERS = (0,), (2,), (0, 2)
 _FIXED_SIZES = {1: 8, 5: 4}
+_WINDOW = 1 << 14
 _EXAMINED = 4
 """Of the messages in a repeated field, only the first few are looked into."""
 
@@ -60,6 +63,18 @@ def fields(data: bytes, is_cut: bool = True) -> Iterator[tuple[int, int, int, in
         end = len(data) + 1
     if end > len(data) and not is_cut:
         raise ValueError("a field runs past its message")
+
+
+def likely_end(data: bytes | bytearray, number: int) -> int:
+    """Of a message's start: a late offset that probably ends a field, since several of this number lead to it. Or 0."""
+    window = bytes(data[-_WINDOW:])
+    start = len(window)
+    while (start := window.rfind(number << 3 | 2, 0, start)) >= 0:
+        with suppress(ValueError):
+            found = list(islice(fields(window[start:]), _EXAMINED))
+            if [each[:2] for each in found] == [(number, 2)] * _EXAMINED:
+                return len(data) - len(window) + start + found[-2][3]
+    return 0
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:

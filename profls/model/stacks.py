@@ -19,11 +19,6 @@ CHUNK = 1 << 16
 _PASSES_BEFORE_INDEX = 4
 
 
-def are_few(frames: Bools) -> bool:
-    """Whether it pays to pick these out first, and not to go through all entries."""
-    return int(np.count_nonzero(frames)) * 8 < len(frames)
-
-
 class Cursor(NamedTuple):
     """Some entries, and the stack in whose run each lies."""
 
@@ -107,10 +102,16 @@ class Stacks(Struct, frozen=True, eq=False, dict=True):
 
     def find(self, frames: Bools) -> Cursor:
         """Where these frames occur, in no order."""
-        # An index takes as long to make as several passes, so it waits until questions keep coming.
-        if are_few(frames) and next(self._questions) >= _PASSES_BEFORE_INDEX:
-            return self.at(self._entries.of_each(np.flatnonzero(frames[: len(self._entries)]))[0].astype(np.intp))
-        return self.at(np.flatnonzero(self.mapped(frames)))
+        return self.look_up(frames) or self.at(np.flatnonzero(self.mapped(frames)))
+
+    def look_up(self, frames: Bools) -> Cursor | None:
+        """`find` by an index; None where a pass over all entries is quicker.
+
+        The index takes as long to make as several passes, so it waits until questions about few frames keep coming.
+        """
+        if np.count_nonzero(frames) * 8 >= len(frames) or next(self._questions) < _PASSES_BEFORE_INDEX:
+            return None
+        return self.at(self._entries.of_each(np.flatnonzero(frames[: len(self._entries)]))[0].astype(np.intp))
 
     @cached_property
     def _questions(self) -> Iterator[int]:

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from profls.errors import ProflsError
-from profls.formats import read_profile, sniff
+from profls.formats import messages, read_profile, sniff, source, wire
 from profls.model import Metric, Span, Thread
 from tests.figures import FIXTURES, callers, figures, read, total
 from tests.formats.proto import message
@@ -53,6 +53,29 @@ class Writer:
 
     def write(self):
         return message(*self.fields, (6, tuple(self.strings)))
+
+
+@pytest.mark.parametrize("block", [50, 333, 1 << 20])
+@pytest.mark.parametrize("guess", [wire.likely_end, lambda data, _: len(data) - 1, lambda data, _: len(data) // 3])
+def test_streaming_gives_the_same_figures_wherever_a_piece_is_guessed_to_end(tmp_path, monkeypatch, block, guess):
+    monkeypatch.setattr(source, "_BLOCK_SIZE", block)
+    monkeypatch.setattr(messages, "likely_end", guess)
+    writer = Writer()
+    main, leaves = writer.location(("main", 1)), [writer.location((name, 1)) for name in "ab"]
+    for number in range(200):
+        writer.sample([leaves[number % 2]] * (number % 20 + 1) + [main], 18, odd=str(number % 2))
+        if number % 50 == 0:  # Go writes its tables among the samples
+            writer.calls("main", "c")
+    profile = read(tmp_path, writer.write())
+    assert figures(profile) == {"main": (0, 3604), "a": (1800, 1800), "b": (1800, 1800), "c": (4, 4)}
+    assert figures(profile, label="odd=1") == {"main": (0, 1800), "b": (1800, 1800)}
+
+
+def test_a_piece_is_guessed_to_end_with_a_sample_and_not_with_its_values():
+    sample = message((2, message((1, [1, 2, 3]), (2, [18, 2]))))
+    data = sample * 20
+    assert {wire.likely_end(data[:end], 2) % len(sample) for end in range(100, len(data))} == {0}
+    assert wire.likely_end(data, 2) > len(data) / 2
 
 
 def test_go_cpu_profile_agrees_with_go_tool_pprof():
