@@ -5,6 +5,7 @@ import re
 from array import array
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +15,13 @@ from profls.formats.builder import StackBuilder
 from profls.formats.frame_names import jit_position, split_group
 from profls.formats.source import Head, Source
 from profls.formats.text_frames import TextFrames
-from profls.formats.text_stacks import PackedStacks, pack
+from profls.formats.text_stacks import BatchMemo, PackedStacks, pack
 from profls.model import NONE, SAMPLES, Profile
 
 NAME = "collapsed"
 
+_UNREAD, _ASIDE = -1, -2
+"""In place of a stack: a line that could not be read, and one that is blank or a comment."""
 _COMMENTS = (b"#", b"// ")
 _FILE_NAME = r"\.(folded|collapsed)(\.txt)?(\.gz|\.zst)?$"
 _TYPES = {"k": "kernel", "j": "jit", "i": "inlined", "w": "waker", "0": "jvm", "1": "jvm"}
@@ -62,28 +65,36 @@ def read(source: Source) -> Profile:
     if _is_differential(source):
         parse_row = _differential_row
         builder.caveat = "Each stack has two weights, before and after; the figures are of the second."
-    numbers, threads, weights, skipped = array("i"), array("i"), array("d"), 0
+
+    def parse(lines: list[bytes]) -> Iterator[tuple[int, int, float]]:
+        """Each line's stack, thread and weight."""
+        rows = [parse_row(line) if _has_content(line) else None for line in lines]
+        parts = [_take_thread(builder, stack) for stack, _ in filter(None, rows)]
+        found = zip(frames.packed([_protected(stack) for _, stack in parts]), parts, strict=True)
+        for line, row in zip(lines, rows, strict=True):
+            if row:
+                packed, (thread, _) = next(found)
+                yield stacks.number(packed), thread, float(row[1])
+            else:
+                yield _UNREAD if _has_content(line) else _ASIDE, NONE, 0
+
+    parsed, columns = BatchMemo(parse, len), array("d")
     for block in source.text_blocks():
         if not block.endswith(b"\n") and (source.cut_short or (_has_content(block) and not parse_row(block))):
             builder.cut_short()
             break
-        rows, texts = list(map(parse_row, _lines(block))), []
-        for stack, weight in filter(None, rows):
-            thread, stack = _take_thread(builder, stack)
-            threads.append(thread)
-            texts.append(_protected(stack))
-            weights.append(float(weight))
-        numbers.extend(map(stacks.number, frames.packed(texts)))
-        skipped += len(rows) - len(texts)
-    if not weights:
+        columns.extend(chain.from_iterable(parsed(_lines(block))))
+    table = np.asarray(columns).reshape(-1, 3)
+    numbers, threads, weights = table[table[:, 0] >= 0].T
+    if not len(weights):
         raise ProflsError("none of its lines is a stack followed by a weight")
-    builder.skipped(skipped)
-    builder.samples(stacks.move_to(builder)[numbers], {SAMPLES: weights}, thread=threads)
+    builder.skipped(int(np.count_nonzero(table[:, 0] == _UNREAD)))
+    builder.samples(stacks.move_to(builder)[numbers.astype(np.intp)], {SAMPLES: weights}, thread=threads)
     return builder.finish(SAMPLES, [SAMPLES] if (np.floor(weights) == weights).all() else [])
 
 
-def _lines(block: bytes) -> Iterator[bytes]:
-    return filter(_has_content, io.BytesIO(block))  # which finds line ends far sooner than `split`
+def _lines(block: bytes) -> list[bytes]:
+    return io.BytesIO(block).readlines()  # which finds line ends far sooner than `split`
 
 
 def _has_content(line: bytes) -> bool:
@@ -110,7 +121,7 @@ def _is_differential(source: Source) -> bool:
     for block in source.text_blocks():
         if found and not block.endswith(b"\n"):  # it may be cut between the two
             break
-        for line in filter(_row, _lines(block)):
+        for line in filter(_row, filter(_has_content, _lines(block))):
             if not (found := _differential_row(line) is not None):
                 return False
     return found

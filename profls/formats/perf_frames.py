@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import starmap
 
 from profls.formats.builder import StackBuilder
 from profls.formats.frame_names import jit_position, split_group
 from profls.formats.text_frames import TextFrames
-from profls.formats.text_stacks import Memo, PackedStacks, pack
+from profls.formats.text_stacks import BatchMemo, Memo, PackedStacks, pack
 from profls.model import NONE
 
 _UNKNOWN = "[unknown]"
@@ -44,6 +45,7 @@ class CallChains:
         self.stacks = PackedStacks()
         self._builder = builder
         self._frames = TextFrames(self._group, _INDENT, leaf_first=True)
+        self._parsed = BatchMemo(self._parse, lambda text: len(text[0]) + len(text[1]))
         self._home = cache(self._add_home)
         self._header_groups = Memo(partial(self._group, on_header=True))
 
@@ -52,15 +54,16 @@ class CallChains:
 
         A body ends with the lines that start with a tab, and its tail is any text from there to the next header.
         """
-        texts = list(zip(bodies, tails, strict=True))
-        parts = {text: self._parts(*text) for text in dict.fromkeys(texts)}
-        chains, parsed = self._frames.packed([chain for chain, _, _ in parts.values()]), {}
-        for (text, (_, on_header, skipped)), packed in zip(parts.items(), chains, strict=True):
+        return self._parsed(list(zip(bodies, tails, strict=True)))
+
+    def _parse(self, texts: list[tuple[bytes, bytes]]) -> Iterator[tuple[int, int]]:
+        parts = list(starmap(self._parts, texts))
+        chains = self._frames.packed([chain for chain, _, _ in parts])
+        for (_, on_header, skipped), packed in zip(parts, chains, strict=True):
             packed = packed or on_header
             if _UNREAD in packed:
                 packed, skipped = packed.replace(_UNREAD, b""), skipped + packed.count(_UNREAD)
-            parsed[text] = self.stacks.number(packed), skipped
-        return map(parsed.__getitem__, texts)
+            yield self.stacks.number(packed), skipped
 
     def _parts(self, body: bytes, tail: bytes) -> tuple[bytes, bytes, int]:
         """The text of the call chain; without one, the header's own packed frames; and the stray lines."""

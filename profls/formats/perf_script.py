@@ -3,6 +3,7 @@
 import re
 from array import array
 from collections.abc import Iterator
+from functools import cache
 from itertools import chain
 from operator import add
 
@@ -72,7 +73,7 @@ def read_into(builder: StackBuilder, source: Source) -> Profile:
     chains, tasks = CallChains(builder), _Tasks(builder)
     events: dict[str, int] = {}
     task_memo = Memo(tasks.parse)
-    event_memo = Memo(lambda text: events.setdefault(_event_name(_text(text)), len(events)))
+    event_id = cache(lambda text: events.setdefault(_event_name(_text(text or b"")), len(events)))
     bodies, task_rows, event_ids, times, periods = array("i"), array("i"), array("i"), array("q"), array("d")
     skipped = 0
     for before, *fields in _split(builder, source):
@@ -82,8 +83,8 @@ def read_into(builder: StackBuilder, source: Source) -> Profile:
         # perf dates the sums of --off-cpu at the end of time.
         stamps = zip(seconds, fraction, strict=True)
         times.extend([int(s + f.ljust(9, b"0")) if 0 < len(s) < 11 else NONE for s, f in stamps])
-        periods.extend([float(text or "nan") for text in period])
-        event_ids.extend([event_memo[text or b""] for text in event])
+        periods.extend(map(float, period) if all(period) else (float(text or "nan") for text in period))
+        event_ids.extend(map(event_id, event))
         bodies.extend(chain.from_iterable(chains.parse(body, tail)))
     numbers, unread = np.asarray(bodies).reshape(-1, 2).T
     builder.skipped(skipped + int(unread.sum()))

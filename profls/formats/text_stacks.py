@@ -3,14 +3,15 @@
 A frame's text is parsed once, into its *packed* id; a stack is then `b"".join(map(memo.__getitem__, texts))`.
 """
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from profls.formats.builder import StackBuilder
 from profls.model import Ints
 
+_Text = TypeVar("_Text")
 _Value = TypeVar("_Value")
 _MEMO_BYTES = 32 << 20
 _ENTRY_BYTES = 100
@@ -30,6 +31,23 @@ class Memo(dict[bytes, _Value]):
         self._size += len(text) + _ENTRY_BYTES
         value = self[text] = self._parse(text)
         return value
+
+
+class BatchMemo(Generic[_Text, _Value]):
+    """A `Memo` for what is parsed many texts at a time."""
+
+    def __init__(self, parse: Callable[[list[_Text]], Iterable[_Value]], size_of: Callable[[_Text], int]) -> None:
+        self._parse, self._size_of = parse, size_of
+        self._values: dict[_Text, _Value] = {}
+        self._size = 0
+
+    def __call__(self, texts: Sequence[_Text]) -> Iterator[_Value]:
+        if self._size > _MEMO_BYTES // 4:  # a miss costs less here, and a small memo stays in the processor's cache
+            self._values, self._size = {}, 0
+        new = [text for text in dict.fromkeys(texts) if text not in self._values]
+        self._values.update(zip(new, self._parse(new), strict=True))
+        self._size += sum(map(self._size_of, new)) + _ENTRY_BYTES * len(new)
+        return map(self._values.__getitem__, texts)
 
 
 def pack(frame: int) -> bytes:

@@ -35,7 +35,7 @@ def amount(value: float, metric: Metric, named: bool = True) -> str:
         return "0 s"
     rounded = float(f"{value:.3g}")
     size, unit = next((step for step in _STEPS[metric.unit] if abs(rounded) >= step[0]), _STEPS[metric.unit][-1])
-    scaled = value / size
+    scaled = value / size or 0.0  # never "-0"
     if abs(scaled) >= 99.95 or (size == 1 and abs(scaled - round(scaled)) < 0.005):
         digits = f"{scaled:,.0f}"
     else:

@@ -1,5 +1,7 @@
 """The profls/* requests."""
 
+import re
+
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -57,6 +59,30 @@ async def test_a_tree_expands_on_demand_until_the_figures_change(editor):
     await editor.ask("select", hide="load$")
     with pytest.raises(JsonRpcException, match="since changed"):
         await editor.ask("tree", path=[main["id"]])
+
+
+async def test_a_limit_keeps_the_heaviest_rows_as_they_are(editor):
+    for request, params in (("callers", {"name": "parse"}), ("tree", {"view": "bottom-up", "depth": 3})):
+        rows = (await editor.ask(request, **params))["rows"]
+        assert len(rows) > 1
+        assert (await editor.ask(request, limit=1, **params))["rows"] == rows[:1]
+
+
+async def test_the_hottest_line_need_not_be_in_the_heaviest_file(root, start):
+    body = "def work():\n" + "    step()\n" * 4
+    weights = {"even.py": [5, 5, 5, 5], "peak.py": [1, 9], "light.py": [7]}
+    rows = [f"work ({file}:{2 + n}) {weight}\n" for file, own in weights.items() for n, weight in enumerate(own)]
+    write(root, dict.fromkeys(weights, body) | {"out.folded": "".join(rows)})
+    editor = await start()
+    for limit, expected in ((1, [9]), (3, [9, 7, 5]), (0, [9, 7, 5, 5, 5, 5, 1])):
+        assert [row["self"] for row in (await editor.ask("hotLines", limit=limit))["rows"]] == expected
+
+
+async def test_a_hover_counts_the_callers_that_it_leaves_out(root, start):
+    rows = "".join(f"caller{n} (other.py:{n});work (app.py:2) {n}\n" for n in range(1, 8))
+    write(root, {"app.py": "def work():\n    step()\n", "out.folded": rows})
+    text = await (await start()).hover("app.py", 0, 5)
+    assert re.findall(r"caller\d|and \d more", text) == [*(f"caller{n}" for n in (7, 6, 5, 4, 3)), "and 2 more"]
 
 
 async def test_a_selection_changes_every_figure(editor):

@@ -8,9 +8,9 @@ export interface Requests {
   select: [Selection, Status];
   annotations: [{ uri: string }, Annotations];
   top: [{ by: Grouping; sort: 'self' | 'total'; limit: number; module?: string }, Table];
-  tree: [{ view: TreeShape; path: Id[]; depth?: number; min_share?: number }, Table];
-  callers: [Subject & { path?: Id[] }, CallTable];
-  callees: [Subject & { path?: Id[] }, CallTable];
+  tree: [{ view: TreeShape; path: Id[]; depth?: number; min_share?: number; limit?: number }, Table];
+  callers: [Subject & { path?: Id[]; limit: number }, CallTable];
+  callees: [Subject & { path?: Id[]; limit: number }, CallTable];
   hotLines: [{ limit: number }, Table];
   hotPath: [Subject | Record<string, never>, Table];
   files: [Record<string, never>, Table];

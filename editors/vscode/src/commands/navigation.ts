@@ -37,7 +37,7 @@ export function navigationCommands(server: Server, calls: CallsView): vscode.Dis
   const followHotPath = async () => {
     await withRecording(server);
     const here = cursor();
-    const subject = here && (await server.request('callees', here)).subject;
+    const subject = here && (await server.request('callees', { ...here, limit: 1 })).subject;
     const { rows } = await server.request('hotPath', subject ? subjectOf(subject) : {});
     const preview = (row: Row) => row.location && revealRow(server, row, true);
     await revealRow(server, await pick('The hot path, outermost call first', rows.map(choiceOf), preview));

@@ -1,16 +1,16 @@
 import * as vscode from 'vscode';
 import { command, pick } from '../commands/command';
-import type { Id, TreeShape } from '../protocol';
+import type { TreeShape } from '../protocol';
 import type { Server } from '../server/server';
 import { dotted } from '../text';
-import { pathNodes, RowView } from './rowView';
+import { type Fetch, FIRST_ROWS, pathNodes, RowView } from './rowView';
 
 export function showCallTree(server: Server): vscode.Disposable {
   let shape: TreeShape = 'top-down';
   const view = new RowView('profls.tree', server, async () => {
     const view = shape;
-    const fetch = (path: Id[]) => server.request('tree', { view, path });
-    const { rows, summary, notes } = await fetch([]);
+    const fetch: Fetch = (path, limit) => server.request('tree', { view, path, limit });
+    const { rows, summary, notes } = await fetch([], FIRST_ROWS);
     return { description: dotted(view, summary), notes, nodes: pathNodes(rows, fetch) };
   });
 

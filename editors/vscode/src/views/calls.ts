@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Direction, Location, Place, Row, Subject } from '../protocol';
 import type { Server } from '../server/server';
 import { nameOf } from '../text';
-import { type Content, pathNodes, RowView } from './rowView';
+import { type Content, FIRST_ROWS, pathNodes, RowView } from './rowView';
 
 /** The callers or callees of one function. VS Code's own call hierarchy would re-sort them, and has no figures. */
 export class CallsView implements vscode.Disposable {
@@ -17,7 +17,7 @@ export class CallsView implements vscode.Disposable {
   /** False where the subject is no function with figures. */
   async show(direction: Direction, subject: Subject): Promise<boolean> {
     const generation = this.server.status?.generation;
-    const { subject: row } = await this.server.request(direction, subject);
+    const { subject: row } = await this.server.request(direction, { ...subject, limit: 1 });
     if (!row) return false;
     this.shown = { row, generation };
     this.turn(direction);
@@ -42,11 +42,13 @@ export class CallsView implements vscode.Disposable {
     const { row } = shown;
     const id = shown.generation === this.server.status?.generation && row.id;
     const subject = id ? { id } : await this.findAgain(row);
-    const table = subject && (await this.server.request(direction, subject));
+    const table = subject && (await this.server.request(direction, { ...subject, limit: FIRST_ROWS }));
     if (!subject || !table?.subject)
       return { message: `${nameOf(row)} was not found in what is shown now.`, nodes: [] };
 
-    const nodes = pathNodes(table.rows, (path) => this.server.request(direction, { ...subject, path }));
+    const nodes = pathNodes(table.rows, (path, limit) =>
+      this.server.request(direction, { ...subject, path, limit }),
+    );
     return {
       description: `of ${nameOf(table.subject)}`,
       message: nodes.length > 0 ? undefined : `No ${direction} were recorded.`,

@@ -6,9 +6,16 @@ import { dotted, literal, messageOf, nameOf, placeOf } from '../text';
 export interface RowNode {
   row: Row;
   /** Absent for a leaf. */
-  children?: () => Promise<RowNode[]>;
+  children?: () => Promise<Node[]>;
   expanded?: boolean;
 }
+
+/** Stands for the lighter rows of a long level, until it is opened. */
+interface RestNode {
+  rest: () => Promise<RowNode[]>;
+}
+
+type Node = RowNode | RestNode;
 
 export interface Content {
   /** Stands beside the view's title. */
@@ -17,10 +24,10 @@ export interface Content {
   message?: string;
   /** They qualify the figures. Each gets a row, since a message would fill half the view. */
   notes?: string[];
-  nodes: RowNode[];
+  nodes: Node[];
 }
 
-type Entry = RowNode | { note: string };
+type Entry = Node | { note: string };
 
 /** A side bar view of the server's rows, in the server's order. VS Code loads it only while it is visible. */
 export class RowView implements vscode.TreeDataProvider<Entry>, vscode.Disposable {
@@ -42,9 +49,9 @@ export class RowView implements vscode.TreeDataProvider<Entry>, vscode.Disposabl
     this.changed.fire(undefined);
   }
 
-  async getChildren(parent?: RowNode): Promise<Entry[]> {
+  async getChildren(parent?: Node): Promise<Entry[]> {
     try {
-      if (parent) return (await parent.children?.()) ?? [];
+      if (parent) return (await ('rest' in parent ? parent.rest() : parent.children?.())) ?? [];
       return this.present(this.server.hasFigures ? await this.load() : { message: 'No profile.', nodes: [] });
     } catch (error) {
       return this.present({ message: messageOf(error), nodes: [] });
@@ -60,8 +67,15 @@ export class RowView implements vscode.TreeDataProvider<Entry>, vscode.Disposabl
         iconPath: new vscode.ThemeIcon('info'),
       };
     }
-    const { row, children, expanded } = entry;
     const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+    if ('rest' in entry) {
+      return {
+        label: 'Lighter rows',
+        iconPath: new vscode.ThemeIcon('ellipsis'),
+        collapsibleState: Collapsed,
+      };
+    }
+    const { row, children, expanded } = entry;
     const hasId = row.id != null;
     return {
       label: nameOf(row),
@@ -86,13 +100,23 @@ export class RowView implements vscode.TreeDataProvider<Entry>, vscode.Disposabl
   }
 }
 
-/** Nodes whose children are fetched on demand, by the ids that lead to them. */
-export function pathNodes(rows: Row[], fetch: (path: Id[]) => Promise<Table>, path: Id[] = []): RowNode[] {
-  return rows.map((row) => {
+/** Asks for the heaviest `limit` rows below the node that these ids lead to; 0 is all of them. */
+export type Fetch = (path: Id[], limit: number) => Promise<Table>;
+
+/** A level can have thousands of rows, which take seconds to send. One more than is shown tells that there are others. */
+export const FIRST_ROWS = 101;
+
+/** Nodes whose children are fetched on demand. `rows` are the answer for `FIRST_ROWS`. */
+export function pathNodes(rows: Row[], fetch: Fetch, path: Id[] = []): Node[] {
+  const node = (row: Row): RowNode => {
     if (row.id == null || row.expandable === false) return { row };
     const below = [...path, row.id];
-    return { row, children: async () => pathNodes((await fetch(below)).rows, fetch, below) };
-  });
+    return { row, children: async () => pathNodes((await fetch(below, FIRST_ROWS)).rows, fetch, below) };
+  };
+  if (rows.length < FIRST_ROWS) return rows.map(node);
+  const shown = FIRST_ROWS - 1;
+  const rest = async () => (await fetch(path, 0)).rows.slice(shown).map(node);
+  return [...rows.slice(0, shown).map(node), { rest }];
 }
 
 function iconOf({ location, id }: Row): vscode.ThemeIcon {

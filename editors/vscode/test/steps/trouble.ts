@@ -30,6 +30,30 @@ export function trouble(step: Step, bench: Workbench): void {
     await editor.run('View: Toggle Panel Visibility');
   });
 
+  step('keeps the lighter rows of a long list behind one row', async (editor) => {
+    const callers = Array.from({ length: 103 }, (_, n) => `caller${n + 1};work ${200 - n}\n`);
+    bench.write('wide.folded', callers.join(''));
+    await editor.run('profls: Select Profile');
+    await editor.choose('wide.folded');
+    await editor.sees(editor.statusBar, /wide\.folded/);
+    await editor.open('notes.txt');
+    await editor.run('profls: Show Callers');
+    await editor.choose('work');
+    const rows = editor.rows('Callers');
+    await editor.sees(rows, /^work.*\ncaller11\.3%/);
+    await editor.page.keyboard.press('End');
+    await editor.sees(rows, /caller100.*\nLighter rows$/);
+    await editor.page.keyboard.press('ArrowRight');
+    await eventually(async () => {
+      await editor.page.keyboard.press('End');
+      await editor.sees(rows, /Lighter rows\ncaller101.*\ncaller102.*\ncaller103[^\n]*$/, 1);
+    });
+    await editor.screenshot('lighter-rows');
+    await editor.run('profls: Select Profile');
+    await editor.choose('The newest');
+    fs.rmSync(path.join(bench.workspace, 'wide.folded'));
+  });
+
   step('comes back after its server is killed', async (editor) => {
     await editor.open('spelling.py');
     await editor.sees(editor.statusBar, /after\.json/);
