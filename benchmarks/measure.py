@@ -19,21 +19,22 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
-def cost(command: Sequence[object], runs: int = 3) -> Cost:
-    """The median of some runs, each with an empty profls cache."""
-    costs = []
-    for _ in range(runs):
-        with tempfile.TemporaryDirectory() as scratch:
-            # GNU time, because a child's peak memory as we could read it would start from our own.
-            timed = ["/usr/bin/time", "--format=%M", f"--output={scratch}/peak", *map(str, command)]
-            started = time.perf_counter()
-            done = subprocess.run(
-                timed, capture_output=True, text=True, check=True, env=os.environ | {"PROFLS_CACHE": scratch}
-            )
-            costs.append(
-                Cost(time.perf_counter() - started, int(Path(scratch, "peak").read_text()) * 1024 / 1e6, done.stdout)
-            )
-    return sorted(costs)[len(costs) // 2]
+def costs(*commands: Sequence[object], runs: int = 3) -> list[Cost]:
+    """Each one's median. They take turns, so that a slow minute on the machine slows them all."""
+    rounds = [[cost(command) for command in commands] for _ in range(runs)]
+    return [sorted(own)[runs // 2] for own in zip(*rounds, strict=True)]
+
+
+def cost(command: Sequence[object]) -> Cost:
+    """With an empty profls cache."""
+    with tempfile.TemporaryDirectory() as scratch:
+        # GNU time, because a child's peak memory as we could read it would start from our own.
+        timed = ["/usr/bin/time", "--format=%M", f"--output={scratch}/peak", *map(str, command)]
+        started = time.perf_counter()
+        done = subprocess.run(
+            timed, capture_output=True, text=True, check=True, env=os.environ | {"PROFLS_CACHE": scratch}
+        )
+        return Cost(time.perf_counter() - started, int(Path(scratch, "peak").read_text()) * 1024 / 1e6, done.stdout)
 
 
 def p90(action: Callable[[int], object], count: int) -> float:

@@ -7,6 +7,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
+from typing import TypeAlias
+
+Rows: TypeAlias = Iterator[tuple[tuple[int, ...], int]]
+"""Stacks of locations, root first, each with a sample count."""
 
 FUNCTIONS, FILES, LOCATIONS, STACKS, DEPTH = 20_000, 500, 74_000, 300_000, 37
 TREE_STACKS, TREE_SAMPLES = 10_000, 1_000_000
@@ -25,8 +29,8 @@ def line_of(location: int) -> int:
     return start_of(location % FUNCTIONS) + 1 + location // FUNCTIONS
 
 
-def stacks(count: int) -> Iterator[tuple[tuple[int, ...], int]]:
-    """Distinct stacks of locations, root first, with a sample count. Each shares a prefix with the one before."""
+def stacks(count: int) -> Rows:
+    """Distinct stacks. Each shares a prefix with the one before."""
     rng, stack, seen = random.Random(1), [0], set()
     # A call site calls one of two functions: often a popular one, and now and then its own.
     callees = [
@@ -43,7 +47,22 @@ def stacks(count: int) -> Iterator[tuple[tuple[int, ...], int]]:
             yield found, min(int(rng.paretovariate(1.5)), 1000)
 
 
-def expected(rows: Iterator[tuple[tuple[int, ...], int]]) -> dict[str, tuple[int, int]]:
+def walks(count: int) -> Rows:
+    """Harder than `stacks`, and than real recordings: each stack is a walk of its own, so they share little."""
+    rng, seen = random.Random(1), set()
+    callees = [n % FUNCTIONS if rng.random() < 0.03 else int(FUNCTIONS * rng.random() ** 2) for n in range(LOCATIONS)]
+    while len(seen) < count:
+        stack, function = [], 0
+        for _ in range(rng.randint(DEPTH - 17, DEPTH + 17)):
+            sites = range(function, LOCATIONS, FUNCTIONS)
+            stack.append(sites[int(rng.random() ** 3 * len(sites))])
+            function = callees[stack[-1]]
+        if (key := hash(found := tuple(stack))) not in seen:
+            seen.add(key)
+            yield found, min(int(rng.paretovariate(1.5)), 1000)
+
+
+def expected(rows: Rows) -> dict[str, tuple[int, int]]:
     """Self and total samples by function, counted naively."""
     own: Counter[int] = Counter()
     total: Counter[int] = Counter()
@@ -80,13 +99,13 @@ _STRINGS = ["", "samples", "count", "cpu", "nanoseconds", *NAMES, *PATHS]
 _NAME, _PATH = 5, 5 + FUNCTIONS
 
 
-def write_pprof(path: Path, count: int) -> None:
+def write_pprof(path: Path, rows: Rows) -> None:
     ids = [_varint(location + 1) for location in range(LOCATIONS)]
     with gzip.open(path, "wb", compresslevel=1) as file:  # as Go compresses
         file.write(
             _field(1, _message(1, 2)) + _field(1, _message(3, 4)) + _field(11, _message(3, 4)) + _field(12, PERIOD)
         )
-        for stack, samples in stacks(count):
+        for stack, samples in rows:
             locations = b"".join(map(ids.__getitem__, reversed(stack)))
             file.write(_field(2, _message(locations, _varint(samples) + _varint(samples * PERIOD))))
         for n in range(LOCATIONS):
@@ -124,7 +143,7 @@ def write_speedscope(path: Path, count: int) -> None:
     )
 
 
-def tree_samples() -> Iterator[tuple[tuple[int, ...], int]]:
+def tree_samples() -> Rows:
     return ((stack, TREE_SAMPLES // TREE_STACKS) for stack, _ in stacks(TREE_STACKS))
 
 
@@ -182,22 +201,28 @@ def write_firefox(path: Path) -> None:
     _dump(path, {"meta": meta, "libs": [], "threads": [thread]})
 
 
-def text_samples(count: int) -> Iterator[tuple[tuple[int, ...], int]]:
+def text_samples(count: int) -> Rows:
     """As in a real recording, stacks recur: these go round the first 30,000."""
     return ((stack, 1) for stack, _ in islice(cycle(stacks(STACKS // 10)), count))
 
 
-def write_collapsed(path: Path, rows: Iterator[tuple[tuple[int, ...], int]]) -> None:
+def leaves(count: int) -> Rows:
+    """What perf records without `-g`."""
+    return ((stack[-1:], 1) for stack, _ in text_samples(count))
+
+
+def write_collapsed(path: Path, rows: Rows) -> None:
     frames = [f"{NAMES[n % FUNCTIONS]} (work.go:{line_of(n)})" for n in range(LOCATIONS)]
     with path.open("w") as file:
         file.writelines(f"{';'.join(map(frames.__getitem__, stack))} {count}\n" for stack, count in rows)
 
 
-def write_perf(path: Path, rows: Iterator[tuple[tuple[int, ...], int]]) -> None:
+def write_perf(path: Path, rows: Rows) -> None:
     frames = [
         f"\t{0x400000 + 16 * n:16x} {NAMES[n % FUNCTIONS]}+0x{n // FUNCTIONS:x}0 (/ci/big)\n" for n in range(LOCATIONS)
     ]
     with path.open("w") as file:
         for number, (stack, _) in enumerate(rows):
-            header = f"big 100/{100 + number % 4} [00{number % 4}] {1000 + number / 1000:.6f}: {PERIOD} cpu-clock:u:\n"
-            file.write(header + "".join(map(frames.__getitem__, reversed(stack))) + "\n")
+            header = f"big 100/{100 + number % 4} [00{number % 4}] {1000 + number / 1000:.6f}: {PERIOD} cpu-clock:u:"
+            chain = "".join(map(frames.__getitem__, reversed(stack)))
+            file.write(f"{header}\n{chain}\n" if len(stack) > 1 else f"{header} {chain[1:]}")

@@ -1,0 +1,142 @@
+"""The server's part of `make bench`: requests over stdio, and memory."""
+
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from benchmarks import workload
+from benchmarks.client import Client
+from benchmarks.measure import p90, usage
+
+_SCREEN, _FIRST_ROWS, _FLAME = 60, 101, {"depth": 100, "min_share": 0.002}
+"""In lines; and what the VS Code extension asks for."""
+_CHANGES = [{"metric": "samples"}, {"focus": "Work1$"}, {"hide": r"Work2\d$"}, {"ignore": "Work3$"}]
+
+
+def figures(profile: Path, expected: dict[str, tuple[int, int]], another: Path) -> Iterator[tuple[str, str]]:
+    """What was measured with this profile of the workload's program, and the result. Times are p90 unless single."""
+    with tempfile.TemporaryDirectory() as scratch:
+        workload.write_sources(root := Path(scratch))
+        shutil.copy(profile, root / "cpu.pprof")
+        yield from _straight_after_loading(root)
+        with Client(root) as client:
+            client.wait_until_loaded()
+            time.sleep(8)  # for the work that it does while the client is quiet
+            session = _Session(client, root)
+            yield from session.requests()
+            yield from session.idle()
+            yield from session.rarer_requests()
+            rows = client.request("profls/top", {"metric": "samples", "limit": 0})["rows"]
+            if {row["name"]: (row["self"], row["total"]) for row in rows} != expected:
+                sys.exit(f"{profile.name}: the server's figures differ")
+            shutil.copy(another, root / another.name)
+            yield session.while_loading()
+
+
+def _straight_after_loading(root: Path) -> Iterator[tuple[str, str]]:
+    started = time.perf_counter()
+    with Client(root) as client:
+        client.wait_until_loaded()
+        yield "from start to loaded", f"{time.perf_counter() - started:.1f} s"
+        session = _Session(client, root)
+        yield _once("at once after that: the hottest file's hints", lambda: session.hints(0))
+        yield _once("and the hottest function's callers", lambda: session.callers(0, _FIRST_ROWS))
+
+
+def _once(what: str, action: Callable[[], object]) -> tuple[str, str]:
+    started = time.perf_counter()
+    action()
+    return what, f"{1000 * (time.perf_counter() - started):,.0f} ms"
+
+
+def _timed(what: str, action: Callable[[int], object], count: int = 50) -> tuple[str, str]:
+    return what, f"{p90(action, count):.1f} ms"
+
+
+class _Session:
+    """A user who has the 20 files with the most called functions open."""
+
+    def __init__(self, client: Client, root: Path) -> None:
+        self._client, self._root = client, root
+        self._documents = [self._open(number) for number in range(20)]
+
+    def requests(self) -> Iterator[tuple[str, str]]:
+        client, others = self._client, [self._open(number) for number in range(20, workload.FILES, 10)]
+        yield _timed("first hints of one of the 20 hottest files", self.hints, 20)
+        yield _timed("first hints of another file", lambda n: client.hints(others[n], 0, _SCREEN), len(others))
+        yield _timed("hints for a screen", self.hints, 200)
+        yield _timed("hover", self._hover)
+        yield _timed("callers, the heaviest hundred", lambda number: self.callers(number, _FIRST_ROWS))
+        yield _timed("callers, all rows", self.callers)
+        yield _timed("a level of the top-down tree", self._descent("top-down"))
+        yield _timed("a level of the bottom-up tree", self._descent("bottom-up"))
+        yield _timed("changing metric or filter, to new hints and a table", self._select, 12)
+        client.request("profls/select", {"ignore": None})
+
+    def rarer_requests(self) -> Iterator[tuple[str, str]]:
+        request = self._client.request
+        yield _once("a flame graph", lambda: request("profls/tree", _FLAME))
+        yield _once("the hottest lines", lambda: request("profls/hotLines", {}))
+        yield _once("all roots of the bottom-up tree", lambda: request("profls/tree", {"view": "bottom-up"}))
+        yield _once("the lifted tree, the first time", lambda: self._descent("lifted")(0))
+
+    def idle(self) -> Iterator[tuple[str, str]]:
+        time.sleep(8)
+        before, _ = usage(self._client.process.pid)
+        time.sleep(30)
+        after, megabytes = usage(self._client.process.pid)
+        yield "idle after all that", f"{(after - before) / 30:.2%} of a core"
+        yield "memory then, with its worker", f"{megabytes:.0f} MB"
+
+    def while_loading(self) -> tuple[str, str]:
+        def status() -> Any:
+            return self._client.request("profls/status", {})
+
+        while not status()["loading"]:
+            time.sleep(0.01)
+        times, generation = [], status()["generation"]
+        while status()["generation"] == generation:
+            times.append(p90(self.hints, 2))
+            time.sleep(0.02)
+        return "hints while another profile loads", f"{sorted(times)[len(times) * 9 // 10]:.1f} ms"
+
+    def hints(self, number: int) -> object:
+        first = number // 20 * 10 % 250
+        return self._client.hints(self._documents[number % 20], first, first + _SCREEN)
+
+    def callers(self, number: int, limit: int = 0) -> object:
+        return self._client.request("profls/callers", self._documents[number % 20] | _name(number) | {"limit": limit})
+
+    def _hover(self, number: int) -> object:
+        return self._client.request(
+            "textDocument/hover", {"textDocument": self._documents[number % 20]} | _name(number)
+        )
+
+    def _descent(self, view: str) -> Callable[[int], None]:
+        """Down the heaviest rows, and from the top again after ten levels."""
+        path: list[str] = []
+
+        def expand(number: int) -> None:
+            del path[number % 10 :]
+            rows = self._client.request("profls/tree", {"view": view, "path": path, "limit": _FIRST_ROWS})["rows"]
+            path.extend([row["id"] for row in rows if row["expandable"]][:1])
+
+        return expand
+
+    def _select(self, number: int) -> None:
+        cleared = dict.fromkeys(["metric", "focus", "hide", "ignore"])
+        self._client.request("profls/select", cleared | _CHANGES[number % len(_CHANGES)])
+        self.hints(0)
+        self._client.request("profls/top", {})
+
+    def _open(self, number: int) -> dict[str, str]:
+        return self._client.open(self._root / f"p{number}" / "work.go")
+
+
+def _name(number: int) -> dict[str, dict[str, int]]:
+    """The position of one of the most called functions."""
+    return {"position": {"line": workload.start_of(number // 20 * workload.FILES) - 1, "character": 6}}
