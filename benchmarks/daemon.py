@@ -28,8 +28,8 @@ def figures(profile: Path, expected: dict[str, tuple[int, int]], another: Path) 
             time.sleep(8)  # for the work that it does while the client is quiet
             session = _Session(client, root)
             yield from session.requests()
-            yield from session.idle()
             yield from session.rarer_requests()
+            yield from session.idle()
             rows = client.request("profls/top", {"metric": "samples", "limit": 0})["rows"]
             if {row["name"]: (row["self"], row["total"]) for row in rows} != expected:
                 sys.exit(f"{profile.name}: the server's figures differ")

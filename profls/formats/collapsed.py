@@ -2,10 +2,9 @@
 
 import io
 import re
-from array import array
+import struct
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +21,7 @@ NAME = "collapsed"
 
 _UNREAD, _ASIDE = -1, -2
 """In place of a stack: a line that could not be read, and one that is blank or a comment."""
+_ROW = struct.Struct("3d")
 _COMMENTS = (b"#", b"// ")
 _FILE_NAME = r"\.(folded|collapsed)(\.txt)?(\.gz|\.zst)?$"
 _TYPES = {"k": "kernel", "j": "jit", "i": "inlined", "w": "waker", "0": "jvm", "1": "jvm"}
@@ -66,7 +66,7 @@ def read(source: Source) -> Profile:
         parse_row = _differential_row
         builder.caveat = "Each stack has two weights, before and after; the figures are of the second."
 
-    def parse(lines: list[bytes]) -> Iterator[tuple[int, int, float]]:
+    def parse(lines: list[bytes]) -> Iterator[bytes]:
         """Each line's stack, thread and weight."""
         rows = [parse_row(line) if _has_content(line) else None for line in lines]
         parts = [_take_thread(builder, stack) for stack, _ in filter(None, rows)]
@@ -74,17 +74,17 @@ def read(source: Source) -> Profile:
         for line, row in zip(lines, rows, strict=True):
             if row:
                 packed, (thread, _) = next(found)
-                yield stacks.number(packed), thread, float(row[1])
+                yield _ROW.pack(stacks.number(packed), thread, float(row[1]))
             else:
-                yield _UNREAD if _has_content(line) else _ASIDE, NONE, 0
+                yield _ROW.pack(_UNREAD if _has_content(line) else _ASIDE, NONE, 0)
 
-    parsed, columns = BatchMemo(parse, len), array("d")
+    parsed, columns = BatchMemo(parse, len), bytearray()
     for block in source.text_blocks():
         if not block.endswith(b"\n") and (source.cut_short or (_has_content(block) and not parse_row(block))):
             builder.cut_short()
             break
-        columns.extend(chain.from_iterable(parsed(_lines(block))))
-    table = np.asarray(columns).reshape(-1, 3)
+        columns += parsed.rows(_lines(block))
+    table = np.frombuffer(columns).reshape(-1, 3)
     numbers, threads, weights = table[table[:, 0] >= 0].T
     if not len(weights):
         raise ProflsError("none of its lines is a stack followed by a weight")

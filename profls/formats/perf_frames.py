@@ -49,21 +49,21 @@ class CallChains:
         self._home = cache(self._add_home)
         self._header_groups = Memo(partial(self._group, on_header=True))
 
-    def parse(self, bodies: Sequence[bytes], tails: Sequence[bytes]) -> Iterator[tuple[int, int]]:
-        """From all that follows each header: the number of its stack, and how many lines could not be read.
+    def parse(self, bodies: Sequence[bytes], tails: Sequence[bytes]) -> bytes:
+        """From all that follows each header, packed: the number of its stack, and how many lines could not be read.
 
         A body ends with the lines that start with a tab, and its tail is any text from there to the next header.
         """
-        return self._parsed(list(zip(bodies, tails, strict=True)))
+        return self._parsed.rows(list(zip(bodies, tails, strict=True)))
 
-    def _parse(self, texts: list[tuple[bytes, bytes]]) -> Iterator[tuple[int, int]]:
+    def _parse(self, texts: list[tuple[bytes, bytes]]) -> Iterator[bytes]:
         parts = list(starmap(self._parts, texts))
         chains = self._frames.packed([chain for chain, _, _ in parts])
         for (_, on_header, skipped), packed in zip(parts, chains, strict=True):
             packed = packed or on_header
             if _UNREAD in packed:
                 packed, skipped = packed.replace(_UNREAD, b""), skipped + packed.count(_UNREAD)
-            yield self.stacks.number(packed), skipped
+            yield pack(self.stacks.number(packed)) + pack(skipped)
 
     def _parts(self, body: bytes, tail: bytes) -> tuple[bytes, bytes, int]:
         """The text of the call chain; without one, the header's own packed frames; and the stray lines."""

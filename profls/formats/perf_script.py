@@ -3,8 +3,6 @@
 import re
 from array import array
 from collections.abc import Iterator
-from functools import cache
-from itertools import chain
 from operator import add
 
 import numpy as np
@@ -13,27 +11,27 @@ from profls import limits
 from profls.errors import ProflsError
 from profls.formats.builder import StackBuilder, traced
 from profls.formats.source import HEAD_SIZE, Head, Source
-from profls.formats.text_stacks import Memo
+from profls.formats.text_stacks import Memo, pack, unpack
 from profls.model import NONE, SAMPLES, TRACED, Floats, Ints, Metric, Profile, Span
 
 NAME = "perf-script"
 
-# The columns depend on perf's options. Each pattern splits the text into the same fields: the task, seconds,
-# their fraction, the period and the event. The look-ahead turns source lines and frames away quickly.
+# The columns depend on perf's options. Each pattern splits the text into the same fields: the task, the time,
+# the period and the event. The look-ahead turns source lines and frames away quickly.
 _LINE = rb"\n(?![\t#])(?=[^\n]*:(?!\S))"
 _EVENT = rb"[ \t]++(PERF_RECORD_\w+|\S+(?=:(?!\S))):?"
 _TIMED = (
-    _LINE + rb"((?:[ \t]*+\S++){0,20}?)[ \t]*+(\d{1,11})\.(\d{1,9}):(?!\S)"
+    _LINE + rb"((?:[ \t]*+\S++){0,20}?)[ \t]*+(\d{1,11}+\.\d{1,9}+):(?!\S)"
     rb"(?:[ \t]++(\d{1,20})(?=[ \t]++(?:\S+:(?!\S)|[0-9a-f]{4,}\s)|[ \t]*+(?![^\n])))?(?:" + _EVENT + rb")?"
 )
 _UNTIMED = (
-    _LINE + rb"((?:[ \t]*+\S++){1,20}?[ \t]++-?\d++(?:/-?\d++)?(?:[ \t]++\[\d++\])?)()()"
+    _LINE + rb"((?:[ \t]*+\S++){1,20}?[ \t]++-?\d++(?:/-?\d++)?(?:[ \t]++\[\d++\])?)()"
     rb"(?:[ \t]++(\d{1,20}))?" + _EVENT
 )
-_BARE = rb"\n(?![\t#]|  \S*[^\s\d/])([^\n]*?)()()()(?:(?<!\S)(\S+): *+)?(?=\n\t[ 0-9a-f]{15}[0-9a-f]\s)"
+_BARE = rb"\n(?![\t#]|  \S*[^\s\d/])([^\n]*?)()()(?:(?<!\S)(\S+): *+)?(?=\n\t[ 0-9a-f]{15}[0-9a-f]\s)"
 # Passing over the frames here is far quicker than looking for a header in each.
 _BODY = rb"(.*+(?:\n\t.*+)*+)"
-_FIELDS = 7  # with the body, and the text from there to the next header
+_FIELDS = 6  # with the body, and the text from there to the next header
 
 _TASK = r"(.*?)(?:^|\s+)(?:(-?\d+)/)?(-?\d+)(?:\s+\[(-?\d+)\])?(?:\s+[KUHGgMESp]+)?"
 _WHOLE_FRAME = rb"(?:^|\s)[0-9a-f]+\s.*\((?:[/\[].*|inlined)\)\s*$"
@@ -41,6 +39,7 @@ _ADDRESS_COLUMN = rb"^(?:\t|  )[ 0-9a-f]{13}[0-9a-f]{3} \S"
 _CLOCKS = ("cpu-clock", "task-clock", "offcpu-time")
 _SWITCHES = ("sched:sched_switch", "context-switches", "cs")
 _NOT_A_SAMPLE = "PERF_RECORD_"
+_POWERS = 10 ** np.arange(10, dtype=np.int64)
 
 
 def detect(head: Head) -> bool:
@@ -56,8 +55,8 @@ def detect(head: Head) -> bool:
     # A title, or perf's own warnings, may come first; but so does the prose of a page that quotes perf.
     starts_it = not re.search(rb"(?m)^[^#\s]", before)
     frame = re.compile(_WHOLE_FRAME + b"|" + _ADDRESS_COLUMN, re.MULTILINE)
-    has_frames = any(frame.search(text[:2000]) for text in map(add, fields[5::_FIELDS], fields[6::_FIELDS]))
-    event = (fields[4] or b"").decode(errors="replace")
+    has_frames = any(frame.search(text[:2000]) for text in map(add, fields[4::_FIELDS], fields[5::_FIELDS]))
+    event = (fields[3] or b"").decode(errors="replace")
     if not head.asked:
         return starts_it and (has_frames or event.startswith(_NOT_A_SAMPLE))
     return has_frames or bool(starts_it and event and re.fullmatch(_TASK, _text(fields[0])))
@@ -72,29 +71,27 @@ def read_into(builder: StackBuilder, source: Source) -> Profile:
 
     chains, tasks = CallChains(builder), _Tasks(builder)
     events: dict[str, int] = {}
-    task_memo = Memo(tasks.parse)
-    event_id = cache(lambda text: events.setdefault(_event_name(_text(text or b"")), len(events)))
-    bodies, task_rows, event_ids, times, periods = array("i"), array("i"), array("i"), array("q"), array("d")
+    task_row = Memo(lambda text: pack(tasks.parse(text)))
+    event_id = Memo(lambda text: pack(events.setdefault(_event_name(_text(text)), len(events))))
+    bodies, task_rows, event_ids, times, periods = bytearray(), bytearray(), bytearray(), array("q"), array("d")
     skipped = 0
     for before, *fields in _split(builder, source):
         skipped += count_unread(before)
-        task, seconds, fraction, period, event, body, tail = (fields[start::_FIELDS] for start in range(_FIELDS))
-        task_rows.extend(map(task_memo.__getitem__, task))
-        # perf dates the sums of --off-cpu at the end of time.
-        stamps = zip(seconds, fraction, strict=True)
-        times.extend([int(s + f.ljust(9, b"0")) if 0 < len(s) < 11 else NONE for s, f in stamps])
-        periods.extend(map(float, period) if all(period) else (float(text or "nan") for text in period))
-        event_ids.extend(map(event_id, event))
-        bodies.extend(chain.from_iterable(chains.parse(body, tail)))
-    numbers, unread = np.asarray(bodies).reshape(-1, 2).T
+        task, stamp, period, event, body, tail = (fields[start::_FIELDS] for start in range(_FIELDS))
+        task_rows += b"".join(map(task_row.__getitem__, task))
+        times.frombytes(_nanoseconds(stamp).tobytes())
+        periods.frombytes(np.fromstring(b" ".join(_filled(period, b"nan")), sep=" ").tobytes())
+        event_ids += b"".join(map(event_id.__getitem__, _filled(event, b"")))
+        bodies += chains.parse(body, tail)
+    numbers, unread = unpack(bodies).reshape(-1, 2).T
     builder.skipped(skipped + int(unread.sum()))
     if not builder.functions:
         raise ProflsError("it holds no sample with a stack; record with `perf record -g`")
 
-    kept = np.array([name != _NOT_A_SAMPLE for name in events])[event_ids]
-    thread, labels, timeline = np.array(tasks.rows, np.int32)[np.asarray(task_rows)[kept]].T
+    kept = np.array([name != _NOT_A_SAMPLE for name in events])[unpack(event_ids)]
+    thread, labels, timeline = np.array(tasks.rows, np.int32)[unpack(task_rows)[kept]].T
     time = np.asarray(times)[kept]
-    by_event = _event_weights(builder, list(events), np.asarray(event_ids)[kept], np.asarray(periods)[kept])
+    by_event = _event_weights(builder, list(events), unpack(event_ids)[kept], np.asarray(periods)[kept])
     weights = {SAMPLES: np.ones(len(time)), **by_event}
     default, since_start = next(iter(by_event), SAMPLES), None
     if len(known := time[time != NONE]):
@@ -135,6 +132,21 @@ def _split(builder: StackBuilder, source: Source) -> Iterator[list[bytes]]:
         rest = rest.rpartition(b"\n\n")[0]
     if header:
         yield header.split(rest)
+
+
+def _filled(column: list[bytes], absent: bytes) -> list[bytes]:
+    return column if all(column) else [text or absent for text in column]
+
+
+def _nanoseconds(stamps: list[bytes]) -> Ints:
+    """Of `SECONDS.FRACTION`. A file has all of its times or none."""
+    if not any(stamps):
+        return np.full(len(stamps), NONE, np.int64)
+    # A 1 in front keeps a fraction's leading zeros.
+    seconds, fraction = np.fromstring(b" ".join(stamps).replace(b".", b" 1"), np.int64, sep=" ").reshape(-1, 2).T
+    one = _POWERS[np.searchsorted(_POWERS, fraction, "right") - 1]
+    # perf dates the sums of --off-cpu at the end of time.
+    return np.where(seconds < 9e9, seconds * 10**9 + (fraction - one) * (10**9 // one), NONE)
 
 
 class _Tasks:

@@ -1,9 +1,10 @@
-"""Stacks that are spelled as text, read without a Python loop over their frames.
+"""Samples that are spelled as text, read without a Python loop over those that recur.
 
-A frame's text is parsed once, into its *packed* id; a stack is then `b"".join(map(memo.__getitem__, texts))`.
+A text is parsed once, into *packed* numbers; a column is then `b"".join(map(memo.__getitem__, texts))`.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import filterfalse
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -33,25 +34,30 @@ class Memo(dict[bytes, _Value]):
         return value
 
 
-class BatchMemo(Generic[_Text, _Value]):
-    """A `Memo` for what is parsed many texts at a time."""
+class BatchMemo(Generic[_Text]):
+    """For texts that are parsed many at a time, each into a packed row of a table."""
 
-    def __init__(self, parse: Callable[[list[_Text]], Iterable[_Value]], size_of: Callable[[_Text], int]) -> None:
+    def __init__(self, parse: Callable[[list[_Text]], Iterable[bytes]], size_of: Callable[[_Text], int]) -> None:
         self._parse, self._size_of = parse, size_of
-        self._values: dict[_Text, _Value] = {}
+        self._rows: dict[_Text, bytes] = {}
         self._size = 0
 
-    def __call__(self, texts: Sequence[_Text]) -> Iterator[_Value]:
+    def rows(self, texts: Sequence[_Text]) -> bytes:
+        """End to end."""
         if self._size > _MEMO_BYTES // 4:  # a miss costs less here, and a small memo stays in the processor's cache
-            self._values, self._size = {}, 0
-        new = [text for text in dict.fromkeys(texts) if text not in self._values]
-        self._values.update(zip(new, self._parse(new), strict=True))
+            self._rows, self._size = {}, 0
+        new = list(dict.fromkeys(filterfalse(self._rows.__contains__, texts)))
+        self._rows.update(zip(new, self._parse(new), strict=True))
         self._size += sum(map(self._size_of, new)) + _ENTRY_BYTES * len(new)
-        return map(self._values.__getitem__, texts)
+        return b"".join(map(self._rows.__getitem__, texts))
 
 
-def pack(frame: int) -> bytes:
-    return frame.to_bytes(4, "little", signed=True)
+def pack(number: int) -> bytes:
+    return number.to_bytes(4, "little", signed=True)
+
+
+def unpack(packed: bytearray) -> Ints:
+    return np.frombuffer(packed, "<i4")
 
 
 class PackedStacks:
@@ -66,6 +72,6 @@ class PackedStacks:
     def move_to(self, builder: StackBuilder) -> Ints:
         """The builder's stack id for each number."""
         lengths = np.fromiter(map(len, self._numbers), np.int64) // 4
-        frames = np.frombuffer(bytearray().join(self._numbers), "<i4")
+        frames = unpack(bytearray().join(self._numbers))
         self._numbers.clear()
         return builder.stacks(frames, lengths)

@@ -47,11 +47,12 @@ class Stacks(Struct, frozen=True, eq=False, dict=True):
     def build(frames: Ints, lengths: Ints, parents: Ints) -> tuple["Stacks", Ints]:
         """From runs in any order, empty ones too. Also returns the stack that each run became, or NONE."""
         check_indices(parents, len(parents), "parent stack", NONE)
-        if (parents == NONE).all() and lengths.all():  # a plain list of stacks is in preorder as it is
-            limits.DEPTH.check(int(lengths.max(initial=0)))
-            return Stacks._in_preorder(frames, lengths, parents), np.arange(len(parents), dtype=np.int32)
-        limits.DEPTH.check(int(sum_to_root(lengths.astype(np.int64), parents).max(initial=0)))
+        is_flat = (parents == NONE).all()
+        depths = lengths if is_flat else sum_to_root(lengths.astype(np.int64), parents)
+        limits.DEPTH.check(int(depths.max(initial=0)))
         lengths, parents, became = _without_empty(lengths, parents)
+        if is_flat:  # a plain list of stacks is in preorder as it is
+            return Stacks._in_preorder(frames, lengths, parents), became
         position = preorder(parents)
         order = np.empty(len(position), np.intp)
         order[position] = np.arange(len(position))
