@@ -107,6 +107,34 @@ def test_the_workers_of_a_pool_are_each_counted_once(project, method):
     assert (calls(profile, "in_worker"), calls(profile, "before_pool")) == (2, 1)
 
 
+def test_a_child_that_is_terminated_as_it_starts_ends(project):
+    program = """
+import os, signal, time
+for _ in range(5):
+    if not (child := os.fork()):
+        time.sleep(5)
+        os._exit(0)
+    os.kill(child, signal.SIGTERM)
+    assert os.waitpid(child, 0)[1] == signal.SIGTERM
+"""
+    assert profls(project, *RECORD, sys.executable, "-c", program).returncode == 0
+
+
+def test_a_terminated_child_ends_although_the_signal_did_not_interrupt_its_wait(project):
+    program = """
+import os, signal, time
+reading, writing = os.pipe()
+if not (child := os.fork()):
+    signal.siginterrupt(signal.SIGTERM, False)
+    signal.alarm(20)
+    os.read(reading, 1)
+time.sleep(0.3)
+os.kill(child, signal.SIGTERM)
+assert os.waitpid(child, 0)[1] == signal.SIGTERM
+"""
+    assert profls(project, *RECORD, sys.executable, "-c", program).returncode == 0
+
+
 def test_the_users_own_sitecustomize_still_runs(project):
     write(project, {"site/sitecustomize.py": "print('customised')"})
     done = profls(project, *RECORD, sys.executable, "-c", "pass", PYTHONPATH=str(project / "site"))

@@ -27,6 +27,12 @@ def test_off_cpu_recording_ranks_by_time():
     assert figures(profile)["clock_nanosleep@GLIBC_2.2.5"][1] == pytest.approx(0.3e9, rel=0.1)
 
 
+@pytest.mark.parametrize(("stamp", "seconds"), [("7.5", 7.5), ("7.000050", 7.00005), ("7.000000001", 7.000000001)])
+def test_a_time_keeps_the_zeros_of_its_fraction_and_the_end_of_time_is_none(tmp_path, stamp, seconds):
+    text = "".join(sample(f"app 1 {time}: 1 cycles:", "f") for time in ("1.0", stamp, "18446744069.414584320"))
+    assert read(tmp_path, text).span == (1, seconds, "uptime")
+
+
 def test_events_are_apart_and_weigh_their_periods(tmp_path):
     profile = read(
         tmp_path,

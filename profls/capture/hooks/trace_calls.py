@@ -1,15 +1,19 @@
 """As `sitecustomize`, runs cProfile in every Python process of a recording. The user's Python may be an old one."""
 
+import _thread
 import atexit
 import cProfile
 import importlib
 import os
 import signal
 import sys
+import time
+from contextlib import suppress
 
 STAGE = os.path.dirname(os.path.dirname(__file__))
 profiler = None
-real_exit = os._exit
+real_exit, real_kill = os._exit, os.kill
+masks = {}  # type: dict[int, set[int | signal.Signals]]
 
 
 def start() -> None:
@@ -51,6 +55,30 @@ def save_and_die(number: int, _: object) -> None:
     os.kill(os.getpid(), number)
 
 
+def kill_and_wake(pid: int, number: int) -> None:
+    """Python runs `save_and_die` between instructions, so a worker that has just gone back to waiting misses it."""
+    real_kill(pid, number)
+    if number == signal.SIGTERM and pid > 0 and pid != os.getpid():
+        with suppress(RuntimeError):  # Python is shutting down
+            _thread.start_new_thread(keep_waking, (pid,))
+
+
+def keep_waking(pid: int) -> None:
+    with suppress(OSError):
+        for doubling in range(8):
+            time.sleep(0.1 * 2**doubling)
+            real_kill(pid, signal.SIGURG)  # which any other program ignores
+
+
+def before_fork() -> None:
+    """Python forgets a signal that reaches a new process early, and a pool would wait for that worker for ever."""
+    masks[_thread.get_ident()] = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+
+
+def after_fork() -> None:
+    signal.pthread_sigmask(signal.SIG_SETMASK, masks.pop(_thread.get_ident(), ()))
+
+
 def run_hidden_sitecustomize() -> None:
     sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
     this = sys.modules.pop(__name__)
@@ -69,7 +97,10 @@ os._exit = save_and_exit  # type: ignore[assignment]  # how the workers of multi
 if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
     signal.signal(signal.SIGTERM, save_and_die)
 if sys.platform != "win32":
+    os.kill = kill_and_wake
+    signal.signal(signal.SIGURG, lambda *_: None)
     os.register_at_fork(after_in_child=start)
+    os.register_at_fork(before=before_fork, after_in_parent=after_fork, after_in_child=after_fork)
 # The housekeepers of multiprocessing only wait.
 HOUSEKEEPERS = ("multiprocessing.resource_tracker import main", "multiprocessing.forkserver import main")
 if not any(name in word for name in HOUSEKEEPERS for word in getattr(sys, "orig_argv", ())):
