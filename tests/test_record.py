@@ -122,7 +122,7 @@ for _ in range(5):
 
 def test_a_terminated_child_ends_although_the_signal_did_not_interrupt_its_wait(project):
     program = """
-import os, signal, time
+import os, signal, sys, time
 reading, writing = os.pipe()
 if not (child := os.fork()):
     signal.siginterrupt(signal.SIGTERM, False)
@@ -130,6 +130,9 @@ if not (child := os.fork()):
     os.read(reading, 1)
 time.sleep(0.3)
 os.kill(child, signal.SIGTERM)
+time.sleep(0.05)
+# From Python 3.12, another thread's calls would spoil the program's totals.
+assert len(sys._current_frames()) == 1
 assert os.waitpid(child, 0)[1] == signal.SIGTERM
 """
     assert profls(project, *RECORD, sys.executable, "-c", program).returncode == 0

@@ -7,7 +7,6 @@ import importlib
 import os
 import signal
 import sys
-import time
 from contextlib import suppress
 
 STAGE = os.path.dirname(os.path.dirname(__file__))
@@ -52,22 +51,15 @@ def save_and_die(number: int, _: object) -> None:
     signal.signal(number, signal.SIG_DFL)
     if sys.platform != "win32":
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
-    os.kill(os.getpid(), number)
+    real_kill(os.getpid(), number)
 
 
-def kill_and_wake(pid: int, number: int) -> None:
-    """Python runs `save_and_die` between instructions, so a worker that has just gone back to waiting misses it."""
+def kill_and_tell(pid: int, number: int) -> None:
+    """The recorder wakes that process. A thread here would mix its calls with the program's, from Python 3.12."""
     real_kill(pid, number)
-    if number == signal.SIGTERM and pid > 0 and pid != os.getpid():
-        with suppress(RuntimeError):  # Python is shutting down
-            _thread.start_new_thread(keep_waking, (pid,))
-
-
-def keep_waking(pid: int) -> None:
-    with suppress(OSError):
-        for doubling in range(8):
-            time.sleep(0.1 * 2**doubling)
-            real_kill(pid, signal.SIGURG)  # which any other program ignores
+    if number == signal.SIGTERM and pid > 0:
+        with suppress(OSError):
+            os.close(os.open(os.path.join(STAGE, f"{pid}.terminated"), os.O_CREAT | os.O_WRONLY))
 
 
 def before_fork() -> None:
@@ -97,7 +89,7 @@ os._exit = save_and_exit  # type: ignore[assignment]  # how the workers of multi
 if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
     signal.signal(signal.SIGTERM, save_and_die)
 if sys.platform != "win32":
-    os.kill = kill_and_wake
+    os.kill = kill_and_tell
     signal.signal(signal.SIGURG, lambda *_: None)
     os.register_at_fork(after_in_child=start)
     os.register_at_fork(before=before_fork, after_in_parent=after_fork, after_in_child=after_fork)
