@@ -5,12 +5,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from benchmarks import workload
 from benchmarks.client import Client
-from benchmarks.measure import p90, usage
+from benchmarks.measure import milliseconds, p90, p90_of, usage
 
 _SCREEN, _FIRST_ROWS, _FLAME = 60, 101, {"depth": 100, "min_share": 0.002}
 """In lines; and what the VS Code extension asks for."""
@@ -33,8 +34,7 @@ def figures(profile: Path, expected: dict[str, tuple[int, int]], another: Path) 
             rows = client.request("profls/top", {"metric": "samples", "limit": 0})["rows"]
             if {row["name"]: (row["self"], row["total"]) for row in rows} != expected:
                 sys.exit(f"{profile.name}: the server's figures differ")
-            shutil.copy(another, root / another.name)
-            yield session.while_loading()
+            yield session.while_loading(another)
 
 
 def _straight_after_loading(root: Path) -> Iterator[tuple[str, str]]:
@@ -48,9 +48,7 @@ def _straight_after_loading(root: Path) -> Iterator[tuple[str, str]]:
 
 
 def _once(what: str, action: Callable[[], object]) -> tuple[str, str]:
-    started = time.perf_counter()
-    action()
-    return what, f"{1000 * (time.perf_counter() - started):,.0f} ms"
+    return what, f"{milliseconds(action):,.0f} ms"
 
 
 def _timed(what: str, action: Callable[[int], object], count: int = 50) -> tuple[str, str]:
@@ -66,7 +64,7 @@ class _Session:
 
     def requests(self) -> Iterator[tuple[str, str]]:
         client, others = self._client, [self._open(number) for number in range(20, workload.FILES, 10)]
-        yield _timed("first hints of one of the 20 hottest files", self.hints, 20)
+        yield _timed("first hints of a hot file, counted ahead of time", self.hints, 20)
         yield _timed("first hints of another file", lambda n: client.hints(others[n], 0, _SCREEN), len(others))
         yield _timed("hints for a screen", self.hints, 200)
         yield _timed("hover", self._hover)
@@ -92,29 +90,30 @@ class _Session:
         yield "idle after all that", f"{(after - before) / 30:.2%} of a core"
         yield "memory then, with its worker", f"{megabytes:.0f} MB"
 
-    def while_loading(self) -> tuple[str, str]:
+    def while_loading(self, another: Path) -> tuple[str, str]:
         def status() -> Any:
             return self._client.request("profls/status", {})
 
-        while not status()["loading"]:
-            time.sleep(0.01)
-        times, generation = [], status()["generation"]
-        while status()["generation"] == generation:
-            times.append(p90(self.hints, 2))
+        times, generation = list[float](), status()["generation"]
+        shutil.copy(another, self._root / another.name)
+        while (now := status())["generation"] == generation:
+            if now["loading"]:
+                times.append(milliseconds(partial(self.hints, len(times) % 20)))
             time.sleep(0.02)
-        return "hints while another profile loads", f"{sorted(times)[len(times) * 9 // 10]:.1f} ms"
+        return "hints while another profile loads", f"{p90_of(times):.1f} ms"
 
-    def hints(self, number: int) -> object:
+    def hints(self, number: int) -> None:
         first = number // 20 * 10 % 250
-        return self._client.hints(self._documents[number % 20], first, first + _SCREEN)
+        hints = self._client.hints(self._documents[number % 20], first, first + _SCREEN)
+        assert hints or first  # the hot functions are at the top
 
-    def callers(self, number: int, limit: int = 0) -> object:
-        return self._client.request("profls/callers", self._documents[number % 20] | _name(number) | {"limit": limit})
+    def callers(self, number: int, limit: int = 0) -> None:
+        asked = self._documents[number % 20] | _name(number) | {"limit": limit}
+        assert self._client.request("profls/callers", asked)["rows"]
 
-    def _hover(self, number: int) -> object:
-        return self._client.request(
-            "textDocument/hover", {"textDocument": self._documents[number % 20]} | _name(number)
-        )
+    def _hover(self, number: int) -> None:
+        asked = {"textDocument": self._documents[number % 20]} | _name(number)
+        assert "%" in self._client.request("textDocument/hover", asked)["contents"]["value"]
 
     def _descent(self, view: str) -> Callable[[int], None]:
         """Down the heaviest rows, and from the top again after ten levels."""
@@ -123,6 +122,7 @@ class _Session:
         def expand(number: int) -> None:
             del path[number % 10 :]
             rows = self._client.request("profls/tree", {"view": view, "path": path, "limit": _FIRST_ROWS})["rows"]
+            assert rows
             path.extend([row["id"] for row in rows if row["expandable"]][:1])
 
         return expand

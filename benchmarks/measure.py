@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,13 +38,18 @@ def cost(command: Sequence[object]) -> Cost:
         return Cost(time.perf_counter() - started, int(Path(scratch, "peak").read_text()) * 1024 / 1e6, done.stdout)
 
 
+def milliseconds(action: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    action()
+    return 1000 * (time.perf_counter() - started)
+
+
 def p90(action: Callable[[int], object], count: int) -> float:
     """In milliseconds."""
-    times = []
-    for number in range(count):
-        started = time.perf_counter()
-        action(number)
-        times.append(1000 * (time.perf_counter() - started))
+    return p90_of([milliseconds(partial(action, number)) for number in range(count)])
+
+
+def p90_of(times: Sequence[float]) -> float:
     return statistics.quantiles(times, n=10, method="inclusive")[-1]
 
 

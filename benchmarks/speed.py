@@ -53,15 +53,20 @@ def sized(what: str, path: Path) -> str:
 
 def top(path: Path, expected: dict[str, tuple[int, int]], metric: str = "samples") -> list[object]:
     """The command to time, once every function's figures are found to be these."""
-    rows = json.loads(cost([PROFLS, "top", path, "--metric", metric, "--limit", 0, "--json"]).output)["rows"]
+    command = [PROFLS, "top", path, "--metric", metric, "--json"]
+    rows, first = (json.loads(cost(command + limit).output)["rows"] for limit in (["--limit", 0], []))
     found = {row["name"]: (row["self"], row["total"]) for row in rows}
     if wrong := [name for name in expected.keys() | found.keys() if found.get(name) != expected.get(name)]:
         sys.exit(f"{path.name}: {len(wrong)} functions differ, such as {wrong[0]}")
+    if not first or first != rows[: len(first)]:  # a short table counts only its own rows' totals
+        sys.exit(f"{path.name}: the first rows differ from those of the whole table")
     return [PROFLS, "top", path]
 
 
 def against(ours: Cost, peer: Cost) -> str:
-    return f"{peer.seconds / ours.seconds:.3g}× as fast, {ours.megabytes / peer.megabytes:.2f}× the memory"
+    ratio = peer.seconds / ours.seconds
+    speed = f"{ratio:.1f}× as fast" if ratio >= 1 else f"{1 / ratio:.0f}× as slow"
+    return f"{speed}, {ours.megabytes / peer.megabytes:.2f}× the memory"
 
 
 def pprof() -> Iterator[Row]:
@@ -143,11 +148,13 @@ def small() -> Iterator[Row]:
         with Client(root) as client:
             document = client.open(root / "spelling.py")
             client.wait_until_loaded()
+            shown = [client.hints(document, 0, 60)]
 
             def save(number: int) -> None:
-                (root / profile.name).write_text(profile.read_text().replace("0.01", f"0.0{2 + number}"))
+                (root / profile.name).write_text(profile.read_text().replace("0.01", f"0.{11 + number}"))
                 client.wait_for_refresh()
-                client.hints(document, 0, 60)
+                shown.append(client.hints(document, 0, 60))
+                assert shown[-1] != shown[-2]
 
             yield "a small profile: saved to new hints, p90", f"{p90(save, 20):.0f} ms", "", ""
         for number in range(100_000):
