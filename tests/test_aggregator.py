@@ -9,17 +9,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from profls.analysis.aggregator import Keys, Measure
+from profls.analysis.aggregator import Keys, Measure, has_callees
 from profls.analysis.selection import Selection, select
 from profls.errors import ProflsError
 from profls.formats.builder import StackBuilder
 from profls.model import NONE, SAMPLES
 from profls.model.sharing import shared
+from profls.source.visits import Visits
 from tests.figures import figures
 
 NAMES = "abcd"
 frames = st.tuples(st.sampled_from(NAMES), st.integers(1, 2))
-samples = st.lists(st.tuples(st.lists(frames, max_size=7), st.integers(-5, 20)), max_size=12)
+samples = st.sampled_from([0, -5]).flatmap(
+    lambda lowest: st.lists(st.tuples(st.lists(frames, max_size=7), st.integers(lowest, 20)), max_size=12)
+)
 layouts = st.sampled_from(["lists", "shared lists", "events", "reversed tree"])
 
 
@@ -64,6 +67,38 @@ def test_functions_and_lines(rows, layout, chunk):
     with mock.patch("profls.model.stacks.CHUNK", chunk):
         assert figures(profile) == reference(rows, lambda frame: frame[0])
         assert figures(profile, by="line") == reference(rows, lambda frame: frame)
+
+
+@pytest.mark.parametrize("layout", ["shared lists", "events", "reversed tree"])
+@pytest.mark.parametrize("huge", ["a", "d"])
+def test_a_huge_weight_does_not_round_other_stacks_away(layout, huge):
+    rows = [([(huge, 1)], 1e17), ([("b", 1), ("c", 1)], 3), ([("b", 1), ("c", 2)], 4)]
+    assert figures(build(rows, layout))["b"] == (0, 7)
+
+
+def test_rounding_is_no_callee():
+    assert not has_callees(0.1 + 0.2 + 0.3, 0.3 + 0.2 + 0.1)
+    assert has_callees(1e9, 1e9 + 1)
+
+
+def test_stacks_with_negative_weights_are_not_shared():
+    rows = [([("a", 1), ("b", 1)], 5), ([("a", 1), ("c", 1)], -5)]
+    assert build(rows, "shared lists").data.stacks.is_flat
+
+
+@given(samples)
+def test_the_calls_that_check_a_text_are_those_of_the_same_samples_in_any_layout(rows):
+    def calls(layout):
+        with mock.patch("profls.source.visits._SAMPLES_CHECKED", 2):
+            return {file: [visit.calls for visit in visits] for file, visits in Visits(build(rows, layout)).items()}
+
+    assert calls("lists") == calls("shared lists") == calls("events") == calls("reversed tree")
+
+
+def test_the_calls_that_check_a_text_include_a_heavy_sample_among_many():
+    rows = [([("a", 1)], 1)] * 5001 + [([("b", 1), ("c", 1)], 100)] + [([("a", 2)], 1)] * 5000
+    [visit] = Visits(build(rows, "shared lists"))["b"]
+    assert list(visit.calls.values()) == [{"c"}]
 
 
 @given(samples, layouts)

@@ -4,6 +4,7 @@ Callers map frames to integer keys first (a function, a line, a place in today's
 Totals must never be added afterwards: a sample that passes through two keys would count twice.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -16,6 +17,7 @@ from msgspec.structs import replace
 from profls.errors import ProflsError
 from profls.model import NONE, Bools, CallGraph, Floats, Ints, LineCosts, Profile, Stacks
 from profls.model.arrays import rows_of, sum_by
+from profls.model.forests import subtree_sums
 
 Direction: TypeAlias = Literal["callers", "callees"]
 
@@ -63,6 +65,11 @@ class Whole(Struct, frozen=True):
 
     def share(self, weight: float) -> float:
         return weight / self.base if self.base else 0.0
+
+
+def has_callees(own: float, total: float | None) -> bool:
+    """The two are added up in different orders, so fractions may differ in their last digits."""
+    return total is None or not math.isclose(own, total, rel_tol=1e-12)
 
 
 class Aggregator(ABC):
@@ -148,10 +155,8 @@ class StackAggregator(Aggregator):
 
     def _column(self, measure: Measure) -> tuple[Floats, Floats, Floats]:
         if measure not in self._columns:
-            own = passing = self._weights(measure)
-            if not self.stacks.is_flat:
-                before = np.append(0, np.cumsum(own))
-                passing = own + (before[self.stacks.ends] - before[1:])
+            own = self._weights(measure)
+            passing = own if self.stacks.is_flat else subtree_sums(own, self.stacks.ends)
             self._columns[measure] = own, passing, sum_by(self.stacks.leaves, own, len(self.profile.frames))
         return self._columns[measure]
 

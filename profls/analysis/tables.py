@@ -207,10 +207,8 @@ class Tables:
         pairs, numbers[kept] = np.unique(keys[kept].astype(np.int64) << 32 | lines + 1, return_inverse=True)
         weights = calls.weigh(numbers, len(pairs), self.sides[0].measure)
         sites: dict[int, list[tuple[int, float, int]]] = {}
-        order, frames = (
-            np.argsort(-np.abs(weights), kind="stable"),
-            np.full(len(pairs), np.iinfo(np.int32).max, np.int32),
-        )
+        order = np.argsort(-np.abs(weights), kind="stable")
+        frames = np.full(len(pairs), np.iinfo(np.int32).max, np.int32)
         np.minimum.at(frames, numbers[kept], calls.callers[kept])
         frames = frames[order]
         columns = pairs[order] >> 32, self.sides[0].profile.frames.line[frames], np.nan_to_num(weights[order]), frames

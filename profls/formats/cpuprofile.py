@@ -6,7 +6,7 @@ from itertools import pairwise
 import msgspec
 
 from profls.errors import ProflsError
-from profls.formats.json_numbers import NULL, indices, numbers, parse_indices, parse_numbers
+from profls.formats.json_numbers import ABSENT, indices, numbers, parse_indices, parse_numbers
 from profls.formats.json_tree import flatten, has_top_key
 from profls.formats.source import Head, Source
 from profls.formats.v8 import CallFrame, Count, CpuProfile, LineTicks, Node, V8Builder
@@ -17,8 +17,8 @@ NAME = "cpuprofile"
 
 class _Profile(msgspec.Struct, rename="camel"):
     nodes: list[Node] = []
-    samples: msgspec.Raw = NULL
-    time_deltas: msgspec.Raw = NULL
+    samples: msgspec.Raw = ABSENT
+    time_deltas: msgspec.Raw = ABSENT
     start_time: float = 0
     end_time: float = 0
 

@@ -10,7 +10,7 @@ import msgspec
 
 from profls.errors import ProflsError
 from profls.formats.gecko_recording import Meta, ThreadNames
-from profls.formats.json_numbers import NULL
+from profls.formats.json_numbers import ABSENT
 
 T = TypeVar("T")
 
@@ -89,13 +89,13 @@ class Weighted(_Object):
 
     stack: msgspec.Raw
     length: int | None = None
-    time: msgspec.Raw = NULL
-    time_deltas: msgspec.Raw = NULL
-    weight: msgspec.Raw = NULL
-    duration: msgspec.Raw = NULL
+    time: msgspec.Raw = ABSENT
+    time_deltas: msgspec.Raw = ABSENT
+    weight: msgspec.Raw = ABSENT
+    duration: msgspec.Raw = ABSENT
     """The weight, before version 29."""
     weight_type: str | None = None
-    cpu: msgspec.Raw = msgspec.field(default=NULL, name="threadCPUDelta")
+    cpu: msgspec.Raw = msgspec.field(default=ABSENT, name="threadCPUDelta")
     memory_address: list[int | float | None] | None = None
 
 

@@ -11,8 +11,7 @@ import numpy as np
 from profls.errors import ProflsError
 from profls.model import NONE, Floats, Ints
 
-NULL = msgspec.Raw(b"null")
-"""For a list that is absent, which reads as an empty one."""
+ABSENT = msgspec.Raw(b"[]")
 
 _CHUNK = 1 << 17  # small enough for the temporaries to stay in the processor's cache
 _WORD = 8
@@ -38,13 +37,15 @@ def parse_indices(raw: msgspec.Raw, what: str) -> Ints:
 
 
 def parse_numbers(raw: msgspec.Raw, what: str) -> Floats:
+    """A null column is an empty one."""
+    raw = ABSENT if raw == msgspec.Raw(b"null") else raw
     parts = (numbers(part) if isinstance(part, list) else part for part in _parts(raw, list[float | None], what))
     return np.concatenate([numbers([]), *parts])
 
 
 def _parts(raw: msgspec.Raw, type: object, what: str) -> Iterator[Ints | list[Any]]:
     """Of a list: an array for a stretch of bare digits, and what the general decoder makes of any other."""
-    text, decoder = memoryview(b"[]" if raw == NULL else raw), msgspec.json.Decoder(type)
+    text, decoder = memoryview(raw), msgspec.json.Decoder(type)
     wrong = ProflsError(f"its {what} are not a list of numbers")
     if text[0] != ord("["):
         raise wrong

@@ -3,7 +3,7 @@
 import numpy as np
 
 from profls.errors import ProflsError
-from profls.model.arrays import NONE, Bools, Ints, offsets_of
+from profls.model.arrays import NONE, Bools, Floats, Ints, offsets_of
 
 
 def sum_to_root(values: Ints, parents: Ints) -> Ints:
@@ -48,3 +48,21 @@ def subtree_ends(parents: Ints) -> Ints:
     while ((further := last.take(last)) != last).any():
         last = further
     return last[:-1] + 1
+
+
+def subtree_sums(values: Floats, ends: Ints) -> Floats:
+    """Of rows in preorder: each value plus those of its descendants.
+
+    A range is added up from blocks of 1, 2, 4 and so on rows. A difference of running sums would round small ones away.
+    """
+    sums, blocks, width = values.copy(), values, 1
+    rows = np.flatnonzero(ends > np.arange(1, len(ends) + 1))
+    left = ends[rows] - rows - 1
+    while len(rows):
+        taking = np.flatnonzero(left & width)
+        left[taking] -= width
+        sums[rows[taking]] += blocks[rows[taking] + 1 + left[taking]]
+        unfinished = np.flatnonzero(left)
+        rows, left = rows[unfinished], left[unfinished]
+        blocks, width = blocks[:-width] + blocks[width:], 2 * width
+    return sums

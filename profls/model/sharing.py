@@ -21,6 +21,8 @@ def shared(profile: Profile) -> Profile:
     data = profile.data
     if not isinstance(data, Samples) or not data.stacks.is_flat or len(data.split.source):
         return profile
+    if any(weights.min(initial=0) < 0 for weights in data.weights.values()):
+        return profile  # stacks whose weights cancel would look like none
     stacks, became = _shared(data.stacks)
     return replace(profile, data=replace(data, stacks=stacks, stack=became[data.stack]))
 

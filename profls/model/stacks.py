@@ -161,6 +161,13 @@ class Stacks(Struct, frozen=True, eq=False, dict=True):
         reach[cursor.owners] = self.ends[cursor.owners]
         return np.maximum.accumulate(reach) > np.arange(len(self))
 
+    def along(self, stacks: Ints) -> Cursor:
+        """The entries of these stacks, each once."""
+        before = offsets_of(np.bincount(stacks, minlength=len(self)))
+        owners = np.flatnonzero(before[self.ends] > before[:-1])
+        lengths = self.lengths[owners]
+        return Cursor(ranges(self.offsets[owners], lengths), np.repeat(owners, lengths))
+
     def chunks(self) -> Iterator[tuple[slice, Ints]]:
         """All entries, a few whole runs at a time, with the stack of each."""
         bounds = dict.fromkeys([*self.at(np.arange(0, len(self.frames), CHUNK)).owners.tolist(), len(self)])

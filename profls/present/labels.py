@@ -3,6 +3,7 @@
 import math
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from profls.analysis.aggregator import has_callees
 from profls.analysis.compare import Change, compare_wholes, scale
 from profls.analysis.tables import Row
 from profls.model import IDLE
@@ -73,7 +74,11 @@ def row_label(view: View, row: Row, lead: Lead = "total") -> str:
     else:
         text = weights(view, row.self, None if lead == "self" else row.total)
     change = row.self_change if lead == "self" or row.total is None else row.total_change
-    total = f"{percent(share(row.total))} total" if lead == "self" and row.total and row.total != row.self else ""
+    total = (
+        f"{percent(share(row.total))} total"
+        if lead == "self" and row.total and has_callees(row.self, row.total)
+        else ""
+    )
     return " · ".join(filter(None, [text, difference(view, weight, change), total]))
 
 

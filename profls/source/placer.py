@@ -221,7 +221,7 @@ class Placer:
         found = find_by_name(self.profile, visits, self.files, self.past.text)
         for index, visit in visits.items():
             function, paths = self.profile.functions[index], found.get(index, [])
-            frames, visitor = list(visit.lines), [visit].copy
+            frames, visitor = list(visit.lines), partial(list[Visit], [visit])
             if len(paths) == 1:
                 self._add(function.name, frames, visitor, Resolution(paths[0].resolve()))
             elif paths:

@@ -10,7 +10,7 @@ from profls.model import NONE, Function, Ints, Profile, Samples
 from profls.model.arrays import Groups
 from profls.source.names import Name, parse_name
 
-_MOST_CALLS_CHECKED = 50_000
+_SAMPLES_CHECKED = 2000
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Visits(Mapping[str, list[Visit]]):
         self._of_file = Groups(frames.file, len(frames.files))
         self._files = {file: index for index, file in enumerate(frames.files) if len(self._of_file[index])}
         self._has_ticks = isinstance(profile.data, Samples) and len(profile.data.split.source) > 0
-        callers, self._callees = _calls(profile, most=None if self._has_ticks else _MOST_CALLS_CHECKED)
+        callers, self._callees = _calls(profile, every_one=self._has_ticks)
         self._callers, self._calls_of = callers, Groups(frames.function[callers], len(profile.functions))
         self._extents: dict[int, tuple[int, frozenset[int]]] = {}
 
@@ -119,11 +119,21 @@ def _name_of(function: Function) -> Name:
     return Name(function.name, (), "top level") if is_script else name
 
 
-def _calls(profile: Profile, most: int | None) -> tuple[Ints, Ints]:
-    """Pairs of a calling frame and a called function, from at most this many entries of the stacks."""
+def _spread(profile: Profile, samples: Samples) -> Ints:
+    """The stacks of samples at even steps, by row and by weight: the same ones however the stacks are stored."""
+    reached = np.cumsum(np.abs(samples.weights[profile.default_metric]))
+    heavy = np.searchsorted(reached, np.linspace(0, reached[-1:], _SAMPLES_CHECKED, endpoint=False).ravel())
+    return np.append(samples.stack[:: len(reached) // _SAMPLES_CHECKED + 1], samples.stack[heavy])
+
+
+def _calls(profile: Profile, every_one: bool) -> tuple[Ints, Ints]:
+    """Pairs of a calling frame and a called function."""
     if not isinstance(profile.data, Samples):
         return np.zeros(0, np.int64), np.zeros(0, np.int64)
     stacks = profile.data.stacks
-    callers, callees = stacks.callers(stacks.at(np.arange(len(stacks.frames[:most]))))
-    packed = stacks.frames[callers.entries].astype(np.int64) << 32 | profile.frames.function[stacks.frames[callees]]
+    checked = np.arange(len(stacks)) if every_one else _spread(profile, profile.data)
+    callees = stacks.along(checked)
+    callers, called = stacks.callers(callees)
+    functions = profile.frames.function[stacks.frames[callees.entries[called]]]
+    packed = stacks.frames[callers.entries].astype(np.int64) << 32 | functions
     return np.divmod(np.unique(packed), 1 << 32)

@@ -89,9 +89,14 @@ class Annotator:
 
     def warm(self) -> Iterator[None]:
         """Count what hints and lenses need, a part at a time."""
-        for part in ("lines", "_heaviest_callees", "functions", "_caller_counts"):
+        for part in (
+            lambda: self.lines,
+            lambda: self._heaviest_callees,
+            lambda: self.functions,
+            lambda: self._caller_counts,
+        ):
             yield
-            getattr(self, part)
+            part()
 
     def heaviest_callee(self, line: Figure) -> tuple[str, float] | None:
         """The function that a line passes most weight to, and that weight."""

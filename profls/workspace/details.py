@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from profls.analysis.aggregator import Direction, Measure, Whole
+from profls.analysis.aggregator import Direction, Measure, Whole, has_callees
 from profls.analysis.grouping import module_of
 from profls.analysis.tables import Row
 from profls.errors import ProflsError
@@ -64,7 +64,7 @@ def details_of(annotator: Annotator, figure: Figure) -> Details:
             whole = aggregator.whole(Measure(metric.name))
             readings.append(Reading(metric, float(own), None if math.isnan(total) else float(total), whole))
     callers = [] if is_line else _calls(view, frames, "callers", _MOST_CALLS)
-    callees = _calls(view, frames, "callees", _MOST_CALLS) if figure.total != figure.self else []
+    callees = _calls(view, frames, "callees", _MOST_CALLS) if has_callees(figure.self, figure.total) else []
     functions = [profile.functions[index] for index in np.unique(profile.frames.function[frames[0]])]
     inlined = [frame for frame in annotator.spots.anchors.inlined if frames[0][frame]]
     return Details(

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from profls.errors import ProflsError
 from profls.formats import json_numbers
-from profls.formats.json_numbers import NULL, parse_index_lists, parse_indices, parse_numbers
+from profls.formats.json_numbers import parse_index_lists, parse_indices, parse_numbers
 
 short = st.integers(0, 10**8 - 1)
 layouts = st.sampled_from([{"separators": (",", ":")}, {}, {"indent": 1}])
@@ -42,11 +42,11 @@ def test_a_fraction_far_into_whole_numbers():
     assert parsed(parse_numbers, values, {"separators": (",", ":")}, 1000, "x").tolist() == values
 
 
-def test_null_is_an_empty_list():
-    assert len(parse_numbers(NULL, "x")) == len(parse_indices(NULL, "x")) == 0
+def test_a_null_column_of_numbers_is_empty():
+    assert len(parse_numbers(msgspec.Raw(b"null"), "x")) == 0
 
 
-@pytest.mark.parametrize("value", [123, "1,2", {"a": 1}, [[1, 2, 3]], ["1,2,3"], [True], [1.5]])
+@pytest.mark.parametrize("value", [None, 123, "1,2", {"a": 1}, [[1, 2, 3]], ["1,2,3"], [True], [1.5]])
 @pytest.mark.parametrize("chunk", [1, 1000])
 def test_anything_else_is_refused(value, chunk):
     with pytest.raises(ProflsError, match="its samples are not a list of numbers"):
