@@ -26,7 +26,8 @@ def figures(profile: Path, expected: dict[str, tuple[int, int]], another: Path) 
         yield from _straight_after_loading(root)
         with Client(root) as client:
             client.wait_until_loaded()
-            time.sleep(8)  # for the work that it does while the client is quiet
+            time.sleep(15)  # for the work that it does while the client is quiet
+            yield "memory once idle, with its worker", f"{usage(client.process.pid)[1]:.0f} MB"
             session = _Session(client, root)
             yield from session.requests()
             yield from session.rarer_requests()
@@ -88,7 +89,7 @@ class _Session:
         time.sleep(30)
         after, megabytes = usage(self._client.process.pid)
         yield "idle after all that", f"{(after - before) / 30:.2%} of a core"
-        yield "memory then, with its worker", f"{megabytes:.0f} MB"
+        yield "memory then", f"{megabytes:.0f} MB"
 
     def while_loading(self, another: Path) -> tuple[str, str]:
         def status() -> Any:

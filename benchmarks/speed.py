@@ -77,7 +77,7 @@ def pprof() -> Iterator[Row]:
     for what, path, metric, runs in (
         ("a tiny pprof file", HERE.parent / "fixtures" / "go" / "cpu.pprof", "samples", 15),
         ("pprof, a tenth", large_pprof(0.1), "samples", 5),
-        ("pprof", large_pprof(), "samples", 5),
+        ("pprof", large_pprof(), "samples", 11),
         ("pprof, ten times", large_pprof(10), "samples", 1),
         ("pprof, stacks that share little", walks_pprof(), "samples", 3),
         ("a real Go heap profile", made("real.pprof", record), "alloc_objects", 3),

@@ -35,6 +35,9 @@ class Lists(NamedTuple):
     values: Ints
     lengths: Ints
 
+    def lasts(self, absent: int = 0) -> Ints:
+        return np.where(self.lengths > 0, np.append(absent, self.values)[np.cumsum(self.lengths)], absent)
+
     def distinct(self) -> tuple[list[list[int]], Ints]:
         """The different lists, and which of them each row has."""
         if not len(self.values):
@@ -81,8 +84,11 @@ class Table(Generic[_Row]):
         raise NotImplementedError
 
     def numbers(self, field: str, absent: int = 0) -> Ints:
-        values, lengths = self.lists(field)
-        return np.where(lengths > 0, np.append(absent, values)[np.cumsum(lengths)], absent)
+        return self.lists(field).lasts(absent)
+
+    def columns(self, *fields: str) -> list[Ints]:
+        """`numbers` of each field."""
+        return [self.numbers(field) for field in fields]
 
     def texts(self, field: str) -> list[str | None]:
         """For each row, the string in a field that is not repeated."""
@@ -126,7 +132,14 @@ class Messages(Table[bytes]):
             return Lists(np.zeros(0, np.int64), np.zeros(len(self), np.int64))
         if len(self) > _BATCH:
             return Lists(*map(np.concatenate, zip(*(b.lists(field) for b in self.batches()), strict=True)))
-        return self._lists(self._parse((number, "TYPE_SFIXED64" if isinstance(number, Fixed) else "TYPE_INT64")).f0)
+        return self._lists(self._parse(_of_numbers(number)).f0)
+
+    def columns(self, *fields: str) -> list[Ints]:
+        """In one pass, of fields that this revision has."""
+        if len(self) > _BATCH:
+            return [*map(np.concatenate, zip(*(batch.columns(*fields) for batch in self.batches()), strict=True))]
+        message = self._parse(*(_of_numbers(self.schema[field]) for field in fields))
+        return [self._lists(getattr(message, f"f{index}")).lasts() for index in range(len(fields))]
 
     def children(self, field: str) -> Self:
         if len(self) > _BATCH:
@@ -198,6 +211,10 @@ def split_stream(schema: Mapping[str, int], blocks: Iterable[bytes], field: str)
                 pending, least = pending[end:], 0
                 yield piece
     yield Messages(schema, [bytes(pending)]).split(field)
+
+
+def _of_numbers(number: int) -> tuple[int, str]:
+    return number, "TYPE_SFIXED64" if isinstance(number, Fixed) else "TYPE_INT64"
 
 
 def _damaged() -> ProflsError:

@@ -56,8 +56,8 @@ class Symbol(Struct, frozen=True, gc=False):
 
 
 def read_symbols(functions: Table[Any], strings: list[str]) -> list[Symbol]:
-    texts = (pick(strings, functions.numbers(f"function.{f}")) for f in ("name", "system_name", "filename"))
-    rows = zip(*texts, functions.numbers("function.start_line").tolist(), strict=True)
+    *texts, starts = functions.columns(*(f"function.{f}" for f in ("name", "system_name", "filename", "start_line")))
+    rows = zip(*(pick(strings, column) for column in texts), starts.tolist(), strict=True)
     return [
         Symbol(name or mangled, "" if file in _PLACEHOLDERS else file, start) for name, mangled, file, start in rows
     ]

@@ -113,8 +113,7 @@ class _Samples:
 class _Ids:
     """Finds a table's rows by their ids, which may have gaps, be in any order, or be huge."""
 
-    def __init__(self, table: Messages, what: str) -> None:
-        ids = table.numbers(f"{what}.id")
+    def __init__(self, ids: Ints, what: str) -> None:
         if not ids.any():  # old .NET agents wrote none, and meant the position
             ids = np.arange(1, len(ids) + 1)
         self._are_positions = bool((ids == np.arange(1, len(ids) + 1)).all())
@@ -143,9 +142,10 @@ def _read_locations(profile: Messages, strings: list[str], builder: StackBuilder
     build_ids = [build_id or None for build_id in pick(strings, mappings.numbers("mapping.build_id"))]
     symbols = [*read_symbols(functions, strings), Symbol("")]
     line_table = table.children("location.lines")
-    function_ids = line_table.numbers("line.function")
-    symbol_rows = np.where(function_ids == 0, len(functions), _Ids(functions, "function").rows(function_ids))
-    lines = Lines(symbol_rows, line_table.numbers("line.line"), line_table.counts)
+    function_ids, line_numbers = line_table.columns("line.function", "line.line")
+    ids, mapping_ids, addresses = table.columns("location.id", "location.mapping", "location.address")
+    function_rows = _Ids(functions.numbers("function.id"), "function").rows(function_ids)
+    lines = Lines(np.where(function_ids == 0, len(functions), function_rows), line_numbers, line_table.counts)
     if not len(mappings) and _has_definition_lines(profile, strings, symbols, lines):
         rows = zip(pick(symbols, lines.symbols, "function"), lines.numbers.tolist(), strict=True)
         symbols = [Symbol(symbol.name, symbol.file, line) for symbol, line in rows]
@@ -155,11 +155,11 @@ def _read_locations(profile: Messages, strings: list[str], builder: StackBuilder
         symbols,
         read_binaries(mappings, strings, build_ids),
         lines,
-        mappings=_Ids(mappings, "mapping").rows(table.numbers("location.mapping")),
-        addresses=table.numbers("location.address"),
+        mappings=_Ids(mappings.numbers("mapping.id"), "mapping").rows(mapping_ids),
+        addresses=addresses,
         types=[None] * len(table),
     )
-    return locations, _Ids(table, "location")
+    return locations, _Ids(ids, "location")
 
 
 def _has_definition_lines(profile: Messages, strings: list[str], symbols: list[Symbol], lines: Lines) -> bool:
