@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from profls.errors import ProflsError
-from profls.formats import read_profile, sniff, source
+from profls.formats import read_profile, sniff, source, text_stacks
 from tests.figures import FIXTURES, callers, figures, read, total
 
 
@@ -19,6 +19,14 @@ def test_equal_stacks_add_up_and_are_stored_once(tmp_path):
     profile = read(tmp_path, "a;b 1\ra;c\t2\n\n  a;b   4 \n")
     assert figures(profile) == {"a": (0, 7), "b": (5, 5), "c": (2, 2)}
     assert (len(profile.data.stacks), profile.sampled, profile.warnings) == (2, {"samples"}, ())
+
+
+def test_forgetting_parsed_text_changes_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(text_stacks, "_MEMO_BYTES", 0)
+    monkeypatch.setattr(source, "_BLOCK_SIZE", 6)  # it forgets between blocks
+    profile = read(tmp_path, "a;b 1\nc;a 2\n" * 3)
+    assert figures(profile) == {"a": (6, 9), "b": (3, 3), "c": (0, 6)}
+    assert len(profile.data.stacks) == 2
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
