@@ -10,6 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from profls.formats.text_stacks import ENTRY_BYTES, unpack
 from profls.model import Ints
 from profls.model.arrays import offsets_of, ranges
 
@@ -18,7 +19,6 @@ _WIDEST = 256
 _BATCH = 4096
 _SLOT_BITS = 20
 _MOST_BYTES = 64 << 20
-_ENTRY_BYTES = 100
 
 
 class TextFrames:
@@ -72,7 +72,7 @@ class _Known(dict[bytes, int]):
         self._offsets.append(len(self._frames) // 4)
         self._rows += text[: self._width].ljust(self._width, b"\0")
         self._lengths.append(len(text) if len(text) <= self._width else -1)
-        self.size += len(text) + self._width + _ENTRY_BYTES
+        self.size += len(text) + self._width + ENTRY_BYTES
         number = self[text] = len(self)
         return number
 
@@ -97,4 +97,4 @@ class _Known(dict[bytes, int]):
         offsets = np.asarray(self._offsets)
         starts = offsets.take(numbers)
         counts = offsets.take(numbers + 1) - starts
-        return np.frombuffer(self._frames, np.int32).take(ranges(starts, counts)).tobytes(), 4 * offsets_of(counts)
+        return unpack(self._frames).take(ranges(starts, counts)).tobytes(), 4 * offsets_of(counts)

@@ -15,7 +15,8 @@ from profls.model import Ints
 _Text = TypeVar("_Text")
 _Value = TypeVar("_Value")
 _MEMO_BYTES = 32 << 20
-_ENTRY_BYTES = 100
+ENTRY_BYTES = 100
+"""What a dictionary spends on a text, beside the text."""
 
 
 class Memo(dict[bytes, _Value]):
@@ -29,7 +30,7 @@ class Memo(dict[bytes, _Value]):
         if self._size > _MEMO_BYTES:
             self.clear()
             self._size = 0
-        self._size += len(text) + _ENTRY_BYTES
+        self._size += len(text) + ENTRY_BYTES
         value = self[text] = self._parse(text)
         return value
 
@@ -48,7 +49,7 @@ class BatchMemo(Generic[_Text]):
             self._rows, self._size = {}, 0
         new = list(dict.fromkeys(filterfalse(self._rows.__contains__, texts)))
         self._rows.update(zip(new, self._parse(new), strict=True))
-        self._size += sum(map(self._size_of, new)) + _ENTRY_BYTES * len(new)
+        self._size += sum(map(self._size_of, new)) + ENTRY_BYTES * len(new)
         return b"".join(map(self._rows.__getitem__, texts))
 
 

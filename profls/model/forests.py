@@ -1,4 +1,4 @@
-"""Tables of parent pointers, worked on by pointer jumping: there is no pass for each level."""
+"""Tables of parent pointers, worked on by doubling: no function passes over the whole table for each level."""
 
 import numpy as np
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from heapq import nlargest
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,14 @@ def hot_files(view: View) -> list[Stop]:
     return sorted(stops, key=lambda stop: -abs(stop.row.self))
 
 
+def heaviest_files(view: View) -> list[tuple[Path, float]]:
+    """All of the workspace's own, by absolute self weight. Nothing is parsed, and no total is counted."""
+    placer, side = view.recording.placer, view.sides[0]
+    own = np.abs(side.aggregator.self_weights(side.measure))
+    by_file, mine = sum_by(placer.path_keys, own * placer.mine, len(placer.paths)), set(placer.my_paths)
+    return [(path, by_file[key]) for key in np.argsort(-by_file).tolist() if (path := placer.paths[key]) in mine]
+
+
 def hot_lines(view: View, limit: int) -> list[Stop]:
     """By self weight, with a library's charged to the line that called it. Without lines, functions stand in."""
     charged = view.changed(only_my_code=True) if isinstance(view.recording.profile.data, Samples) else view
@@ -58,20 +67,19 @@ def hot_lines(view: View, limit: int) -> list[Stop]:
 
 def _with_hot_lines(view: View, limit: int) -> list[Annotator]:
     """The files that hold the heaviest lines, found by self weights alone: totals cost far more."""
-    placer, side = view.recording.placer, view.sides[0]
+    side = view.sides[0]
     own = side.aggregator.self_weights(side.measure)
-    by_file = sum_by(placer.path_keys, np.abs(own) * placer.mine, len(placer.paths))
     heaviest: list[float] = []
     peaks: list[tuple[float, Annotator]] = []
-    for key in np.argsort(-by_file).tolist():
+    for path, weight in heaviest_files(view):
         # No line is heavier than its file, so the rest need not be parsed.
-        if not by_file[key] or (limit and len(heaviest) == limit and heaviest[-1] >= by_file[key]):
+        if not weight or (limit and len(heaviest) == limit and heaviest[-1] >= weight):
             break
-        if placed := view.places(placer.paths[key]):
+        if placed := view.places(path):
             spots, lines, functions = placed
             if weights := _selves(own, spots.lines, lines) or _selves(own, spots.functions, functions):
                 heaviest = nlargest(limit, [*heaviest, *weights])
-                peaks.append((max(weights), Annotator(view, placer.paths[key], spots)))
+                peaks.append((max(weights), Annotator(view, path, spots)))
     return [annotator for peak, annotator in peaks if peak >= min(heaviest, default=0)]
 
 

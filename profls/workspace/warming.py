@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from profls.model.arrays import sum_by
+from profls.workspace.hot import heaviest_files
 from profls.workspace.session import Session
 
 _MOST_COUNTED, _MOST_PARSED = 24, 500
@@ -14,10 +12,7 @@ def warm(session: Session) -> Iterator[None]:
     """Yields between steps of a few milliseconds."""
     if (view := session.active) is None:
         return
-    placer, side = view.recording.placer, view.sides[0]
-    by_file = sum_by(placer.path_keys, np.abs(side.aggregator.self_weights(side.measure)), len(placer.paths))
-    mine = set(placer.my_paths)
-    paths = [path for key in np.argsort(-by_file).tolist() if (path := placer.paths[key]) in mine]
+    paths = [path for path, _ in heaviest_files(view)]
     # The hottest files are the likeliest to be opened, and take longest to count.
     for path in paths[:_MOST_COUNTED]:
         if annotator := session.annotator(path):
