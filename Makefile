@@ -11,7 +11,7 @@ demo: $(VENV)/run.stamp
 
 # Needs only Python.
 test: $(VENV)/test.stamp
-	$(BIN)/python -m pytest -q --ignore=tests/tools
+	$(BIN)/python -m pytest -q --numprocesses auto --ignore=tests/tools
 
 # Needs real profilers and editors on PATH: see docs/development.md.
 test-tools: $(VENV)/dev.stamp

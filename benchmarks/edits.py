@@ -18,9 +18,9 @@ from typing import Any
 
 from benchmarks.client import Client
 from benchmarks.measure import p90
-from profls.source.edits import Edits
-from profls.source.languages import language_of
-from profls.source.outline import Outline
+from profls.documents.edits import Edits
+from profls.documents.outline import Outline
+from profls.languages import language_of
 
 LEAST_LINES = 1000
 

@@ -1,13 +1,13 @@
-import gc
 import os
 import sys
 from contextlib import suppress
 
+from profls.system import memory
+
 
 def run() -> None:
-    # A query makes no garbage worth finding; collecting it, and freeing all at exit, would be a fifth of its time.
     if sys.argv[1:2] not in (["serve"], ["record"], ["pull"]):
-        gc.disable()
+        memory.tune_for_one_query()
     from profls.cli import main
 
     status = main()

@@ -9,10 +9,10 @@ from profls.analysis.selection import Selection
 from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
 from profls.present import replies, terminal
-from profls.workspace.loading import Loaded
+from profls.queries.view import View, Work
+from profls.workspace.loading.loaded import Loaded
 from profls.workspace.recording import Recording
-from profls.workspace.view import View, Work
-from tests.figures import FIXTURES
+from tests.support.figures import FIXTURES
 
 
 def seeds():

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from profls.model import NONE, Function, Ints, Profile
-from profls.model.symbols import shared_ending
+from profls.model.paths import shared_ending
 
 
 class Alignment(NamedTuple):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from profls.analysis.aggregator import Keys, Measure
 from profls.analysis.grouping import number
-from profls.analysis.selection import Selection, select
+from profls.analysis.stages import unfiltered
 from profls.errors import ProflsError
 from profls.model import (
     CallGraph,
@@ -190,7 +190,7 @@ def _without_stacks(profile: Profile) -> LineCosts:
     """Stacks give pairs, though pairs cannot give stacks."""
     if isinstance(profile.data, LineCosts):
         return profile.data
-    aggregator, size = select(profile, Selection()), len(profile.frames)
+    aggregator, size = unfiltered(profile), len(profile.frames)
     functions = profile.frames.function
     calls = aggregator.calls([np.ones(size, np.bool_)], "callees")
     pairs = calls.callers.astype(np.int64) << 32 | functions[calls.callees]

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import httpx
 
-from profls import __version__, limits
+from profls import __version__
 from profls.errors import ProflsError
+from profls.system import limits
 
 _MOST_REDIRECTS, _MOST_ERROR_BYTES = 5, 1 << 16
 

@@ -24,7 +24,7 @@ def check_runnable(command: Sequence[str]) -> None:
 
 
 def program_index(command: Sequence[str]) -> int:
-    """Past any `env NAME=VALUE`."""
+    """ProfiledText any `env NAME=VALUE`."""
     if name_of(command[0]) != "env":
         return 0
     return next((at for at, word in enumerate(command) if at and "=" not in word and shutil.which(word)), 0)

@@ -7,10 +7,10 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from profls import programs
 from profls.capture import commands
 from profls.capture.job import Job
 from profls.errors import ProflsError
+from profls.system import programs
 
 # Frame pointers skip the caller of a leaf and give return addresses for lines. Copies of the stack do neither.
 _SAMPLING = ("--event", "cpu-clock", "--freq", "199", "--call-graph", "dwarf,16384", "--no-buildid")

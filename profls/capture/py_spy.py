@@ -8,10 +8,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from profls import programs
 from profls.capture import commands
 from profls.capture.job import HOOKS, Job, output_of, shell_status
 from profls.errors import ProflsError
+from profls.system import programs
 
 _EXEC_RUNNERS = ("poetry", "pipenv", "pdm", "hatch")
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from profls.cli import capture
 from profls.cli.options import parser
 from profls.errors import ProflsError
-from profls.present.text import plain
+from profls.present.escaping import plain
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from profls.errors import ProflsError
-from profls.present.text import plain
+from profls.present.escaping import plain
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _OUTPUT = "where to write the profile (default: a new file in .profiles/)"

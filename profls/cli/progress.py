@@ -5,8 +5,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from profls.present.text import plain
-from profls.workspace.loading import Loaded, load
+from profls.present.escaping import plain
+from profls.workspace.loading.loaded import Loaded, load
 
 _LONG = 4 << 20
 

@@ -11,21 +11,21 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from profls import programs
 from profls.analysis.selection import Selection
 from profls.analysis.tables import MAX_DEPTH, Row
 from profls.cli.progress import load_with_progress
 from profls.errors import ProflsError
 from profls.present import labels, replies, terminal
+from profls.present.escaping import plain
 from profls.present.numbers import percent
-from profls.present.text import plain
-from profls.workspace.loading import profiles_in
+from profls.queries.view import View, Work
+from profls.system import programs
+from profls.workspace.loading.loaded import profiles_in
+from profls.workspace.loading.runs import group_runs
 from profls.workspace.recording import Recording
-from profls.workspace.runs import group_runs
-from profls.workspace.view import View, Work
 
 if TYPE_CHECKING:
-    from profls.workspace.session import Session
+    from profls.queries.session import Session
     from profls.workspace.workspace import Workspace
 
 
@@ -47,7 +47,7 @@ def run(options: Namespace) -> int:
         min_share = 0 if options.json or options.depth else 0.005
         rows, with_self = view.tree(options.view).rows((), options.depth, min_share), True
     elif options.command == "hot-path":
-        from profls.workspace.hot import hot_path
+        from profls.queries.hot import hot_path
 
         start = view.tables.frames_named(options.name) if options.name else None
         rows = [stop.row for stop in hot_path(view, start)]
@@ -113,7 +113,7 @@ def _view(options: Namespace) -> View:
 
 
 def _session(options: Namespace) -> "Session":
-    from profls.workspace.session import Session
+    from profls.queries.session import Session
     from profls.workspace.snapshot import Pins
 
     def absolute(paths: Sequence[Path] | None) -> tuple[Path, ...] | None:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from profls.errors import ProflsError
 from profls.formats import near_misses
-from profls.formats.source import Head, Source
+from profls.formats.common.stream import Head, ProfileStream
 from profls.model import Profile
 
 # In the order of detection: exact signatures first, and the loosest text format last.
@@ -49,7 +49,7 @@ class Format(Protocol):
 
     def detect(self, head: Head) -> bool: ...
 
-    def read(self, source: Source) -> Profile: ...
+    def read(self, source: ProfileStream) -> Profile: ...
 
 
 def read_profile(path: Path) -> Profile:
@@ -60,7 +60,7 @@ def read_profile(path: Path) -> Profile:
     # Once it has freed a block this large, glibc reuses smaller ones, and does not fetch fresh pages for each array.
     bytes(30 << 20)
     try:
-        return _read(Source(path))
+        return _read(ProfileStream(path))
     except ProflsError as error:
         raise ProflsError(f"{path}: {error}") from error
     except OSError as error:
@@ -75,13 +75,13 @@ def read_profile(path: Path) -> Profile:
 def sniff(path: Path) -> str | None:
     """The format of a file that nobody said was a profile, from a bounded part of it."""
     try:
-        found = _detect(Source(path).head(asked=False))
+        found = _detect(ProfileStream(path).head(asked=False))
     except (ProflsError, OSError):
         return None
     return found.NAME if found else None
 
 
-def _read(source: Source) -> Profile:
+def _read(source: ProfileStream) -> Profile:
     head = source.head(asked=True)
     # The keys that tell a JSON format may lie behind megabytes of samples.
     found = _detect(head) or (head.is_json and _detect(head := source.whole_head()))

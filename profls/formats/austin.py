@@ -2,7 +2,7 @@
 
 import re
 
-from profls.formats.source import Head, Source
+from profls.formats.common.stream import Head, ProfileStream
 from profls.model import Profile
 
 NAME = "austin"
@@ -12,7 +12,7 @@ def detect(head: Head) -> bool:
     return _is_mojo(head) or re.match(rb"\s*(# austin: \d+\.\d|P\d+;T[\dxa-f:]+[; ]\S)", head.data) is not None
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     from profls.formats.austin_samples import Recording, read_text
     from profls.formats.mojo import read_mojo
 

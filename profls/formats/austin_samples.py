@@ -6,9 +6,9 @@ from array import array
 import numpy as np
 
 from profls.errors import ProflsError
-from profls.formats.builder import StackBuilder
-from profls.formats.source import Source
-from profls.formats.text_stacks import Memo, PackedStacks, pack
+from profls.formats.common.builder import StackBuilder
+from profls.formats.common.stream import ProfileStream
+from profls.formats.common.text_stacks import Memo, PackedStacks, pack
 from profls.model import BYTES, CPU, SAMPLES, TIME, Metric, Profile
 
 _FREED = Metric("freed", "bytes")
@@ -64,7 +64,7 @@ class Recording:
         return builder.finish(next(iter(weights)), [SAMPLES, TIME])
 
 
-def read_text(recording: Recording, source: Source) -> None:
+def read_text(recording: Recording, source: ProfileStream) -> None:
     def parse_frame(spelled: bytes) -> bytes:
         text = spelled.decode(errors="replace")
         if found := _FRAME.fullmatch(text):

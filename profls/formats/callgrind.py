@@ -2,7 +2,7 @@
 
 import re
 
-from profls.formats.source import Head, Source
+from profls.formats.common.stream import Head, ProfileStream
 from profls.model import Profile
 
 NAME = "callgrind"
@@ -29,7 +29,7 @@ def _is_signed(head: Head) -> bool:
     return any(line.startswith(("creator:", "cmd:")) for line in head.lines)
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     from profls.formats.callgrind_graph import build
     from profls.formats.callgrind_text import Dump
 

@@ -9,7 +9,7 @@ import numpy as np
 from profls.errors import ProflsError
 from profls.formats.call_totals import CallTotals
 from profls.formats.callgrind_text import Dump, Symbol
-from profls.formats.cost_builder import CostBuilder
+from profls.formats.common.cost_builder import CostBuilder
 from profls.model import CALLS, NONE, Bools, Floats, Ints, Metric, Profile
 from profls.model.arrays import lookup, sum_by
 

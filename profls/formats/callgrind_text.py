@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from profls.errors import ProflsError
-from profls.formats.source import Source
+from profls.formats.common.stream import ProfileStream
 from profls.model import NONE, Floats
 
 _NAME_SPACES = {
@@ -28,7 +28,7 @@ class Symbol(NamedTuple):
 class Dump:
     """All parts of a file. The columns have a row for each cost line."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ProfileStream) -> None:
         self.headers: dict[str, str] = {}
         self.events: list[str] = []
         self.symbols: dict[Symbol, int] = {}
@@ -68,7 +68,7 @@ class Dump:
         distinct = np.array([costs[event] if event < len(costs) else 0 for costs in self._costs], np.float64)
         return distinct.take(np.asarray(self._cost))
 
-    def _read(self, source: Source) -> None:
+    def _read(self, source: ProfileStream) -> None:
         last = ""
         for block in source.text_blocks():
             *lines, last = block.decode(errors="replace").split("\n")

@@ -6,8 +6,8 @@ A trace may hold V8 profiles, plain samples and spans. They cover the same time,
 import re
 
 from profls.errors import ProflsError
-from profls.formats.json_tree import has_top_key
-from profls.formats.source import HEAD_SIZE, Head, Source
+from profls.formats.common.json_tree import has_top_key
+from profls.formats.common.stream import HEAD_SIZE, Head, ProfileStream
 from profls.formats.v8 import V8Builder
 from profls.model import TIME, Profile
 
@@ -29,7 +29,7 @@ def detect(head: Head) -> bool:
     return re.match(rb'\{\s*"metadata"\s*:\s*\{.{0,400}"source"\s*:\s*"DevTools"', start, re.DOTALL) is not None
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     from profls.formats import trace_events, trace_samples, trace_spans
 
     builder = V8Builder(NAME)

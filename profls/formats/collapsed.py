@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from profls.errors import ProflsError
-from profls.formats.builder import StackBuilder
-from profls.formats.frame_names import jit_position, split_group
-from profls.formats.source import Head, Source
-from profls.formats.text_frames import TextFrames
-from profls.formats.text_stacks import BatchMemo, PackedStacks, pack
+from profls.formats.common.builder import StackBuilder
+from profls.formats.common.frame_names import jit_position, split_group
+from profls.formats.common.stream import Head, ProfileStream
+from profls.formats.common.text_frames import TextFrames
+from profls.formats.common.text_stacks import BatchMemo, PackedStacks, pack
 from profls.model import NONE, SAMPLES, Profile
 
 NAME = "collapsed"
@@ -58,7 +58,7 @@ def detect(head: Head) -> bool:
     return trusted or (not is_table and _look_like_stacks([stack for stack in stacks if stack]))
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     builder = StackBuilder(NAME)
     stacks, frames = PackedStacks(), TextFrames(_frame_parser(builder), b";")
     parse_row = _row
@@ -115,7 +115,7 @@ def _differential_row(line: bytes) -> tuple[bytes, bytes] | None:
     return (before[0], after[1]) if after and before else None
 
 
-def _is_differential(source: Source) -> bool:
+def _is_differential(source: ProfileStream) -> bool:
     """A frame may end in a number too, so every line must have two. Other files fail on their first."""
     found = False
     for block in source.text_blocks():

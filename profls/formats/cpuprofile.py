@@ -6,9 +6,9 @@ from itertools import pairwise
 import msgspec
 
 from profls.errors import ProflsError
-from profls.formats.json_numbers import ABSENT, indices, numbers, parse_indices, parse_numbers
-from profls.formats.json_tree import flatten, has_top_key
-from profls.formats.source import Head, Source
+from profls.formats.common.json_numbers import ABSENT, indices, numbers, parse_indices, parse_numbers
+from profls.formats.common.json_tree import flatten, has_top_key
+from profls.formats.common.stream import Head, ProfileStream
 from profls.formats.v8 import CallFrame, Count, CpuProfile, LineTicks, Node, V8Builder
 from profls.model import NONE, Profile
 
@@ -58,7 +58,7 @@ def detect(head: Head) -> bool:
     ) and has_top_key(head, "nodes", "head", "profile", "samples", "timeDeltas")
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     profile = _decode(source.read())
     if not profile.nodes:
         raise ProflsError("it has no list of nodes where a V8 CPU profile has one")

@@ -7,9 +7,9 @@ import msgspec
 import numpy as np
 
 from profls.errors import ProflsError
-from profls.formats.builder import StackBuilder
-from profls.formats.parentheses import split_last_parentheses
-from profls.formats.source import Head, Source
+from profls.formats.common.builder import StackBuilder
+from profls.formats.common.parentheses import split_last_parentheses
+from profls.formats.common.stream import Head, ProfileStream
 from profls.model import BYTES, SAMPLES, Metric, Profile
 from profls.model.arrays import check_indices
 
@@ -56,7 +56,7 @@ def detect(head: Head) -> bool:
     return head.has_keys("dhatFileVersion")
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     data = source.read()
     if (version := msgspec.json.decode(data, type=_Version).dhatFileVersion) != _VERSION:
         raise ProflsError(f"it is a DHAT file of version {version}; only version {_VERSION} is known")

@@ -1,7 +1,7 @@
 """The Firefox Profiler's processed format: what it saves, and what samply and Vernier write."""
 
 from profls.formats import jslb
-from profls.formats.source import Head, Source
+from profls.formats.common.stream import Head, ProfileStream
 from profls.model import Profile
 
 NAME = "firefox"
@@ -21,7 +21,7 @@ def detect(head: Head) -> bool:
     )
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     from profls.formats.firefox_reader import read_processed
 
     data = source.read()

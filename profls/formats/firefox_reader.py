@@ -7,11 +7,11 @@ import msgspec
 import numpy as np
 
 from profls.errors import ProflsError
+from profls.formats.common.json_numbers import parse_indices, parse_numbers
 from profls.formats.dhat import PEAK_BYTES, RETAINED_BYTES
 from profls.formats.firefox_schema import File, Header, Thread, Weighted
 from profls.formats.firefox_stacks import add_stacks
 from profls.formats.gecko_recording import MILLISECOND, Recording, allocations, follow, naming_newer
-from profls.formats.json_numbers import parse_indices, parse_numbers
 from profls.formats.samply_symbols import SamplySymbols
 from profls.model import BYTES, SAMPLES, TIME, TRACED, Floats, Metric, Profile
 

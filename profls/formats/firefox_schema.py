@@ -9,8 +9,8 @@ from typing import TypeAlias, TypeVar
 import msgspec
 
 from profls.errors import ProflsError
+from profls.formats.common.json_numbers import ABSENT
 from profls.formats.gecko_recording import Meta, ThreadNames
-from profls.formats.json_numbers import ABSENT
 
 T = TypeVar("T")
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from profls.errors import ProflsError
+from profls.formats.common.json_numbers import indices
 from profls.formats.firefox_schema import (
     Column,
     File,
@@ -21,7 +22,6 @@ from profls.formats.firefox_schema import (
 )
 from profls.formats.gecko_locations import Location, binary_type, parse_location, real_script
 from profls.formats.gecko_recording import Recording, follow
-from profls.formats.json_numbers import indices
 from profls.formats.samply_symbols import SamplySymbols
 from profls.model import NONE, Ints
 from profls.model.arrays import check_indices, distinct_rows

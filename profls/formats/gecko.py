@@ -2,7 +2,7 @@
 
 import re
 
-from profls.formats.source import Head, Source
+from profls.formats.common.stream import Head, ProfileStream
 from profls.model import Profile
 
 NAME = "gecko"
@@ -23,7 +23,7 @@ def detect(head: Head) -> bool:
     )
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     from profls.formats.gecko_reader import read_gecko
 
     return read_gecko(NAME, source.read())

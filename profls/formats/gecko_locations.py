@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from profls.formats.parentheses import split_last_parentheses
+from profls.formats.common.parentheses import split_last_parentheses
 
 _SCRIPT = re.compile(r"(.+?):(\d+)(?::(\d+))?")
 _NATIVE_PLACE = re.compile(r"([^)]*)\)(?: \+ \d+| \((.+):(\d+)\))?")

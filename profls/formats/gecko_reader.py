@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 
 from profls.errors import ProflsError
+from profls.formats.common.json_numbers import indices, numbers
 from profls.formats.gecko_locations import binary_type, parse_address, parse_location
 from profls.formats.gecko_recording import Meta, Recording, ThreadNames, allocations, follow, naming_newer
-from profls.formats.json_numbers import indices, numbers
 from profls.model import BYTES, NONE, SAMPLES, TRACED, Ints, Metric, Profile
 from profls.model.arrays import check_indices
 

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from profls.errors import ProflsError
-from profls.formats.builder import StackBuilder, ascending, traced
+from profls.formats.common.builder import StackBuilder, ascending, traced
 from profls.formats.dhat import RETAINED_BYTES
 from profls.model import BYTES, CPU, NONE, SAMPLES, TRACED, Floats, Ints, Metric, Profile, Span
 from profls.model.arrays import check_indices, lookup

@@ -4,7 +4,7 @@ import re
 
 from numpy.typing import ArrayLike
 
-from profls.formats.builder import StackBuilder
+from profls.formats.common.builder import StackBuilder
 from profls.model import BYTES, CALLS, SAMPLES, Profile
 
 # `File.hs:27:33`, `File.hs:11:1-61` or `File.hs:(6,1)-(8,41)`. The path may have colons of its own.

@@ -7,9 +7,9 @@ from typing import Annotated
 import msgspec
 
 from profls.errors import ProflsError
+from profls.formats.common.json_tree import flatten, has_top_key
+from profls.formats.common.stream import Head, ProfileStream
 from profls.formats.ghc import GhcBuilder
-from profls.formats.json_tree import flatten, has_top_key
-from profls.formats.source import Head, Source
 from profls.model import Profile
 
 NAME = "ghc-json"
@@ -49,7 +49,7 @@ def detect(head: Head) -> bool:
     ) and has_top_key(head, "program", "cost_centres")
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     data = re.sub(_COMMAND_LINE, b"{", source.read(), count=1).decode(errors="replace").encode()
     file, nodes, parents = flatten(data, _File, lambda file: file.profile)
     centres = {centre.id: centre for centre in file.cost_centres}

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from profls.errors import ProflsError
+from profls.formats.common.stream import Head, ProfileStream
 from profls.formats.ghc import GhcBuilder
-from profls.formats.source import Head, Source
 from profls.model import NONE, Floats, Profile
 from profls.model.arrays import sum_by
 
@@ -39,7 +39,7 @@ def detect(head: Head) -> bool:
     return re.match(title, head.data[:1024]) is not None
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     builder = GhcBuilder(NAME)
     lines = filter(None, map(str.rstrip, source.lines()))
     header = _read_header(lines)

@@ -5,8 +5,8 @@ from typing import Annotated
 import msgspec
 
 from profls.errors import ProflsError
-from profls.formats.json_tree import flatten, has_top_key
-from profls.formats.source import Head, Source
+from profls.formats.common.json_tree import flatten, has_top_key
+from profls.formats.common.stream import Head, ProfileStream
 from profls.formats.v8 import CallFrame, V8Builder
 from profls.model import BYTES, Profile
 
@@ -31,7 +31,7 @@ def detect(head: Head) -> bool:
     return head.has_keys("head", "callFrame", "selfSize") and has_top_key(head, "head", "profile", "samples")
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     _, nodes, parents = flatten(source.read(), _File, lambda file: (file.profile or file).head)
     if not nodes:
         raise ProflsError("it has no call tree where a V8 heap profile has one")

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from profls.errors import ProflsError
-from profls.formats.builder import StackBuilder
-from profls.formats.source import Head, Source
+from profls.formats.common.builder import StackBuilder
+from profls.formats.common.stream import Head, ProfileStream
 from profls.model import Profile
 
 NAME = "jfr"
@@ -22,7 +22,7 @@ def detect(head: Head) -> bool:
     return start is not None and (head.asked or head.has_keys("type", "values", "startTime"))
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     from profls.formats.jfr_events import read_events
 
     if source.head(asked=True).data.startswith(_MAGIC):
@@ -30,11 +30,11 @@ def read(source: Source) -> Profile:
     return read_events(StackBuilder(NAME), source)
 
 
-def _read_raw(source: Source) -> Profile:
+def _read_raw(source: ProfileStream) -> Profile:
     from tempfile import TemporaryDirectory
 
-    from profls import programs
     from profls.formats.jfr_events import EVENTS, STACK_DEPTH, read_events
+    from profls.system import programs
 
     builder = StackBuilder(NAME)
     command = ["jfr", "print", "--json", "--stack-depth", str(STACK_DEPTH), "--events", ",".join(EVENTS)]
@@ -49,7 +49,7 @@ def _read_raw(source: Source) -> Profile:
         copy.write_bytes(_whole_chunks(builder, source.read()))
         with printed.open("wb") as output:
             programs.run([*command, str(copy)], _TIMEOUT, stdout=output)
-        return read_events(builder, Source(printed))
+        return read_events(builder, ProfileStream(printed))
 
 
 def _whole_chunks(builder: StackBuilder, data: bytes) -> memoryview:

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from profls import limits
 from profls.errors import ProflsError
-from profls.formats.builder import StackBuilder, traced
-from profls.formats.source import Source
-from profls.formats.text_stacks import PackedStacks, pack
+from profls.formats.common.builder import StackBuilder, traced
+from profls.formats.common.stream import ProfileStream
+from profls.formats.common.text_stacks import PackedStacks, pack
 from profls.model import BYTES, NONE, SAMPLES, TIME, TRACED, Profile, Span
+from profls.system import limits
 
 EVENTS = {"jdk.ExecutionSample": SAMPLES, "jdk.ThreadSleep": TIME, "jdk.ObjectAllocationSample": BYTES}
 STACK_DEPTH = 2048
@@ -86,7 +86,7 @@ class _Row(NamedTuple):
     weight: float
 
 
-def read_events(builder: StackBuilder, source: Source) -> Profile:
+def read_events(builder: StackBuilder, source: ProfileStream) -> Profile:
     stacks, frame = PackedStacks(), cache(lambda frame: _packed_frame(builder, frame))
     rows: dict[str, list[_Row]] = {kind: [] for kind in EVENTS}
     depths, truncated = [], 0
@@ -136,7 +136,7 @@ def _profile(builder: StackBuilder, stacks: PackedStacks, rows: dict[str, list[_
     return builder.finish(EVENTS[next(iter(rows))], [SAMPLES])
 
 
-def _batches(builder: StackBuilder, source: Source) -> Iterator[list[_Event]]:
+def _batches(builder: StackBuilder, source: ProfileStream) -> Iterator[list[_Event]]:
     """A block at a time where the text has the layout of jfr, in which indentation tells events apart."""
 
     def decode(text: bytes | bytearray) -> list[_Event]:

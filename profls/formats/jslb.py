@@ -5,8 +5,8 @@ import re
 import msgspec
 import numpy as np
 
-from profls import limits
 from profls.errors import ProflsError
+from profls.system import limits
 
 MAGIC = b"\xdc\xdfJSLB\x01\x00"
 

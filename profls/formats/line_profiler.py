@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from profls.formats.cost_builder import CostBuilder
-from profls.formats.python_data import unpickle
-from profls.formats.source import Head, Source
+from profls.formats.common.cost_builder import CostBuilder
+from profls.formats.common.python_data import unpickle
+from profls.formats.common.stream import Head, ProfileStream
 from profls.model import CALLS, TIME, Profile
 
 NAME = "line-profiler"
@@ -33,7 +33,7 @@ def detect(head: Head) -> bool:
     return any(re.fullmatch(f"Timer unit: {_NUMBER} s", line) for line in lines)
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     builder = CostBuilder(NAME)
     builder.caveat = _CAVEAT
     timings = _from_pickle(source) if source.head(True).data[0] == 0x80 else _from_report(source, builder)
@@ -47,7 +47,7 @@ def read(source: Source) -> Profile:
     return builder.finish(TIME)
 
 
-def _from_pickle(source: Source) -> list[tuple[_Key, list[_Row]]]:
+def _from_pickle(source: ProfileStream) -> list[tuple[_Key, list[_Row]]]:
     state = msgspec.convert(unpickle(source.read()), dict[str, object])
     unit = msgspec.convert(state["unit"], float)
     timings = msgspec.convert(state["timings"], dict[_Key, list[_Row]])
@@ -71,7 +71,7 @@ class _Table:
         return sum(row[2] for row in self.rows) + self.rounding < self.total * (1 - 1e-5)
 
 
-def _from_report(source: Source, builder: CostBuilder) -> list[tuple[_Key, list[_Row]]]:
+def _from_report(source: ProfileStream, builder: CostBuilder) -> list[tuple[_Key, list[_Row]]]:
     heading = re.compile(
         rf"Timer unit: (?P<unit>{_NUMBER}) s|Total time: (?P<total>{_NUMBER}) s"
         r"|(?:File:|Could not find file) (?P<file>.+)|Function: (?P<name>.+) at line (?P<start>\d+)"

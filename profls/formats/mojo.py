@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from profls import limits
 from profls.errors import ProflsError
 from profls.formats.austin_samples import Recording
-from profls.formats.text_stacks import Memo
+from profls.formats.common.text_stacks import Memo
+from profls.system import limits
 
 _NEWEST = 4
 _NUMBER = re.compile(rb"[\x80-\xff]{0,10}[\x00-\x7f]")

@@ -2,7 +2,7 @@
 
 import re
 
-from profls.formats.source import Head
+from profls.formats.common.stream import Head
 
 GO_TEXT = rb"heap profile:|--- (contention|mutex|heapz)|\w+ profile: total \d|goroutine \d+ \["
 _SIGNATURES = (

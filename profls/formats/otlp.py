@@ -4,8 +4,8 @@ import re
 
 from profls.errors import ProflsError
 from profls.formats import otlp_framing, otlp_shape
-from profls.formats.builder import StackBuilder
-from profls.formats.source import Head, Source
+from profls.formats.common.builder import StackBuilder
+from profls.formats.common.stream import Head, ProfileStream
 from profls.model import Profile
 
 NAME = "otlp"
@@ -24,7 +24,7 @@ def detect(head: Head) -> bool:
     return _is_message(head.data)
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     from profls.formats import otlp_schema
     from profls.formats.otlp_reader import Reader
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import msgspec
 
-from profls import limits
 from profls.errors import ProflsError
-from profls.formats.builder import Builder
+from profls.formats.common.builder import Builder
+from profls.formats.common.stream import HEAD_SIZE, ProfileStream
 from profls.formats.otlp_shape import is_json
-from profls.formats.source import HEAD_SIZE, Source
+from profls.system import limits
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _LENGTH_SIZE = 4
@@ -31,7 +31,7 @@ def first_messages(head: bytes) -> Iterator[bytes]:
             return
 
 
-def messages(source: Source, builder: Builder) -> Iterator[bytes]:
+def messages(source: ProfileStream, builder: Builder) -> Iterator[bytes]:
     """The messages that are whole, one at a time."""
     head = source.head(asked=True).data
     if is_framed(head):
@@ -42,7 +42,7 @@ def messages(source: Source, builder: Builder) -> Iterator[bytes]:
         yield source.read()
 
 
-def _records(source: Source, builder: Builder) -> Iterator[bytes]:
+def _records(source: ProfileStream, builder: Builder) -> Iterator[bytes]:
     pending, total = bytearray(), 0
     for block in source.blocks():
         pending += block
@@ -70,7 +70,7 @@ def _unzstd(payload: bytes) -> Iterator[bytes]:
         raise ProflsError(f"its compressed data is damaged ({error})") from None
 
 
-def _documents(source: Source, builder: Builder) -> Iterator[bytes]:
+def _documents(source: ProfileStream, builder: Builder) -> Iterator[bytes]:
     """One JSON document, or one a line."""
     skipped, is_whole = 0, True
     for text in _split(source):
@@ -91,7 +91,7 @@ def _is_valid(document: bytes) -> bool:
     return is_json(document)
 
 
-def _split(source: Source) -> Iterator[bytes]:
+def _split(source: ProfileStream) -> Iterator[bytes]:
     """Split before each line that starts a message, which leaves an indented document in one piece."""
     start = re.compile(rb'\n(?:\{"|[ \t]{0,40}\{\s{0,40}"(?:resource_?[A-Za-z]{3,9}s|dictionary)")')
     pending, searched = bytearray(), 0

@@ -8,8 +8,8 @@ import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats import pprof_meaning as meaning
-from profls.formats.builder import StackBuilder
-from profls.formats.messages import Lists, Table
+from profls.formats.common.builder import StackBuilder
+from profls.formats.common.messages import Lists, Table
 from profls.formats.otlp_tables import Tables
 from profls.formats.pprof_locations import pick
 from profls.formats.pprof_meaning import Label

@@ -6,8 +6,8 @@ from typing import Any
 from msgspec import Raw
 
 from profls.errors import ProflsError
-from profls.formats.json_messages import JsonMessages
-from profls.formats.messages import Fixed, Messages, Table
+from profls.formats.common.json_messages import JsonMessages
+from profls.formats.common.messages import Fixed, Messages, Table
 from profls.formats.otlp_shape import has_container, is_json, is_profile
 
 # The tags of opentelemetry-proto. In the fields that we read, 1.5 is as 1.4, 1.9 as 1.8, and 1.11 as 1.10.

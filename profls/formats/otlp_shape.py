@@ -2,7 +2,7 @@
 
 import re
 
-from profls.formats.wire import BYTES, NUMBER, NUMBERS, Shape, outline
+from profls.formats.common.wire import BYTES, NUMBER, NUMBERS, Shape, outline
 
 _VALUE_TYPE: Shape = {1: NUMBER, 2: NUMBER, 3: NUMBER}
 _PROFILE: Shape = {1: _VALUE_TYPE, 2: {1: NUMBERS, 2: NUMBERS}}

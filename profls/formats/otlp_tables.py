@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from profls.errors import ProflsError
-from profls.formats.builder import StackBuilder
-from profls.formats.messages import Lists, Table
+from profls.formats.common.builder import StackBuilder
+from profls.formats.common.messages import Lists, Table
 from profls.formats.pprof_locations import Lines, Locations, Symbol, pick, read_binaries, read_symbols
 from profls.formats.pprof_meaning import Label
 from profls.formats.pprof_pruning import Pruner

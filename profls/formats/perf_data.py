@@ -7,8 +7,8 @@ from pathlib import Path
 
 from profls.errors import ProflsError
 from profls.formats import perf_script
-from profls.formats.builder import StackBuilder
-from profls.formats.source import Head, Source
+from profls.formats.common.builder import StackBuilder
+from profls.formats.common.stream import Head, ProfileStream
 from profls.model import Profile
 
 NAME = "perf-data"
@@ -27,10 +27,10 @@ def detect(head: Head) -> bool:
     return head.data[:8] in _BYTE_ORDERS and b"\0" in head.data[8:16]
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     from tempfile import TemporaryDirectory
 
-    from profls import programs
+    from profls.system import programs
 
     head = source.head(asked=True)
     if b"simpleperf_version\0" in (head.tail or head.data):
@@ -54,10 +54,10 @@ def read(source: Source) -> Profile:
         except ProflsError as error:
             script(("--no-inline",), _TIMEOUT)
             builder.warn(f"it was read without source lines ({error}); to get them, run {_BY_HAND}")
-        return perf_script.read_into(builder, Source(printed))
+        return perf_script.read_into(builder, ProfileStream(printed))
 
 
-def _uncompressed(source: Source, spare: Path) -> Path:
+def _uncompressed(source: ProfileStream, spare: Path) -> Path:
     with source.path.open("rb") as file:
         if file.read(8) in _BYTE_ORDERS:
             return source.path.absolute()

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cache, partial
 from itertools import starmap
 
-from profls.formats.builder import StackBuilder
-from profls.formats.frame_names import jit_position, split_group
-from profls.formats.text_frames import TextFrames
-from profls.formats.text_stacks import BatchMemo, Memo, PackedStacks, pack
+from profls.formats.common.builder import StackBuilder
+from profls.formats.common.frame_names import jit_position, split_group
+from profls.formats.common.text_frames import TextFrames
+from profls.formats.common.text_stacks import BatchMemo, Memo, PackedStacks, pack
 from profls.model import NONE
 
 _UNKNOWN = "[unknown]"

@@ -7,12 +7,12 @@ from operator import add
 
 import numpy as np
 
-from profls import limits
 from profls.errors import ProflsError
-from profls.formats.builder import StackBuilder, traced
-from profls.formats.source import HEAD_SIZE, Head, Source
-from profls.formats.text_stacks import Memo, pack, unpack
+from profls.formats.common.builder import StackBuilder, traced
+from profls.formats.common.stream import HEAD_SIZE, Head, ProfileStream
+from profls.formats.common.text_stacks import Memo, pack, unpack
 from profls.model import NONE, SAMPLES, TRACED, Floats, Ints, Metric, Profile, Span
+from profls.system import limits
 
 NAME = "perf-script"
 
@@ -62,11 +62,11 @@ def detect(head: Head) -> bool:
     return has_frames or bool(starts_it and event and re.fullmatch(_TASK, _text(fields[0])))
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     return read_into(StackBuilder(NAME), source)
 
 
-def read_into(builder: StackBuilder, source: Source) -> Profile:
+def read_into(builder: StackBuilder, source: ProfileStream) -> Profile:
     from profls.formats.perf_frames import CallChains, count_unread
 
     chains, tasks = CallChains(builder), _Tasks(builder)
@@ -112,7 +112,7 @@ def _header_pattern(text: bytes) -> re.Pattern[bytes]:
     return next((pattern for pattern in patterns if pattern.search(text)), re.compile(_TIMED + _BODY))
 
 
-def _split(builder: StackBuilder, source: Source) -> Iterator[list[bytes]]:
+def _split(builder: StackBuilder, source: ProfileStream) -> Iterator[list[bytes]]:
     """Whole samples, a block at a time: the text before the first header, then the fields of each."""
     header, whole, rest = None, b"", b"\n"
     for block in source.text_blocks():

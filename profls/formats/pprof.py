@@ -1,8 +1,8 @@
 """pprof's profile.proto: Go's runtime, Pyroscope, Parca, Datadog, pprof-rs, async-profiler and others."""
 
-from profls.formats.builder import StackBuilder
-from profls.formats.source import Head, Source
-from profls.formats.wire import BYTES, NUMBER, NUMBERS, Shape, fields, outline
+from profls.formats.common.builder import StackBuilder
+from profls.formats.common.stream import Head, ProfileStream
+from profls.formats.common.wire import BYTES, NUMBER, NUMBERS, Shape, fields, outline
 from profls.model import Profile
 
 NAME = "pprof"
@@ -35,7 +35,7 @@ def detect(head: Head) -> bool:
     return signs > 0 and _fills(head, max(seen.values())) and (head.asked or signs > 1 or _has_stacks(head))
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     from profls.formats import pprof_reader
 
     return pprof_reader.read(source, StackBuilder(NAME))

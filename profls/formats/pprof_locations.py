@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from msgspec import Struct
 
-from profls import limits
-from profls.formats.builder import StackBuilder
-from profls.formats.messages import Lists, Table
+from profls.formats.common.builder import StackBuilder
+from profls.formats.common.messages import Lists, Table
 from profls.formats.pprof_pruning import Pruner
 from profls.model import NONE, Ints
 from profls.model.arrays import check_indices, offsets_of, ranges
+from profls.system import limits
 
 _T = TypeVar("_T")
 _PLACEHOLDERS = ("", "?", "??", "UNKNOWN", "UNREPORTED", "UNRESOLVED")

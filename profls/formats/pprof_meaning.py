@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import TypeAlias
 
-from profls.formats.builder import StackBuilder
+from profls.formats.common.builder import StackBuilder
 from profls.model import NONE, Metric, Span
 from profls.model.profile import BYTES, SAMPLES, TIME, Unit
 

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from profls.formats.builder import Builder
-from profls.formats.messages import Lists
+from profls.formats.common.builder import Builder
+from profls.formats.common.messages import Lists
 from profls.model import Ints
 from profls.model.arrays import Bools, offsets_of, ranges
 

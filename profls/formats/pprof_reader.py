@@ -6,11 +6,11 @@ import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats import pprof_meaning as meaning
-from profls.formats.builder import StackBuilder
-from profls.formats.messages import Lists, Messages, distinct, split_stream
+from profls.formats.common.builder import StackBuilder
+from profls.formats.common.messages import Lists, Messages, distinct, split_stream
+from profls.formats.common.stream import ProfileStream
 from profls.formats.pprof_locations import Lines, Locations, Symbol, pick, read_binaries, read_symbols
 from profls.formats.pprof_pruning import Pruner
-from profls.formats.source import Source
 from profls.model import NONE, Floats, Ints, Metric, Profile
 from profls.model.arrays import offsets_of
 
@@ -32,7 +32,7 @@ _SCHEMA = {
 _TIMESTAMP_KEY = "end_timestamp_ns"  # Datadog's
 
 
-def read(source: Source, builder: StackBuilder) -> Profile:
+def read(source: ProfileStream, builder: StackBuilder) -> Profile:
     samples = _Samples(source)
     profile = samples.rest
     strings = profile.strings("profile.strings")
@@ -91,7 +91,7 @@ def read(source: Source, builder: StackBuilder) -> Profile:
 class _Samples:
     """The bulk of a file, read as it streams by. The tables that it refers to may come later, and are in `rest`."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ProfileStream) -> None:
         self.locations: deque[Lists] = deque()
         """By id, a batch of samples at a time."""
         nothing = np.zeros(0, np.int64)

@@ -7,9 +7,9 @@ from functools import cache
 import msgspec
 
 from profls.errors import ProflsError
-from profls.formats.cost_builder import CostBuilder
-from profls.formats.python_data import unmarshal
-from profls.formats.source import Head, Source
+from profls.formats.common.cost_builder import CostBuilder
+from profls.formats.common.python_data import unmarshal
+from profls.formats.common.stream import Head, ProfileStream
 from profls.model import CALLS, TIME, Profile
 
 NAME = "pstats"
@@ -26,7 +26,7 @@ def detect(head: Head) -> bool:
     return re.match(_START, head.data) is not None or (head.asked and head.data in (b"{0", b"\xfb0"))
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     data = unmarshal(source.read())
     if ("__sampled__",) in data:
         raise ProflsError(

@@ -6,9 +6,9 @@ import msgspec
 import numpy as np
 
 from profls.errors import ProflsError
-from profls.formats.builder import StackBuilder
-from profls.formats.json_tree import flatten, has_top_key
-from profls.formats.source import Head, Source
+from profls.formats.common.builder import StackBuilder
+from profls.formats.common.json_tree import flatten, has_top_key
+from profls.formats.common.stream import Head, ProfileStream
 from profls.model import NONE, TIME, Profile, Span
 from profls.model.arrays import sum_by
 
@@ -39,7 +39,7 @@ def detect(head: Head) -> bool:
     ) and has_top_key(head, "root_frame")
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     file, nodes, parents = flatten(source.read(), _File, lambda file: file.root_frame)
     builder = StackBuilder(NAME)
     builder.span = Span(file.start_time, file.start_time + file.duration)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import msgspec
 
 from profls.errors import ProflsError
-from profls.formats.builder import Builder
+from profls.formats.common.builder import Builder
+from profls.formats.common.stream import ProfileStream
 from profls.formats.firefox_schema import Library, referred
-from profls.formats.source import Source
 
 
 class Symbol(NamedTuple):
@@ -45,7 +45,7 @@ class SamplySymbols:
         path = profile.with_suffix(".syms.json")
         try:
             if path.is_file():
-                file = msgspec.json.decode(Source(path).read(), type=_File)
+                file = msgspec.json.decode(ProfileStream(path).read(), type=_File)
                 self._binaries = {
                     (binary.debug_name, _breakpad_id(binary.debug_id)): _symbols(binary, file.string_table)
                     for binary in file.data

@@ -1,6 +1,6 @@
 """Scalene's JSON: figures by line, and the stacks that led there."""
 
-from profls.formats.source import Head, Source
+from profls.formats.common.stream import Head, ProfileStream
 from profls.model import Profile
 
 NAME = "scalene"
@@ -17,7 +17,7 @@ def detect(head: Head) -> bool:
     return any(head.has_keys(*keys) for keys in _KEYS)
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     from profls.formats.scalene_lines import build
 
     return build(NAME, source.read())

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from profls.formats.builder import Builder, StackBuilder
-from profls.formats.cost_builder import CostBuilder
+from profls.formats.common.builder import Builder, StackBuilder
+from profls.formats.common.cost_builder import CostBuilder
 from profls.model import BYTES, TIME, Metric, Profile, Span
 
 _DEFINITION = re.compile(r"\s*(?:async\s+)?(?:def|class)\s+(\w+)")

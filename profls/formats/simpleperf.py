@@ -1,7 +1,7 @@
 """Android Studio's CPU trace, which `simpleperf report-sample --protobuf --show-callchain` writes."""
 
-from profls.formats.builder import StackBuilder
-from profls.formats.source import Head, Source
+from profls.formats.common.builder import StackBuilder
+from profls.formats.common.stream import Head, ProfileStream
 from profls.model import Profile
 
 NAME = "simpleperf"
@@ -12,7 +12,7 @@ def detect(head: Head) -> bool:
     return head.data.startswith(b"SIMPLEPERF") and head.data[11:12] == b"\0"
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     from profls.formats import simpleperf_reader
 
     return simpleperf_reader.read(source, StackBuilder(NAME))

@@ -8,9 +8,9 @@ from itertools import count
 import numpy as np
 
 from profls.errors import ProflsError
-from profls.formats.builder import StackBuilder, traced
-from profls.formats.messages import Messages
-from profls.formats.source import Source
+from profls.formats.common.builder import StackBuilder, traced
+from profls.formats.common.messages import Messages
+from profls.formats.common.stream import ProfileStream
 from profls.model import Floats, Ints, Metric, Profile, Span
 from profls.model.arrays import check_indices, offsets_of
 from profls.model.profile import SAMPLES, TRACED
@@ -34,7 +34,7 @@ _JVM_EXECUTION = (1, 2)  # interpreted, and compiled just in time
 _JVM_FILES = (".oat", ".odex", ".vdex", ".dex", ".jar")
 
 
-def read(source: Source, builder: StackBuilder) -> Profile:
+def read(source: ProfileStream, builder: StackBuilder) -> Profile:
     records = Messages(_SCHEMA, _records(source.read()))
     samples = records.children("record.sample")
     stacks = _read_stacks(samples, records.children("record.file"), builder)

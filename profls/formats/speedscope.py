@@ -9,9 +9,9 @@ import msgspec
 import numpy as np
 
 from profls.errors import ProflsError
-from profls.formats.builder import StackBuilder
-from profls.formats.json_numbers import parse_index_lists
-from profls.formats.source import Head, Source
+from profls.formats.common.builder import StackBuilder
+from profls.formats.common.json_numbers import parse_index_lists
+from profls.formats.common.stream import Head, ProfileStream
 from profls.model import BYTES, NONE, SAMPLES, TIME, Floats, Ints, Profile
 from profls.model.arrays import check_indices, lookup, offsets_of
 
@@ -90,7 +90,7 @@ def detect(head: Head) -> bool:
     return head.has_keys("profiles", "unit") and has(rb'"type"\s*:\s*"(sampled|evented)"')
 
 
-def read(source: Source) -> Profile:
+def read(source: ProfileStream) -> Profile:
     file = msgspec.json.decode(source.read(), type=_File, strict=False)
     exporter = (file.exporter or "").partition("@")[0]
     if exporter == "speedscope" and (file.name or "").endswith(".heapprofile"):

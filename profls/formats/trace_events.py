@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 
 from profls.errors import ProflsError
-from profls.formats.builder import StackBuilder
-from profls.formats.json_tree import find_outside_strings
+from profls.formats.common.builder import StackBuilder
+from profls.formats.common.json_tree import find_outside_strings
 
 Id: TypeAlias = int | str | None
 ThreadOf: TypeAlias = Callable[[Id, Id], int]

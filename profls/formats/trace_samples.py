@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import msgspec
 import numpy as np
 
-from profls.formats.json_numbers import indices, numbers
+from profls.formats.common.json_numbers import indices, numbers
 from profls.formats.trace_events import Event, Id, ThreadOf, Trace, parse
 from profls.formats.v8 import CpuProfile, Node, V8Builder
 from profls.model import NONE

@@ -9,7 +9,7 @@ from operator import itemgetter
 
 import msgspec
 
-from profls.formats.builder import StackBuilder
+from profls.formats.common.builder import StackBuilder
 from profls.formats.trace_events import Event, Id, ThreadOf, Trace, parse
 from profls.model import NONE, TIME, Span
 

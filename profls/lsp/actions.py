@@ -5,7 +5,6 @@ from typing import Any
 
 from lsprotocol import types
 
-from profls import cache
 from profls.analysis.selection import Selection
 from profls.errors import ProflsError
 from profls.lsp.positions import path_of
@@ -13,8 +12,9 @@ from profls.lsp.requests import Queries
 from profls.lsp.selecting import select
 from profls.lsp.server import Server
 from profls.present import replies
+from profls.present.escaping import plain
 from profls.present.replies import Json
-from profls.present.text import plain
+from profls.system import cache
 
 KIND = "source.profls"
 """A source action, so that it lights no bulb on every line."""

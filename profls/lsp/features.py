@@ -13,12 +13,12 @@ from profls.errors import ProflsError
 from profls.lsp.positions import path_of
 from profls.lsp.server import Server
 from profls.present import labels
+from profls.present.escaping import counted, plain
 from profls.present.hover import function_list, hover
 from profls.present.numbers import percent
-from profls.present.text import counted, plain
-from profls.workspace.annotations import Annotator, Figure
-from profls.workspace.details import details_of, neighbour
-from profls.workspace.view import Location
+from profls.queries.annotations import Annotator, Figure
+from profls.queries.details import details_of, neighbour
+from profls.queries.view import Location
 
 _MOST_LENSES_A_LINE, _MOST_CALLS = 3, 200
 _log = logging.getLogger(__name__)

@@ -12,8 +12,8 @@ from pygls.uris import from_fs_path, to_fs_path
 from pygls.workspace import PositionCodec
 
 from profls.errors import ProflsError
-from profls.workspace.texts import Texts
-from profls.workspace.view import Location
+from profls.queries.texts import Texts
+from profls.queries.view import Location
 
 
 def path_of(uri: str) -> Path | None:

@@ -19,13 +19,13 @@ from profls.lsp.protocol import Refusal
 from profls.lsp.selecting import filtered, paths_of, select
 from profls.lsp.server import Server
 from profls.present import labels, replies
+from profls.present.escaping import message
 from profls.present.replies import Json
 from profls.present.report import report
-from profls.present.text import message
-from profls.workspace.details import neighbour
-from profls.workspace.hot import Stop, hot_files, hot_lines, hot_path
+from profls.queries.details import neighbour
+from profls.queries.hot import Stop, hot_files, hot_lines, hot_path
+from profls.queries.view import Frames, Location, View, Work
 from profls.workspace.recording import Recording
-from profls.workspace.view import Frames, Location, View, Work
 
 _NOTHING: Json = replies.heading(None) | {"rows": [], "subject": None, "summary": "", "notes": []}
 

@@ -12,9 +12,9 @@ from profls.errors import ProflsError
 from profls.lsp.params import Choice, Site, parse
 from profls.lsp.positions import file_of
 from profls.lsp.server import Server
-from profls.workspace.session import Session
+from profls.queries.session import Session
+from profls.queries.view import Work
 from profls.workspace.snapshot import Pins, Snapshot
-from profls.workspace.view import Work
 
 
 async def select(server: Server, params: dict[str, Any]) -> None:

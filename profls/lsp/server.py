@@ -18,13 +18,13 @@ from profls.lsp.positions import Positions
 from profls.lsp.protocol import Protocol, converter
 from profls.lsp.status import status
 from profls.present import labels
+from profls.present.escaping import message, plain
 from profls.present.replies import Json
-from profls.present.text import message, plain
+from profls.queries.session import Session
+from profls.queries.view import Work
+from profls.queries.warming import warm
 from profls.workspace.monitor import Monitor
-from profls.workspace.session import Session
 from profls.workspace.snapshot import Snapshot
-from profls.workspace.view import Work
-from profls.workspace.warming import warm
 
 _FIRST_WAIT = 2.0
 _log = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ import msgspec
 
 from profls.lsp.positions import Positions
 from profls.present import labels, replies
-from profls.workspace.session import Session
+from profls.queries.session import Session
 
 
 def status(session: Session, positions: Positions, generation: int, is_loading: bool, is_hidden: bool) -> replies.Json:

@@ -9,9 +9,9 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from profls import limits
 from profls.model.arrays import NONE, Bools, Groups, Ints, check_indices, lookup, offsets_of, ranges, rows_of
 from profls.model.forests import nearest, preorder, subtree_ends, sum_to_root
+from profls.system import limits
 
 _T = TypeVar("_T", bound=np.generic)
 CHUNK = 1 << 16

@@ -1,8 +1,7 @@
 """Functions, and the frames that execute them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import count, takewhile
+from itertools import count
 
 import numpy as np
 from msgspec import Struct
@@ -97,8 +96,3 @@ def _intern(texts: tuple[str | None, ...]) -> tuple[Ints, tuple[str, ...]]:
     distinct = tuple(text for text in dict.fromkeys(texts) if text)
     ids: dict[str | None, int] = {text: index for index, text in enumerate(distinct)}
     return np.array([ids.get(text, NONE) for text in texts], np.int32), distinct
-
-
-def shared_ending(one: Sequence[str], other: Sequence[str]) -> int:
-    """How many trailing components two paths have in common."""
-    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(one[::-1], other[::-1], strict=False)))

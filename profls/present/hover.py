@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from profls.analysis.compare import Change
 from profls.present import labels
+from profls.present.escaping import code, markdown
 from profls.present.numbers import amount, duration, percent
-from profls.present.text import code, markdown
-from profls.workspace.annotations import Annotator, Figure
-from profls.workspace.details import Details, Neighbour, Reading
+from profls.queries.annotations import Annotator, Figure
+from profls.queries.details import Details, Neighbour, Reading
 
 _TITLES = {"samples": "Samples", "traced": "Traced time", "time": "Recorded time", "cpu": "CPU time"}
 

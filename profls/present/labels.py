@@ -7,13 +7,13 @@ from profls.analysis.aggregator import has_callees
 from profls.analysis.compare import Change, compare_wholes, scale
 from profls.analysis.tables import Row
 from profls.model import IDLE
+from profls.present.escaping import counted, plain
 from profls.present.numbers import age, amount, duration, percent
-from profls.present.text import counted, plain
+from profls.queries.view import View
 from profls.workspace.recording import Recording
-from profls.workspace.view import View
 
 if TYPE_CHECKING:
-    from profls.workspace.annotations import Annotator, Figure
+    from profls.queries.annotations import Annotator, Figure
 
 Lead: TypeAlias = Literal["self", "total", "pair"]
 _FULL_HEAT = 1 / 3

@@ -5,7 +5,7 @@ import time
 from functools import lru_cache
 
 from profls.model import Metric
-from profls.present.text import plain
+from profls.present.escaping import plain
 
 _STEPS = {
     "nanoseconds": ((1e9, "s"), (1e6, "ms"), (1e3, "µs"), (1, "ns")),

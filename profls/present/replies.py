@@ -10,10 +10,10 @@ from profls.analysis.tables import Row
 from profls.model import IDLE
 from profls.present import labels
 from profls.present.numbers import amount, number
-from profls.workspace.view import View
+from profls.queries.view import View
 
 if TYPE_CHECKING:
-    from profls.workspace.annotations import Annotator, Figure
+    from profls.queries.annotations import Annotator, Figure
 
 Json: TypeAlias = dict[str, Any]
 

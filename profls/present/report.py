@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from profls.placement.files.resolver import Reason
 from profls.present import labels
+from profls.present.escaping import plain
 from profls.present.numbers import age, percent
 from profls.present.replies import Json
-from profls.present.text import plain
-from profls.source.resolver import Reason
-from profls.workspace.doctor import Diagnosis, Miss, diagnose
-from profls.workspace.session import Session
+from profls.queries.doctor import Diagnosis, Miss, diagnose
+from profls.queries.session import Session
 
 _REASONS: dict[Reason, str] = {
     "ambiguous": "several files or functions fit it equally, so none gets its figures",

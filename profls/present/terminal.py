@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from profls.analysis.tables import Row
 from profls.model import IDLE
 from profls.present import labels, replies
+from profls.present.escaping import plain
 from profls.present.numbers import amount, bar, percent
-from profls.present.text import plain
-from profls.workspace.view import View
+from profls.queries.view import View
 
 if TYPE_CHECKING:
-    from profls.workspace.annotations import Annotator
+    from profls.queries.annotations import Annotator
 
 _CONTEXT = 2
 

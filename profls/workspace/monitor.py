@@ -20,9 +20,9 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-from profls.workspace.scanner import may_be_profile, stamp_of
+from profls.workspace.discovery.scanner import may_be_profile, stamp_of
+from profls.workspace.loading.worker import Worker
 from profls.workspace.snapshot import Snapshot
-from profls.workspace.worker import Worker
 from profls.workspace.workspace import Workspace
 
 _MOST_WATCHES = 16

@@ -5,18 +5,18 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from profls.analysis.merge import merge_parts, merge_runs
-from profls.workspace.loading import Loaded
+from profls.workspace.loading.loaded import Loaded
 
 if TYPE_CHECKING:
-    from profls.source.files import Files
-    from profls.source.placer import Placer
+    from profls.placement.files.index import SourceIndex
+    from profls.placement.placer import Placer
 
 
 class Recording:
     def __init__(
         self,
         runs: Sequence[Sequence[Loaded]],
-        sources: Callable[[], "Files"],
+        sources: Callable[[], "SourceIndex"],
         is_committed: bool = False,
         metric: str | None = None,
     ) -> None:
@@ -58,9 +58,11 @@ class Recording:
 
     @cached_property
     def placer(self) -> "Placer":
-        from profls.source.past import Past  # here, so that a plain table needs none of the source layer
-        from profls.source.placer import Placer
+        from profls.placement.placer import Placer
+        from profls.placement.profiled_text import (
+            ProfiledText,  # here, so that a plain table needs none of the source layer
+        )
 
         committed = self.files[0].path if self.is_committed else None
-        past = Past(self.key, self.started, self.modified, self.profile.revision, committed)
+        past = ProfiledText(self.key, self.started, self.modified, self.profile.revision, committed)
         return Placer(self.profile, self._sources(), past)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from profls.source.text import read_text
+from profls.documents.text import read_text
 
 FILE_NAME = "profls.toml"
 

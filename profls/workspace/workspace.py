@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from profls import programs
 from profls.errors import ProflsError
-from profls.source.files import Files
-from profls.source.languages import SOURCE_SUFFIXES
-from profls.workspace.history import History
-from profls.workspace.library import Library
-from profls.workspace.loading import Load, Loaded, profiles_in
+from profls.languages import SOURCE_SUFFIXES
+from profls.placement.files.index import SourceIndex
+from profls.system import programs
+from profls.workspace.discovery.scanner import Scanner, may_be_profile, stamp_of
+from profls.workspace.history.earlier_runs import History
+from profls.workspace.loading.loaded import Load, Loaded, profiles_in
+from profls.workspace.loading.runs import group_runs
+from profls.workspace.loading.store import ProfileStore
 from profls.workspace.recording import Recording
-from profls.workspace.runs import group_runs
-from profls.workspace.scanner import Scanner, may_be_profile, stamp_of
 from profls.workspace.settings import FILE_NAME, read_settings
 from profls.workspace.snapshot import FileState, Pins, Snapshot
 
@@ -37,7 +37,7 @@ class Workspace:
         """Without `discover`, only pinned profiles are read."""
         self._discover = discover
         self._load: Load = lambda path: load(path, self.roots)
-        self.library = Library(self._load, on_loading)
+        self.library = ProfileStore(self._load, on_loading)
         self.is_behind = True
         self._messages: list[str] = []
         self._pins, self._snapshot = Pins(), Snapshot()
@@ -63,15 +63,15 @@ class Workspace:
             self.scanner = Scanner(self.roots, self.settings.exclude)
             self.scanner.take_changes()
             self._history = History(self.roots, self._load, self.sources)
-            self._sources: Files | None = None
+            self._sources: SourceIndex | None = None
             self._recordings: dict[object, Recording] = {}
             self._baselines: dict[Recording, Recording | None] = {}
             self._state = None
 
-    def sources(self) -> Files:
+    def sources(self) -> SourceIndex:
         if self._sources is None:
             mappings = {prefix: Path(folder) for prefix, folder in self.settings.paths.items()}
-            self._sources = Files(self.roots, self.scanner.files, mappings, self.scanner.linked)
+            self._sources = SourceIndex(self.roots, self.scanner.files, mappings, self.scanner.linked)
         return self._sources
 
     def pin(self, pins: Pins) -> Snapshot:

@@ -2,7 +2,7 @@ import pytest
 
 from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
-from tests.figures import FIXTURES, callers, figures, read, total
+from tests.support.figures import FIXTURES, callers, figures, read, total
 
 
 # The figures are sums by awk over the text, which for MOJO is that of mojo2austin.

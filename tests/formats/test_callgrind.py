@@ -6,7 +6,7 @@ import pytest
 
 from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
-from tests.figures import FIXTURES, callers, figures, read, total
+from tests.support.figures import FIXTURES, callers, figures, read, total
 
 
 def dump(body, header="events: Ir"):

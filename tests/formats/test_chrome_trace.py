@@ -5,7 +5,7 @@ import pytest
 from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
 from profls.model import Function, Thread
-from tests.figures import FIXTURES, callers, figures, read, total
+from tests.support.figures import FIXTURES, callers, figures, read, total
 
 
 def event(ph, ts, name="", pid=1, tid=1, **rest):

@@ -3,8 +3,9 @@ import gzip
 import pytest
 
 from profls.errors import ProflsError
-from profls.formats import read_profile, sniff, source, text_stacks
-from tests.figures import FIXTURES, callers, figures, read, total
+from profls.formats import read_profile, sniff
+from profls.formats.common import stream, text_stacks
+from tests.support.figures import FIXTURES, callers, figures, read, total
 
 
 def test_py_spy_recording():
@@ -23,7 +24,7 @@ def test_equal_stacks_add_up_and_are_stored_once(tmp_path):
 
 def test_forgetting_parsed_text_changes_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(text_stacks, "_MEMO_BYTES", 0)
-    monkeypatch.setattr(source, "_BLOCK_SIZE", 6)  # it forgets between blocks
+    monkeypatch.setattr(stream, "_BLOCK_SIZE", 6)  # it forgets between blocks
     profile = read(tmp_path, "a;b 1\nc;a 2\n" * 3)
     assert figures(profile) == {"a": (6, 9), "b": (3, 3), "c": (0, 6)}
     assert len(profile.data.stacks) == 2
@@ -32,7 +33,7 @@ def test_forgetting_parsed_text_changes_nothing(tmp_path, monkeypatch):
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("size", [3, 4, 1000])
 def test_line_endings_wherever_blocks_end(tmp_path, monkeypatch, ending, size):
-    monkeypatch.setattr(source, "_BLOCK_SIZE", size)
+    monkeypatch.setattr(stream, "_BLOCK_SIZE", size)
     profile = read(tmp_path, f"a;b 1{ending}c;a 2{ending}" * 3)
     assert figures(profile) == {"a": (6, 9), "b": (3, 3), "c": (0, 6)}
     assert (len(profile.data.stacks), profile.warnings, profile.ends_mid_line) == (2, (), False)

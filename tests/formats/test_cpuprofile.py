@@ -6,7 +6,7 @@ import pytest
 from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
 from profls.model import Function, Span
-from tests.figures import FIXTURES, figures, read, total
+from tests.support.figures import FIXTURES, figures, read, total
 
 RECORDED = FIXTURES / "node" / "primes.cpuprofile"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from profls.formats.demangle import demangle
+from profls.formats.common.demangle import demangle
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 from profls.errors import ProflsError
 from profls.formats import read_profile
-from tests.figures import FIXTURES, callers, figures, read, total
+from tests.support.figures import FIXTURES, callers, figures, read, total
 
 
 def document(frames, points, **more):

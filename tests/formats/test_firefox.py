@@ -7,7 +7,7 @@ import pytest
 from profls.errors import ProflsError
 from profls.formats import jslb, read_profile, sniff
 from profls.formats.firefox_stacks import untagged
-from tests.figures import FIXTURES, figures, read, total
+from tests.support.figures import FIXTURES, figures, read, total
 
 STRINGS = ["main", "work", "a.js", "a.ts"]
 

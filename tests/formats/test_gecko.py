@@ -6,7 +6,7 @@ import pytest
 from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
 from profls.formats.gecko_locations import Location, parse_location
-from tests.figures import FIXTURES, figures, read, total
+from tests.support.figures import FIXTURES, figures, read, total
 
 DATE = 1.7e12
 

@@ -3,7 +3,7 @@ import pytest
 from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
 from profls.model import Function
-from tests.figures import FIXTURES, callers, figures, read, total
+from tests.support.figures import FIXTURES, callers, figures, read, total
 
 EXACT, PERCENT = FIXTURES / "ghc" / "exact.prof", FIXTURES / "ghc" / "percent.prof"
 

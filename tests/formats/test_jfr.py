@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from profls import programs
 from profls.errors import ProflsError
-from profls.formats import read_profile, sniff, source
-from tests.figures import FIXTURES, callers, figures, read, total
+from profls.formats import read_profile, sniff
+from profls.formats.common import stream
+from profls.system import programs
+from tests.support.figures import FIXTURES, callers, figures, read, total
 
 RECORDING = FIXTURES / "jfr/mill.json.gz"
 PRINTED = gzip.decompress(RECORDING.read_bytes())
@@ -30,7 +31,7 @@ def printed(*events):
 
 @pytest.mark.parametrize("block_size", [500, 1 << 20])
 def test_recording(monkeypatch, block_size):
-    monkeypatch.setattr(source, "_BLOCK_SIZE", block_size)
+    monkeypatch.setattr(stream, "_BLOCK_SIZE", block_size)
     profile = read_profile(RECORDING)
     assert (figures(profile), profile.warnings) == ({"grind": (18, 18), "main": (0, 18)}, ())
     assert figures(profile, by="line")["farm/Mill", 6] == (18, 18)

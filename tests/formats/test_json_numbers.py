@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from profls.errors import ProflsError
-from profls.formats import json_numbers
-from profls.formats.json_numbers import parse_index_lists, parse_indices, parse_numbers
+from profls.formats.common import json_numbers
+from profls.formats.common.json_numbers import parse_index_lists, parse_indices, parse_numbers
 
 short = st.integers(0, 10**8 - 1)
 layouts = st.sampled_from([{"separators": (",", ":")}, {}, {"indent": 1}])

@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from profls.errors import ProflsError
-from profls.formats.json_tree import flatten
+from profls.formats.common.json_tree import flatten
 
 
 class Node(msgspec.Struct):

@@ -4,7 +4,7 @@ import pytest
 
 from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
-from tests.figures import FIXTURES, callers, figures, read, total
+from tests.support.figures import FIXTURES, callers, figures, read, total
 
 TABLE = "Line #      Hits         Time  Per Hit   % Time  Line Contents\n" + "=" * 62 + "\n"
 REPORT = f"""Timer unit: 1e-06 s

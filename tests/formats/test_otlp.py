@@ -6,8 +6,8 @@ import zstandard
 from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
 from profls.model import Span, Thread
-from tests.figures import FIXTURES, figures, read, total
-from tests.formats.proto import Fixed, message
+from tests.support.figures import FIXTURES, figures, read, total
+from tests.support.proto import Fixed, message
 
 PROTO, JSON = ((FIXTURES / "otlp" / name).read_bytes() for name in ("v1.10.pb", "depot.json"))
 STRINGS = ("", "samples", "count", "leaf", "root", "a.py", "python", "profile.frame.type", "cpu", "ns")

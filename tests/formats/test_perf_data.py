@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from profls import programs
 from profls.errors import ProflsError
-from tests.figures import FIXTURES, figures, read
+from profls.system import programs
+from tests.support.figures import FIXTURES, figures, read
 
 
 def recording(size=8, header_size=104):

@@ -1,8 +1,9 @@
 import pytest
 
 from profls.errors import ProflsError
-from profls.formats import read_profile, sniff, source
-from tests.figures import FIXTURES, callers, figures, read, total
+from profls.formats import read_profile, sniff
+from profls.formats.common import stream
+from tests.support.figures import FIXTURES, callers, figures, read, total
 
 
 def sample(header, *symbols):
@@ -172,7 +173,7 @@ def test_cut_short(tmp_path, lost, count, cut):
 @pytest.mark.parametrize("size", [7, 1000])
 def test_samples_span_blocks(monkeypatch, size):
     whole = figures(read_profile(FIXTURES / "perf/orbit.txt"), "traced", by="line")
-    monkeypatch.setattr(source, "_BLOCK_SIZE", size)
+    monkeypatch.setattr(stream, "_BLOCK_SIZE", size)
     assert figures(read_profile(FIXTURES / "perf/orbit.txt"), "traced", by="line") == whole
 
 

@@ -3,10 +3,11 @@ import gzip
 import pytest
 
 from profls.errors import ProflsError
-from profls.formats import messages, read_profile, sniff, source, wire
+from profls.formats import read_profile, sniff
+from profls.formats.common import messages, stream, wire
 from profls.model import Metric, Span, Thread
-from tests.figures import FIXTURES, callers, figures, read, total
-from tests.formats.proto import message
+from tests.support.figures import FIXTURES, callers, figures, read, total
+from tests.support.proto import message
 
 MS = 1_000_000
 REVISION = "0123456789abcdef0123456789abcdef01234567"
@@ -58,7 +59,7 @@ class Writer:
 @pytest.mark.parametrize("block", [50, 333, 1 << 20])
 @pytest.mark.parametrize("guess", [wire.likely_end, lambda data, _: len(data) - 1, lambda data, _: len(data) // 3])
 def test_streaming_gives_the_same_figures_wherever_a_piece_is_guessed_to_end(tmp_path, monkeypatch, block, guess):
-    monkeypatch.setattr(source, "_BLOCK_SIZE", block)
+    monkeypatch.setattr(stream, "_BLOCK_SIZE", block)
     monkeypatch.setattr(messages, "likely_end", guess)
     writer = Writer()
     main, leaves = writer.location(("main", 1)), [writer.location((name, 1)) for name in "ab"]

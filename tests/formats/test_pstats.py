@@ -4,7 +4,7 @@ import pytest
 
 from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
-from tests.figures import FIXTURES, callers, figures, read, total
+from tests.support.figures import FIXTURES, callers, figures, read, total
 
 MAIN, FIB, LEN = ("app.py", 9, "main"), ("app.py", 2, "fib"), ("~", 0, "<built-in method builtins.len>")
 STATS = {

@@ -5,7 +5,7 @@ import pytest
 from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
 from profls.model import Function, Span
-from tests.figures import FIXTURES, callers, figures, read, total
+from tests.support.figures import FIXTURES, callers, figures, read, total
 
 RECORDED = FIXTURES / "pyinstrument" / "waits.json"
 

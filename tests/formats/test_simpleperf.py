@@ -3,8 +3,8 @@ import pytest
 from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
 from profls.model import Metric, Thread
-from tests.figures import FIXTURES, callers, figures, read, total
-from tests.formats.proto import message
+from tests.support.figures import FIXTURES, callers, figures, read, total
+from tests.support.proto import message
 
 MS = 1_000_000
 FILE = (3, message((1, 4), (2, "/lib/libapp.so"), (3, "work")))

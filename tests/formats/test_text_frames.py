@@ -3,9 +3,9 @@ from unittest import mock
 from hypothesis import given
 from hypothesis import strategies as st
 
-from profls.formats import text_frames
-from profls.formats.text_frames import TextFrames
-from profls.formats.text_stacks import pack
+from profls.formats.common import text_frames
+from profls.formats.common.text_frames import TextFrames
+from profls.formats.common.text_stacks import pack
 
 # Texts that differ only in their length, in a last zero, or past the width that is compared at once.
 texts = st.builds(

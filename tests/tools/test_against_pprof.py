@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from tests.commands import ask
-from tests.figures import FIXTURES
+from tests.support.commands import ask
+from tests.support.figures import FIXTURES
 
 ENVIRONMENT = os.environ | {"CGO_ENABLED": "0"}
 

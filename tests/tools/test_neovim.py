@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.figures import FIXTURES
+from tests.support.figures import FIXTURES
 
 DOCS = FIXTURES.parent / "docs" / "editors.md"
 

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from tests.capturing import names, profiles, profls, write
+from tests.support.capturing import names, profiles, profls, write
 
 SERVER = """package main
 

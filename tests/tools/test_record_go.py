@@ -1,6 +1,6 @@
 import pytest
 
-from tests.capturing import at_terminal, interrupted, names, profiles, profls, write
+from tests.support.capturing import at_terminal, interrupted, names, profiles, profls, write
 
 TEST = """package NAME
 

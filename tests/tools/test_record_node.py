@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.capturing import at_terminal, interrupted, names, profiles, profls, rows, write
+from tests.support.capturing import at_terminal, interrupted, names, profiles, profls, rows, write
 
 WORK = """function checksum(n) {
   let sum = 0;

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from tests.capturing import at_terminal, interrupted, names, profiles, profls, rows, write
+from tests.support.capturing import at_terminal, interrupted, names, profiles, profls, rows, write
 
 PROGRAM = """#include <stdio.h>
 #include <sys/wait.h>

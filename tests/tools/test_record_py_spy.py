@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.capturing import ENDLESS, POOL, WORK, at_terminal, interrupted, names, profiles, profls, rows, write
+from tests.support.capturing import ENDLESS, POOL, WORK, at_terminal, interrupted, names, profiles, profls, rows, write
 
 RECORD = ("record", "--profiler", "py-spy", "--")
 

@@ -4,11 +4,11 @@ import subprocess
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from profls import programs
-from profls.formats.builder import StackBuilder
+from profls.formats.common.builder import StackBuilder
 from profls.model import SAMPLES
-from profls.workspace.symbols import symbolise
-from tests.figures import callers, figures
+from profls.symbolication.symbolicate import symbolise
+from profls.system import programs
+from tests.support.figures import callers, figures
 
 # It prints a stack of its own: an address to return to, and the start of the function that it called.
 PROGRAM = """\

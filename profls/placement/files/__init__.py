@@ -1,0 +1,1 @@
+"""Chooses the file that a recorded path or name means."""

@@ -1,0 +1,1 @@
+"""Chooses the line and the function within a file."""

@@ -1,1 +1,0 @@
-"""From a recorded place to a place in today's text. It knows no formats, no weights and no LSP."""

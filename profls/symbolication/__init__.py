@@ -1,0 +1,1 @@
+"""Gives names and lines to addresses."""

@@ -1,0 +1,1 @@
+"""What profls needs of the computer: a cache, outside programs, limits, memory and cancellation."""

@@ -1,0 +1,1 @@
+"""Finds profile files, and notices when they change."""

@@ -1,0 +1,1 @@
+"""Remembers earlier runs, which become baselines."""

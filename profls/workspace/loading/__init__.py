@@ -1,0 +1,1 @@
+"""Reads profile files, and groups them into runs."""

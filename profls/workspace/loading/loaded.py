@@ -1,0 +1,65 @@
+"""A profile, and the file that it came from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TypeAlias
+
+from profls.errors import ProflsError
+from profls.formats import read_profile, sniff
+from profls.model import Profile, Samples
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    path: Path
+    modified: float
+    profile: Profile
+
+    @cached_property
+    def digest(self) -> str:
+        """As the cache names a copy of the file."""
+        import hashlib
+
+        try:
+            with self.path.open("rb") as file:
+                return hashlib.file_digest(file, lambda: hashlib.sha1(usedforsecurity=False)).hexdigest()
+        except OSError as error:
+            raise ProflsError(f"{self.path}: {error.strerror}") from None
+
+    @property
+    def memory(self) -> int:
+        """Roughly, in bytes, with what is built to place it."""
+        profile = self.profile
+        size = 1000 * len(profile.functions) + 300 * len(profile.frames)
+        if isinstance(profile.data, Samples):
+            size += profile.data.stacks.frames.nbytes + 50 * (len(profile.data.stack) + len(profile.data.stacks))
+        return size
+
+
+Load: TypeAlias = Callable[[Path], Loaded]
+
+
+def load(path: Path, roots: Sequence[Path]) -> Loaded:
+    """`roots` are where to look for the binaries of frames that have no symbols."""
+    try:
+        modified = path.stat().st_mtime
+    except OSError as error:
+        raise ProflsError(f"{path}: {error.strerror}") from None
+    profile = read_profile(path)
+    if any(function.address is not None for function in profile.functions):
+        from profls.symbolication.symbolicate import symbolise
+
+        profile = symbolise(profile, path, roots)
+    return Loaded(path, modified, profile)
+
+
+def profiles_in(path: Path) -> list[Path]:
+    """A file itself, or the profiles in a folder and below it."""
+    if not path.is_dir():
+        return [path]
+    found = [file for file in sorted(path.rglob("*")) if sniff(file)]
+    if not found:
+        raise ProflsError(f"{path}: there is no profile in this folder")
+    return found

@@ -1,0 +1,248 @@
+"""`pull` against loopback stand-ins for Pyroscope and Parca. A real Go server is in tools/."""
+
+import base64
+import gzip
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from types import SimpleNamespace
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+from google.protobuf.empty_pb2 import Empty
+from google.protobuf.unknown_fields import UnknownFieldSet
+
+from profls.capture import pull
+from profls.cli import main
+from tests.support.capturing import profiles
+
+GZIPPED = (Path(__file__).parents[2] / "fixtures/go/cpu.pprof").read_bytes()
+PPROF = gzip.decompress(GZIPPED)
+NO_SAMPLES = b"\x0a\x04\x08\x01\x10\x02\x32\x00\x32\x03cpu\x32\x0bnanoseconds"
+CPU = "process_cpu:cpu:nanoseconds:cpu:nanoseconds"
+DELTA = "parca_agent:samples:count:cpu:nanoseconds:delta"
+PAGE = b"<!DOCTYPE html><html><title>Sign in</title><script>noise()</script></html>"
+HEAP = "/debug/pprof/heap"
+
+
+def pyroscope(request):
+    method = request.path.partition("/querier.v1.QuerierService/")[2]
+    if (request.method, method, request.headers["Content-Type"]) == ("POST", "ProfileTypes", "application/json"):
+        return 200, json.dumps({"profileTypes": [{"ID": CPU, "name": "process_cpu"}]}).encode()
+    if (request.method, method, request.headers["Content-Type"]) != ("POST", "SelectMergeProfile", "application/proto"):
+        return 404, b"404 page not found"
+    request.fields = {field.field_number: field.data for field in UnknownFieldSet(Empty.FromString(request.body))}
+    if request.fields[4] - request.fields[3] > 24 * 3600_000:
+        return 400, b'{"code": "invalid_argument", "message": "the query time range exceeds the limit"}'
+    return 200, PPROF if request.fields[1] == CPU.encode() else b""
+
+
+def parca(request):
+    if request.path == "/api/profiles/types":
+        keys = ("name", "sampleType", "sampleUnit", "periodType", "periodUnit")
+        return 200, json.dumps({"types": [dict(zip(keys, DELTA.split(":"), strict=False), delta=True)]}).encode()
+    if request.path != "/api/profiles/query":
+        return 200, PAGE
+    if not request.query["merge.query"].endswith("}"):
+        return 400, b'{"code": 3, "message": "failed to parse query", "details": []}'
+    profile = GZIPPED if request.query["merge.query"].startswith(DELTA) else gzip.compress(NO_SAMPLES)
+    return 200, json.dumps({"pprof": base64.b64encode(profile).decode(), "total": "0"}).encode()
+
+
+@pytest.fixture
+def serve(tmp_path, monkeypatch):
+    """Starts a server from a function of the request to the status, the body and any headers."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("no_proxy", "*")
+    for name in ("TOKEN", "USER", "PASSWORD", "TENANT"):
+        monkeypatch.delenv(f"PROFLS_{name}", raising=False)
+    servers = []
+
+    def start(answer):
+        requests = []
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                url, body = urlsplit(self.path), self.rfile.read(int(self.headers["Content-Length"] or 0))
+                query = dict(parse_qsl(url.query))
+                request = SimpleNamespace(
+                    method=self.command, path=url.path, query=query, headers=self.headers, body=body
+                )
+                requests.append(request)
+                status, body, *headers = answer(request)
+                self.send_response(status)
+                for header in headers:
+                    self.send_header(*header)
+                self.end_headers()
+                self.wfile.writelines([body] if isinstance(body, bytes) else body)
+
+            do_POST = do_GET
+
+            def log_message(self, *_):
+                pass
+
+        servers.append(server := ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+        server.handle_error = lambda *_: None  # a client that gives up breaks the pipe
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        return f"http://127.0.0.1:{server.server_port}", requests
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+@pytest.fixture
+def refused(tmp_path, capsys):
+    """The message of a pull that must fail, and must leave the previous file as it was."""
+
+    def run(*arguments):
+        (tmp_path / "kept.pprof").write_bytes(b"earlier")
+        assert main(["pull", "--output", "kept.pprof", *arguments]) == 2
+        assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("kept.pprof", b"earlier")]
+        return capsys.readouterr().err
+
+    return run
+
+
+def test_pyroscope_below_a_path(serve, tmp_path, capsys):
+    url, requests = serve(pyroscope)
+    assert main(["pull", f"{url}/proxy/uid/7/", "--query", CPU + '{service_name="ü"}', "--since", "1h30m"]) == 0
+    assert requests[-1].path.startswith("/proxy/uid/7/querier")
+    fields = requests[-1].fields
+    assert (fields[2].decode(), fields[4] - fields[3]) == ('{service_name="ü"}', 5400_000)
+    assert fields[4] == pytest.approx(time.time() * 1000, abs=600_000)
+    assert [path.read_bytes() for path in profiles(tmp_path)] == [PPROF]
+    assert "main." in capsys.readouterr().err
+
+
+def test_parca_with_a_fixed_range(serve, tmp_path):
+    url, requests = serve(parca)
+    assert main(["pull", url, "--query", DELTA, "--until", "2026-01-02T12:00+02:00"]) == 0
+    assert requests[-1].query == {
+        "mode": "MODE_MERGE",
+        "report_type": "REPORT_TYPE_PPROF",
+        "merge.query": DELTA + "{}",
+        "merge.start": "2026-01-02T09:00:00.000Z",
+        "merge.end": "2026-01-02T10:00:00.000Z",
+    }
+    assert [path.read_bytes() for path in profiles(tmp_path)] == [GZIPPED]
+
+
+@pytest.mark.parametrize(("server", "type"), [(pyroscope, CPU), (parca, DELTA)])
+def test_types_are_listed_and_offered(serve, capsys, refused, server, type):
+    url, _ = serve(server)
+    assert main(["pull", url, "--list"]) == 0
+    assert capsys.readouterr().out == f"{type}\n"
+    assert f"its types are: {type}" in refused(url)
+
+
+@pytest.mark.parametrize(
+    ("server", "arguments", "message"),
+    [
+        (pyroscope, ["--query", CPU, "--since", "2d"], "400 Bad Request: the query time range exceeds the limit"),
+        (pyroscope, ["--query", "other"], "the reply is empty: nothing matches"),
+        (pyroscope, ["--query", CPU, "--since", "1h", "--until", "2h"], "--since must be earlier"),
+        (pyroscope, ["--query", CPU, "--seconds", "5"], "--seconds is for a Go process"),
+        (parca, ["--query", DELTA + "{"], "failed to parse query"),
+        (parca, ["--query", "other"], "no samples: nothing matches"),
+        (lambda _: (200, PAGE), ["--server", "parca", "--query", DELTA], "a web page: Sign in"),
+        (lambda _: (404, b"no route"), [], "no profiling server was recognised"),
+    ],
+)
+def test_a_query_that_fails(serve, refused, server, arguments, message):
+    assert message in refused(serve(server)[0], *arguments)
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        ((200, b""), "the reply is empty"),
+        ((200, PAGE), "a web page, not a profile: Sign in\n"),
+        ((200, b"error 500\n"), "text, not a profile: error 500"),
+        ((200, GZIPPED[:-40]), "not a whole profile"),
+        ((200, GZIPPED, ("Content-Length", "99999")), "the request failed"),
+        ((200, b"not gzip", ("Content-Encoding", "gzip")), "the request failed"),
+        ((502, b"<html><h1>No healthy upstream</h1></html>"), "502 Bad Gateway: No healthy upstream"),
+        ((500, b"\x1b[2Jboom"), "\\x1b[2Jboom"),
+        ((401, b"no org id"), "the login was refused (401 Unauthorized: no org id); set PROFLS_TOKEN"),
+        ((302, b"", ("Location", HEAP)), "redirects more than 5 times"),
+        ((200, gzip.compress(bytes(200_000)), ("Content-Encoding", "gzip")), "set PROFLS_MAX_BYTES"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_reply(serve, refused, monkeypatch, reply, message):
+    monkeypatch.setenv("PROFLS_MAX_BYTES", "100000")
+    assert message in refused(serve(lambda _: reply)[0] + HEAP)
+
+
+@pytest.mark.parametrize("chunk", [b"", b"\0"])
+def test_a_reply_that_never_ends(serve, refused, chunk):
+    over = threading.Event()
+
+    def trickle():
+        while not over.wait(0.01):
+            yield chunk
+
+    url, _ = serve(lambda _: (200, trickle()))
+    try:
+        assert "no whole reply within 0.2 s" in refused(url + HEAP, "--timeout", "0.2")
+    finally:
+        over.set()
+
+
+@pytest.mark.parametrize(
+    ("login", "header"),
+    [({"TOKEN": "s3cret"}, "Bearer s3cret"), ({"USER": "me", "PASSWORD": "s3cret"}, "Basic bWU6czNjcmV0")],
+)
+def test_credentials_are_sent_and_never_shown(serve, refused, monkeypatch, login, header):
+    for name, value in {**login, "TENANT": "shop"}.items():
+        monkeypatch.setenv(f"PROFLS_{name}", value)
+    url, requests = serve(lambda request: (403, f"not {request.headers['Authorization']}, s3cret".encode()))
+    message = refused(f"{url}?key=hidden")
+    assert [(each.headers["Authorization"], each.headers["X-Scope-OrgID"]) for each in requests] == [(header, "shop")]
+    assert "the login was refused" in message
+    assert not any(secret in message for secret in ("s3cret", "bWU6", "hidden"))
+
+
+def test_credentials_follow_a_redirect_only_on_the_same_server(serve, monkeypatch):
+    monkeypatch.setenv("PROFLS_TOKEN", "s3cret")
+    monkeypatch.setenv("PROFLS_TENANT", "shop")
+    elsewhere, received = serve(lambda _: (200, GZIPPED))
+    url, requests = serve(
+        lambda request: (307, b"", ("Location", "/moved" if request.path == HEAP else elsewhere), ("Set-Cookie", "a=b"))
+    )
+    assert main(["pull", url + HEAP]) == 0
+    assert [each.headers["Authorization"] for each in requests] == ["Bearer s3cret"] * 2
+    [request] = received
+    assert not any(name in request.headers for name in ("Authorization", "X-Scope-OrgID", "Cookie"))
+
+
+def test_misplaced_credentials_are_refused_unseen(serve, refused, monkeypatch):
+    url, requests = serve(pyroscope)
+    messages = [refused(url.replace("//", "//me:s3cret@"))]
+    monkeypatch.setenv("PROFLS_TOKEN", "s3cret\nmore")
+    messages.append(refused(url))
+    assert "leave the login out" in messages[0] and "PROFLS_TOKEN holds" in messages[1]
+    assert "s3cret" not in "".join(messages) and not requests
+
+
+def test_every_keeps_one_file_fresh_until_the_login_is_refused(serve, tmp_path, monkeypatch, capsys):
+    replies, seen = iter([(200, GZIPPED), (503, b"restarting"), (200, PPROF), (401, b"expired")]), []
+
+    def sleep(seconds):
+        seen.append((seconds, [path.read_bytes() for path in profiles(tmp_path)]))
+
+    monkeypatch.setattr(pull, "time", SimpleNamespace(sleep=sleep))
+    assert main(["pull", serve(lambda _: next(replies))[0] + HEAP, "--every", "2m"]) == 2
+    assert seen == [(120, [GZIPPED]), (120, [GZIPPED]), (120, [PPROF])]
+    assert "restarting; the previous profile stays" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("since", ["0", "-1h", "1h30", "soon", "2026-13-01", "999999999w"])
+def test_a_bad_time(serve, capsys, since):
+    with pytest.raises(SystemExit):
+        main(["pull", serve(pyroscope)[0], f"--since={since}"])
+    assert f"{since!r} is not a" in capsys.readouterr().err

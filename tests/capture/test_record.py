@@ -1,0 +1,205 @@
+"""What `record` does with only Python at hand. The other profilers are in tools/."""
+
+import os
+import pstats
+import signal
+import sys
+
+import pytest
+
+from profls.capture import commands, py_spy
+from profls.cli import main
+from tests.support.capturing import ENDLESS, POOL, WORK, at_terminal, interrupted, names, profiles, profls, write
+
+RECORD = ("record", "--profiler", "cprofile")
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    write(tmp_path, {"work.py": WORK, "pool.py": POOL, "endless.py": ENDLESS})
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def calls(profile, name):
+    return sum(entry[1] for key, entry in pstats.Stats(str(profile)).stats.items() if key[2] == name)
+
+
+@pytest.mark.parametrize(
+    ("command", "profiler"),
+    [
+        ("python3.12 app.py", "python"),
+        ("venv/Scripts/python.exe app.py", "python"),
+        ("pytest -x", "python"),
+        ("uv run app.py", "python"),
+        ("node app.js", "node"),
+        ("npm.cmd run bench", "node"),
+        ("go test ./...", "go"),
+        ("go -C api test", "go"),
+        ("go run .", "perf"),
+        ("./pythonic", "perf"),
+        (f"env A=b {sys.executable} app.py", "python"),
+    ],
+)
+def test_the_command_chooses_the_profiler(command, profiler):
+    assert commands.profiler_for(command.split()) == profiler
+
+
+@pytest.mark.parametrize(
+    ("start", "profiler"),
+    [
+        ("#!/usr/bin/env -S python3 -u\n", "python"),
+        ('#!/bin/sh\n\'\'\'exec\' "/long path/python" "$0" "$@"\n', "python"),
+        ("#!/usr/bin/env node\n", "node"),
+        ("#!/bin/sh\npython app.py\n", "perf"),
+    ],
+)
+def test_a_script_is_known_by_its_first_line(tmp_path, start, profiler):
+    (tmp_path / "tool").write_text(start)
+    assert commands.profiler_for([str(tmp_path / "tool")]) == profiler
+
+
+def test_the_program_keeps_its_streams_and_the_top_functions_follow(project):
+    program = "import sys, work; work.spin(0.05); print(input(), sys.argv[1:]); print('aside', file=sys.stderr)"
+    done = profls(project, *RECORD, "--", sys.executable, "-c", program, "--output", "--", stdin="hello\n")
+    assert (done.returncode, done.stdout) == (0, "hello ['--output', '--']\n")
+    assert done.stderr.index("profls: running") < done.stderr.index("\naside") < done.stderr.rindex("spin")
+    [profile] = profiles(project)
+    assert ".failed." not in profile.name
+    assert (project / ".profiles/.gitignore").read_text() == "*\n"
+
+
+def test_each_run_has_a_new_file_and_a_failed_one_is_marked(project):
+    for status in (0, 0, 3):
+        assert profls(project, *RECORD, sys.executable, "-c", f"exit({status})").returncode == status
+    assert sorted(".failed." in path.name for path in profiles(project)) == [False, False, True]
+
+
+def test_a_named_output_is_marked_by_a_sibling_until_a_good_run(project):
+    for status, files in ((3, ["my.prof", "my.prof.failed"]), (0, ["my.prof"])):
+        profls(project, *RECORD, "--output", "out/my.prof", "--", sys.executable, "-c", f"exit({status})")
+        assert sorted(os.listdir(project / "out")) == files
+    assert not (project / ".profiles").exists()
+
+
+def test_a_killed_program_passes_its_status_and_leaves_the_previous_file(project):
+    (project / "my.prof").write_text("earlier")
+    done = profls(project, *RECORD, "-o", "my.prof", sys.executable, "-c", "import os; os.kill(os.getpid(), 9)")
+    assert done.returncode == 137
+    assert "wrote no profile" in done.stderr
+    assert (project / "my.prof").read_text() == "earlier"
+
+
+def test_a_failing_pytest_fails(project):
+    write(project, {"test_it.py": "import work\ndef test_it():\n    work.spin(0.01)\n    assert False\n"})
+    done = profls(project, *RECORD, sys.executable, "-m", "pytest", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    assert done.returncode == 1
+    [profile] = profiles(project)
+    assert ".failed." in profile.name
+    assert calls(profile, "test_it") == 1
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_the_workers_of_a_pool_are_each_counted_once(project, method):
+    write(project, {"pool.py": POOL.replace("0.6", "0.01")})
+    assert profls(project, *RECORD, sys.executable, "pool.py", method).returncode == 0
+    [profile] = profiles(project)
+    assert (calls(profile, "in_worker"), calls(profile, "before_pool")) == (2, 1)
+
+
+def test_a_child_that_is_terminated_as_it_starts_ends(project):
+    program = """
+import os, signal, time
+for _ in range(5):
+    if not (child := os.fork()):
+        time.sleep(5)
+        os._exit(0)
+    os.kill(child, signal.SIGTERM)
+    assert os.waitpid(child, 0)[1] == signal.SIGTERM
+"""
+    assert profls(project, *RECORD, sys.executable, "-c", program).returncode == 0
+
+
+def test_a_terminated_child_ends_although_the_signal_did_not_interrupt_its_wait(project):
+    program = """
+import os, signal, sys, time
+reading, writing = os.pipe()
+if not (child := os.fork()):
+    signal.siginterrupt(signal.SIGTERM, False)
+    signal.alarm(20)
+    os.read(reading, 1)
+time.sleep(0.3)
+os.kill(child, signal.SIGTERM)
+time.sleep(0.05)
+# From Python 3.12, another thread's calls would spoil the program's totals.
+assert len(sys._current_frames()) == 1
+assert os.waitpid(child, 0)[1] == signal.SIGTERM
+"""
+    assert profls(project, *RECORD, sys.executable, "-c", program).returncode == 0
+
+
+def test_the_users_own_sitecustomize_still_runs(project):
+    write(project, {"site/sitecustomize.py": "print('customised')"})
+    done = profls(project, *RECORD, sys.executable, "-c", "pass", PYTHONPATH=str(project / "site"))
+    assert done.stdout == "customised\n" * 2  # in profls, and in the program
+
+
+@pytest.mark.parametrize("stop", [at_terminal, interrupted, lambda *a: interrupted(*a, by=signal.SIGTERM)])
+def test_an_interrupted_program_cleans_up_and_its_profile_is_kept(project, stop):
+    done = stop(project, *RECORD, sys.executable, "endless.py")
+    assert (done.returncode, "cleaned up" in done.stdout) == (7, True)
+    [profile] = profiles(project)
+    assert ".failed." in profile.name
+    assert "clean_up" in names(profile)
+
+
+@pytest.mark.parametrize(("found", "remedy"), [(None, "pip install py-spy"), ("./refusing", "Permission Denied")])
+def test_without_py_spy_the_program_runs_once_under_cprofile(project, monkeypatch, capfd, found, remedy):
+    # As py-spy does, it starts its child before it finds that it may not attach.
+    write(
+        project,
+        {"refusing": '#!/bin/sh\nshift 7\n"$@" &\nsleep 0.2\necho "Error: Permission Denied"\nkill -9 $!\nexit 1'},
+    )
+    (project / "refusing").chmod(0o755)
+    monkeypatch.setattr(py_spy, "find", lambda: found)
+    assert main(["record", "--", sys.executable, "-c", "print('ran')"]) == 0
+    out, err = capfd.readouterr()
+    assert out == "ran\n"
+    assert remedy in err and "using cProfile" in err
+    assert main(["record", "--profiler", "py-spy", "--", sys.executable, "-c", "print('ran')"]) == 2
+    assert capfd.readouterr().out == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "give the command"),
+        (["--", "no-such-program"], "there is no such program"),
+        (["--", "work.py"], "put its interpreter before it"),
+        (["--output", ".", sys.executable], "must name a regular file"),
+        (["--output", "work.py/out", sys.executable], "work.py"),
+        (["--profiler", "perf", sys.executable], "perf is not on PATH"),
+        (["--profiler", "go", sys.executable], "needs a `go test` command"),
+        (["--profiler", "cprofile", sys.executable, "-I", "-c", "pass"], "ignores PYTHONPATH"),
+    ],
+)
+def test_what_cannot_be_recorded_is_explained(project, monkeypatch, capfd, arguments, message):
+    monkeypatch.setenv("PATH", str(project / "nothing"))
+    assert main(["record", *arguments]) == 2
+    assert message in capfd.readouterr().err
+    assert not profiles(project)
+
+
+def test_the_third_interruption_kills_a_program_that_will_not_stop(project):
+    program = """
+import os, signal, time
+def again(*_):
+    print("asked", flush=True)
+    os.kill(os.getppid(), signal.SIGINT)
+signal.signal(signal.SIGINT, again)
+print("ready", flush=True)
+while True:
+    time.sleep(0.01)
+"""
+    done = interrupted(project, *RECORD, sys.executable, "-c", program)
+    assert (done.returncode, done.stdout) == (137, "asked\n" * 2)
