@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import TypeVar
 
 import numpy as np
@@ -24,6 +25,7 @@ from profls.model import (
     Span,
     Stacks,
     SymbolTable,
+    Traits,
 )
 from profls.model.arrays import lookup, offsets_of, sum_by
 
@@ -32,7 +34,7 @@ _T = TypeVar("_T")
 
 def merge_parts(parts: Sequence[Profile]) -> Profile:
     """The files of one run: workers add up, and a heap profile adds its metrics to a CPU profile's."""
-    first = min(parts, key=lambda part: (part.metric().unit != "nanoseconds", part.metric().name == "delay"))
+    first = min(parts, key=lambda part: (part.metric().unit != "nanoseconds", part.metric().kind == "waited"))
     return _merge([first, *(part for part in parts if part is not first)])
 
 
@@ -72,7 +74,7 @@ def counterpart(profile: Profile, wanted: Metric, other: Profile) -> Metric | No
     """
     if wanted in profile.metrics:
         return wanted
-    if profile.format == other.format or wanted.unit == "count":
+    if profile.formats == other.formats or wanted.unit == "count":
         return None
     alike = [metric for metric in profile.metrics if metric.unit == wanted.unit]
     return profile.metric() if profile.metric() in alike else alike[0] if len(alike) == 1 else None
@@ -116,7 +118,7 @@ def _merge(profiles: Sequence[Profile]) -> Profile:
     spans = [each.span for each in profiles if each.span and (each.span.end > each.span.start)]
     unsampled = {metric.name for each in profiles for metric in each.metrics if metric.name not in each.sampled}
     return Profile(
-        "+".join(dict.fromkeys(profile.format for profile in profiles)),
+        tuple(dict.fromkeys(name for profile in profiles for name in profile.formats)),
         tuple(table.functions),
         frames,
         data,
@@ -129,6 +131,7 @@ def _merge(profiles: Sequence[Profile]) -> Profile:
         tuple(dict.fromkeys(warning for profile in profiles for warning in profile.warnings)),
         any(profile.cut_short for profile in profiles),
         " ".join(dict.fromkeys(profile.caveat for profile in profiles if profile.caveat)) or None,
+        traits=reduce(Traits.shared_with, (profile.traits for profile in profiles)),
     )
 
 

@@ -7,11 +7,12 @@ import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
+from profls.formats.common.metrics import named_metric
 from profls.formats.common.stream import ProfileStream
 from profls.formats.common.text_stacks import Memo, PackedStacks, pack
-from profls.model import BYTES, CPU, SAMPLES, TIME, Metric, Profile
+from profls.model import BYTES, CPU, SAMPLES, TIME, Profile
 
-_FREED = Metric("freed", "bytes")
+_FREED = named_metric("freed", "bytes")
 _METADATA = re.compile(rb"# (\w+): (.*)")
 _THREAD = re.compile(rb"P(\d+);T([\dxa-f:]+)(?:;|$)")
 _WEIGHTS = re.compile(rb"(-?\d+)(?:,([01]),(-?\d+))?")

@@ -10,6 +10,7 @@ from profls.errors import ProflsError
 from profls.formats.call_totals import CallTotals
 from profls.formats.callgrind_text import Dump, Symbol
 from profls.formats.common.cost_builder import CostBuilder
+from profls.formats.common.metrics import named_metric
 from profls.model import CALLS, NONE, Bools, Floats, Ints, Metric, Profile
 from profls.model.arrays import lookup, sum_by
 
@@ -64,8 +65,8 @@ def _metric(event: str, producer: str) -> tuple[Metric, float]:
     if producer.startswith("xdebug"):
         unit = _XDEBUG_2_UNITS.get(event, unit)
     if unit in _NANOSECONDS:
-        return Metric(event, "nanoseconds"), _NANOSECONDS[unit]
-    return (Metric(event, "bytes"), _BYTES[unit]) if unit in _BYTES else (Metric(event, "count"), 1)
+        return named_metric(event, "nanoseconds"), _NANOSECONDS[unit]
+    return (named_metric(event, "bytes"), _BYTES[unit]) if unit in _BYTES else (named_metric(event, "count"), 1)
 
 
 def _plain_symbols(dump: Dump) -> tuple[list[Symbol], Bools]:

@@ -10,7 +10,7 @@ from profls.formats.common.json_numbers import ABSENT, indices, numbers, parse_i
 from profls.formats.common.json_tree import flatten, has_top_key
 from profls.formats.common.stream import Head, ProfileStream
 from profls.formats.v8 import CallFrame, Count, CpuProfile, LineTicks, Node, V8Builder
-from profls.model import NONE, Profile
+from profls.model import NONE, Profile, Traits
 
 NAME = "cpuprofile"
 
@@ -63,6 +63,7 @@ def read(source: ProfileStream) -> Profile:
     if not profile.nodes:
         raise ProflsError("it has no list of nodes where a V8 CPU profile has one")
     builder = V8Builder(NAME)
+    builder.traits = Traits(functions_have_files=True)
     builder.cpu_profile(profile)
     return builder.finish_cpu()
 

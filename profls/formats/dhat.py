@@ -8,27 +8,28 @@ import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
+from profls.formats.common.metrics import named_metric
 from profls.formats.common.parentheses import split_last_parentheses
 from profls.formats.common.stream import Head, ProfileStream
-from profls.model import BYTES, SAMPLES, Metric, Profile
+from profls.model import BYTES, SAMPLES, Profile
 from profls.model.arrays import check_indices
 
 NAME = "dhat"
 
-PEAK_BYTES = Metric("peak_bytes", "bytes")
-RETAINED_BYTES = Metric("retained_bytes", "bytes")
+PEAK_BYTES = named_metric("peak_bytes", "bytes")
+RETAINED_BYTES = named_metric("retained_bytes", "bytes")
 
 _VERSION = 2
 # Each stack's own maximum (`mb`) is left out: the maxima fall at different times, so they do not add up.
 _HEAP_METRICS = {
     "tb": BYTES,
-    "tbk": Metric("blocks", "count"),
+    "tbk": named_metric("blocks", "count"),
     "gb": PEAK_BYTES,
     "eb": RETAINED_BYTES,
-    "rb": Metric("read_bytes", "bytes"),
-    "wb": Metric("written_bytes", "bytes"),
+    "rb": named_metric("read_bytes", "bytes"),
+    "wb": named_metric("written_bytes", "bytes"),
 }
-_AD_HOC_METRICS = {"tb": SAMPLES, "tbk": Metric("events", "count")}
+_AD_HOC_METRICS = {"tb": SAMPLES, "tbk": named_metric("events", "count")}
 
 
 class _ProgramPoint(msgspec.Struct, gc=False):

@@ -8,6 +8,7 @@ import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats.common.json_numbers import parse_indices, parse_numbers
+from profls.formats.common.metrics import named_metric
 from profls.formats.dhat import PEAK_BYTES, RETAINED_BYTES
 from profls.formats.firefox_schema import File, Header, Thread, Weighted
 from profls.formats.firefox_stacks import add_stacks
@@ -21,7 +22,7 @@ _DHAT_VIEWS = {
     "Total Bytes": BYTES,
     "Bytes at Global Max": PEAK_BYTES,
     "Bytes at End": RETAINED_BYTES,
-    "Maximum Bytes": Metric("summed_max_bytes", "bytes"),  # the stacks' maxima fall at different times
+    "Maximum Bytes": named_metric("summed_max_bytes", "bytes"),  # the stacks' maxima fall at different times
 }
 
 
@@ -66,7 +67,7 @@ def _read(recording: Recording, file: File, symbols: SamplySymbols) -> Profile:
             if is_compared:
                 side = re.search(r"from profile (\d+)$", str(thread.pid))
                 suffix = f"_profile_{side[1] if side else number}"
-                weights = {Metric(name + suffix, unit): column for (name, unit), column in weights.items()}
+                weights = {named_metric(each.name + suffix, each.unit): column for each, column in weights.items()}
             else:
                 defaults.append(next(iter(weights)))
             counted &= SAMPLES not in weights or _are_counts(weights[SAMPLES])

@@ -8,13 +8,14 @@ import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder, ascending, traced
+from profls.formats.common.metrics import named_metric
 from profls.formats.dhat import RETAINED_BYTES
-from profls.model import BYTES, CPU, NONE, SAMPLES, TRACED, Floats, Ints, Metric, Profile, Span
+from profls.model import BYTES, CPU, NONE, SAMPLES, TRACED, Floats, Ints, Metric, Profile, Span, Traits
 from profls.model.arrays import check_indices, lookup
 
 MILLISECOND = 1e6
 
-_CPU_CYCLES = Metric(CPU.name, "count")
+_CPU_CYCLES = named_metric(CPU.name, "count")
 _CPU_UNITS = {
     "ns": (CPU, 1.0),
     "µs": (CPU, 1e3),
@@ -58,6 +59,7 @@ class Recording(StackBuilder):
 
     def __init__(self, format: str, meta: Meta) -> None:
         super().__init__(format)
+        self.traits = Traits(addresses_from_image_base=True)
         self.meta = meta
         self.units = meta.sample_units or SampleUnits()
         self._thread = self._labels = NONE

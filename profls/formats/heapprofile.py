@@ -8,7 +8,7 @@ from profls.errors import ProflsError
 from profls.formats.common.json_tree import flatten, has_top_key
 from profls.formats.common.stream import Head, ProfileStream
 from profls.formats.v8 import CallFrame, V8Builder
-from profls.model import BYTES, Profile
+from profls.model import BYTES, Profile, Traits
 
 NAME = "heapprofile"
 
@@ -36,6 +36,7 @@ def read(source: ProfileStream) -> Profile:
     if not nodes:
         raise ProflsError("it has no call tree where a V8 heap profile has one")
     builder = V8Builder(NAME)
+    builder.traits = Traits(functions_have_files=True)
     builder.caveat = "Sizes are estimates and, by default, only of objects still alive at the end."
     stacks = builder.tree([builder.call_frame(node.call_frame) for node in nodes], parents)
     builder.samples(stacks, {BYTES: [node.self_size for node in nodes]})

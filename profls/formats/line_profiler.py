@@ -8,7 +8,7 @@ import msgspec
 from profls.formats.common.cost_builder import CostBuilder
 from profls.formats.common.python_data import unpickle
 from profls.formats.common.stream import Head, ProfileStream
-from profls.model import CALLS, TIME, Profile
+from profls.model import CALLS, TIME, Profile, Traits
 
 NAME = "line-profiler"
 
@@ -35,6 +35,7 @@ def detect(head: Head) -> bool:
 
 def read(source: ProfileStream) -> Profile:
     builder = CostBuilder(NAME)
+    builder.traits = Traits(line_times_include_callees=True)
     builder.caveat = _CAVEAT
     timings = _from_pickle(source) if source.head(True).data[0] == 0x80 else _from_report(source, builder)
     frames, hits, times = [], [], []

@@ -9,6 +9,7 @@ import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder, traced
+from profls.formats.common.metrics import named_metric
 from profls.formats.common.stream import HEAD_SIZE, Head, ProfileStream
 from profls.formats.common.text_stacks import Memo, pack, unpack
 from profls.model import NONE, SAMPLES, TRACED, Floats, Ints, Metric, Profile, Span
@@ -195,13 +196,13 @@ def _event_weights(builder: StackBuilder, names: list[str], events: Ints, period
         rows = events == id
         own = periods[rows]
         if name and not np.isnan(own).any():
-            weights[Metric(name, "nanoseconds" if name in _CLOCKS else "count")] = np.where(rows, periods, 0)
+            weights[named_metric(name, "nanoseconds" if name in _CLOCKS else "count")] = np.where(rows, periods, 0)
             if name in _CLOCKS and len(sampled) == 1 and own.min() == own.max():
                 builder.interval = float(own[0])
         elif ":" in name:  # a tracepoint has a sample for each occurrence
-            weights[Metric(name, "count")] = rows.astype(np.float64)
+            weights[named_metric(name, "count")] = rows.astype(np.float64)
         elif name and len(sampled) > 1:
-            weights[Metric(name, "count")] = rows.astype(np.float64)
+            weights[named_metric(name, "count")] = rows.astype(np.float64)
             builder.caveat = "The file has no periods, so an event's figures are counts of its samples."
     return weights
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import TypeAlias
 
 from profls.formats.common.builder import StackBuilder
+from profls.formats.common.metrics import named_metric
 from profls.model import NONE, Metric, Span
 from profls.model.profile import BYTES, SAMPLES, TIME, Unit
 
@@ -41,7 +42,7 @@ def metric_of(type: str, unit: str, taken: Collection[Metric]) -> tuple[Metric, 
     names, number = {metric.name for metric in taken}, len(taken)
     while name in names:
         name = f"{base}-{(number := number + 1)}"
-    return Metric(name, normal), scale
+    return named_metric(name, normal), scale
 
 
 def unit_of(unit: str) -> tuple[Unit, float]:

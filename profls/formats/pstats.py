@@ -10,7 +10,7 @@ from profls.errors import ProflsError
 from profls.formats.common.cost_builder import CostBuilder
 from profls.formats.common.python_data import unmarshal
 from profls.formats.common.stream import Head, ProfileStream
-from profls.model import CALLS, TIME, Profile
+from profls.model import CALLS, TIME, Profile, Traits
 
 NAME = "pstats"
 
@@ -35,6 +35,7 @@ def read(source: ProfileStream) -> Profile:
         )
     stats = msgspec.convert(data, dict[_Key, _Entry])
     builder = CostBuilder(NAME)
+    builder.traits = Traits(functions_have_files=True)
 
     @cache
     def function(key: _Key) -> int:

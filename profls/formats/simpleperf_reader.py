@@ -10,6 +10,7 @@ import numpy as np
 from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder, traced
 from profls.formats.common.messages import Messages
+from profls.formats.common.metrics import named_metric
 from profls.formats.common.stream import ProfileStream
 from profls.model import Floats, Ints, Metric, Profile, Span
 from profls.model.arrays import check_indices, offsets_of
@@ -79,7 +80,7 @@ def _records(data: bytes) -> list[bytes]:
 
 def _metric(event: str) -> Metric:
     name = re.sub(r":[ukhGHp]+$", "", event)
-    return Metric(name, "nanoseconds" if name in _CLOCKS else "count")
+    return named_metric(name, "nanoseconds" if name in _CLOCKS else "count")
 
 
 def _durations(times: Ints, threads: Ints) -> Floats:

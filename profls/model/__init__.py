@@ -12,11 +12,13 @@ from profls.model.profile import (
     CallGraph,
     LineCosts,
     Metric,
+    MetricKind,
     Profile,
     Samples,
     SelfSplit,
     Span,
     Thread,
+    Traits,
     Unit,
 )
 from profls.model.stacks import Stacks
@@ -39,6 +41,7 @@ __all__ = [
     "Ints",
     "LineCosts",
     "Metric",
+    "MetricKind",
     "Profile",
     "Samples",
     "SelfSplit",
@@ -46,5 +49,6 @@ __all__ = [
     "Stacks",
     "SymbolTable",
     "Thread",
+    "Traits",
     "Unit",
 ]

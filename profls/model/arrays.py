@@ -1,4 +1,4 @@
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,31 @@ Bools: TypeAlias = NDArray[np.bool_]
 
 NONE = -1
 """In a column of indices: no row."""
+
+HALF_BITS = 32
+LOW_HALF = (1 << HALF_BITS) - 1
+
+
+class Pairs(NamedTuple):
+    high: Ints
+    low: Ints
+
+
+def pack_pairs(high: Ints, low: Ints) -> Ints:
+    """Each pair as one 64-bit number, which sorts by `high` and then by `low`.
+
+    NumPy sorts one column, or finds its distinct values, many times as fast as it does two.
+    `high` must fit in 32 signed bits. `low` must be from 0 to 2**32 - 1, so add 1 to a column that may hold NONE.
+    """
+    packed = high.astype(np.int64)
+    packed <<= HALF_BITS
+    packed |= low
+    return packed
+
+
+def unpack_pairs(packed: Ints) -> Pairs:
+    """The inverse of `pack_pairs`."""
+    return Pairs(high=packed >> HALF_BITS, low=packed & LOW_HALF)
 
 
 class Groups:

@@ -4,6 +4,7 @@ import numpy as np
 
 from profls.errors import ProflsError
 from profls.model.arrays import NONE, Bools, Floats, Ints, offsets_of
+from profls.system.cancellation import check_cancelled
 
 
 def sum_to_root(values: Ints, parents: Ints) -> Ints:
@@ -11,6 +12,7 @@ def sum_to_root(values: Ints, parents: Ints) -> Ints:
     # NONE leads to a spare last row, which adds nothing and leads to itself.
     values, above = np.append(values, values.dtype.type(0)), np.append(parents, NONE).astype(np.intp, copy=False)
     for _ in range(len(parents).bit_length() + 1):
+        check_cancelled()
         if above.max() == NONE:
             return values[:-1]
         values += values.take(above)
@@ -22,6 +24,7 @@ def nearest(wanted: Bools, parents: Ints) -> Ints:
     """For each row itself if wanted, else its nearest wanted ancestor, else NONE."""
     found, rows = np.append(np.where(wanted, np.arange(len(parents)), parents), NONE), np.flatnonzero(~wanted)
     while len(rows := rows[found[found[rows]] != found[rows]]):
+        check_cancelled()
         found[rows] = found[found[rows]]
     return found[:-1]
 
@@ -32,6 +35,7 @@ def preorder(parents: Ints) -> Ints:
     order = np.argsort(levels.astype(np.int64) << 32 | parents + 1, kind="stable")
     sizes = np.ones(len(parents), np.int64)
     for rows in np.split(order, np.cumsum(np.bincount(levels))[:-1])[:0:-1]:
+        check_cancelled()
         np.add.at(sizes, parents[rows], sizes[rows])
     # Siblings are adjacent in `order`: each starts where the earlier ones end, one past their parent.
     before = offsets_of(sizes[order])[:-1]
@@ -46,6 +50,7 @@ def subtree_ends(parents: Ints) -> Ints:
     last = np.arange(len(parents) + 1)
     np.maximum.at(last, parents, last[:-1].copy())
     while ((further := last.take(last)) != last).any():
+        check_cancelled()
         last = further
     return last[:-1] + 1
 
@@ -59,6 +64,7 @@ def subtree_sums(values: Floats, ends: Ints) -> Floats:
     rows = np.flatnonzero(ends > np.arange(1, len(ends) + 1))
     left = ends[rows] - rows - 1
     while len(rows):
+        check_cancelled()
         taking = np.flatnonzero(left & width)
         left[taking] -= width
         sums[rows[taking]] += blocks[rows[taking] + 1 + left[taking]]

@@ -12,6 +12,7 @@ from profls.model.stacks import Stacks
 from profls.model.symbols import Frames, Function
 
 Unit: TypeAlias = Literal["nanoseconds", "bytes", "count"]
+MetricKind: TypeAlias = Literal["spent", "waited", "held"]
 
 IDLE = "(idle)"
 """What V8 calls the time in which it ran nothing."""
@@ -21,6 +22,9 @@ _INLINED_FILE = re.compile(r"\.(h|hh|hpp|tcc|inl)$|/include/|^/rustc/")
 class Metric(NamedTuple):
     name: str
     unit: Unit
+    kind: MetricKind = "spent"
+    """The kind "spent" accumulates while the program runs, as CPU time and allocated bytes do.
+    "waited" is time spent blocked. "held" is an amount at one moment, such as bytes in use, so it has no rate."""
 
 
 SAMPLES = Metric("samples", "count")
@@ -42,6 +46,25 @@ class Span(NamedTuple):
     start: float
     end: float
     clock: Literal["epoch", "uptime"] = "epoch"
+
+
+class Traits(Struct, frozen=True, kw_only=True):
+    """Habits of a profile's producer. Readers declare them, so that no other code needs to know a format's name."""
+
+    line_times_include_callees: bool = False
+    """The time of a line includes the time of the functions that it calls."""
+    addresses_from_image_base: bool = False
+    """`Function.address` counts from the start of the loaded image, and not from the start of the binary's file."""
+    functions_have_files: bool = False
+    """Every function of the program has a file, so one without a file is built into the runtime."""
+
+    def shared_with(self, other: "Traits") -> "Traits":
+        """The traits that hold for both profiles, and so for the two merged."""
+        return Traits(
+            line_times_include_callees=self.line_times_include_callees and other.line_times_include_callees,
+            addresses_from_image_base=self.addresses_from_image_base and other.addresses_from_image_base,
+            functions_have_files=self.functions_have_files and other.functions_have_files,
+        )
 
 
 class SelfSplit(Struct, frozen=True, eq=False):
@@ -105,7 +128,8 @@ class CallGraph(LineCosts, frozen=True, eq=False):
 
 
 class Profile(Struct, frozen=True, eq=False, dict=True):
-    format: str
+    formats: tuple[str, ...]
+    """The name of the file's format. A merged profile has each of its files' formats once."""
     functions: tuple[Function, ...]
     frames: Frames
     data: Samples | LineCosts
@@ -128,6 +152,7 @@ class Profile(Struct, frozen=True, eq=False, dict=True):
     """A sentence on what these figures mean, where that is not what a reader would assume."""
     ends_mid_line: bool = False
     """Its text lacks a last newline, as it may by habit or because it is cut in the middle of a number."""
+    traits: Traits = Traits()
 
     def __post_init__(self) -> None:
         names = [metric.name for metric in self.metrics]
@@ -145,6 +170,11 @@ class Profile(Struct, frozen=True, eq=False, dict=True):
                 return metric
         known = ", ".join(metric.name for metric in self.metrics)
         raise ProflsError(f"there is no metric {name!r}; the metrics are: {known}")
+
+    @property
+    def format(self) -> str:
+        """For display: the formats, joined by "+"."""
+        return "+".join(self.formats)
 
     @property
     def threads(self) -> tuple[Thread, ...]:

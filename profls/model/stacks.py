@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from profls.model.arrays import NONE, Bools, Groups, Ints, check_indices, lookup, offsets_of, ranges, rows_of
 from profls.model.forests import nearest, preorder, subtree_ends, sum_to_root
 from profls.system import limits
+from profls.system.cancellation import check_cancelled
 
 _T = TypeVar("_T", bound=np.generic)
 CHUNK = 1 << 16
@@ -50,17 +51,20 @@ class Stacks(Struct, frozen=True, eq=False, dict=True):
         is_flat = (parents == NONE).all()
         depths = lengths if is_flat else sum_to_root(lengths.astype(np.int64), parents)
         limits.DEPTH.check(int(depths.max(initial=0)))
+        check_cancelled()
         lengths, parents, became = _without_empty(lengths, parents)
         if is_flat:  # a plain list of stacks is in preorder as it is
             return Stacks._in_preorder(frames, lengths, parents), became
         position = preorder(parents)
         order = np.empty(len(position), np.intp)
         order[position] = np.arange(len(position))
+        check_cancelled()
         frames = frames[ranges(offsets_of(lengths)[order], lengths[order])]
         return Stacks._in_preorder(frames, lengths[order], lookup(position, parents[order])), lookup(position, became)
 
     @staticmethod
     def _in_preorder(frames: Ints, lengths: Ints, parents: Ints) -> "Stacks":
+        check_cancelled()
         columns = frames, parents, subtree_ends(parents)
         frames, parents, ends = (column.astype(np.int32, copy=False) for column in columns)
         return Stacks(frames, offsets_of(lengths), parents, ends)
@@ -85,6 +89,7 @@ class Stacks(Struct, frozen=True, eq=False, dict=True):
         """For each entry, its frame's value."""
         values = np.empty(len(self.frames), by_frame.dtype)
         for start in range(0, len(self.frames), CHUNK):
+            check_cancelled()
             by_frame.take(self.frames[start : start + CHUNK], out=values[start : start + CHUNK], mode="clip")
         return values
 
@@ -173,6 +178,7 @@ class Stacks(Struct, frozen=True, eq=False, dict=True):
         bounds = dict.fromkeys([*self.at(np.arange(0, len(self.frames), CHUNK)).owners.tolist(), len(self)])
         lengths = self.lengths
         for first, last in pairwise(bounds):
+            check_cancelled()
             yield (
                 slice(self.offsets[first], self.offsets[last]),
                 np.repeat(np.arange(first, last), lengths[first:last]),
@@ -181,8 +187,10 @@ class Stacks(Struct, frozen=True, eq=False, dict=True):
     def keeping(self, entries: Bools, parents: Ints | None = None) -> tuple["Stacks", Ints]:
         """With only the marked entries; see `build`."""
         lengths = np.add.reduceat(entries, self.offsets[:-1], dtype=np.int32) if len(self) else self.lengths
+        check_cancelled()
         if parents is not None:
             return Stacks.build(self.frames[entries], lengths, parents)
+        check_cancelled()
         lengths, parents, became = _without_empty(lengths, self.parents)
         return Stacks._in_preorder(self.frames[entries], lengths, parents), became
 

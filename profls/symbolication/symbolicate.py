@@ -15,7 +15,6 @@ from profls.symbolication.binary_search import BinarySearch
 from profls.symbolication.symbolisers import Call, Calls, look_up
 from profls.system import cache
 
-_FROM_IMAGE_BASE = ("firefox", "gecko")
 """See `Function.address`."""
 _MOST_EXPLAINED = 3
 
@@ -25,7 +24,7 @@ def symbolise(profile: Profile, path: Path, roots: Sequence[Path]) -> Profile:
     data, frames = profile.data, profile.frames
     if not isinstance(data, Samples) or all(f.address is None or not f.binary for f in profile.functions):
         return profile
-    from_base = profile.format in _FROM_IMAGE_BASE
+    from_base = profile.traits.addresses_from_image_base
     # A site is a frame, doubled, plus 1 where its address is one to return to: the call is just before that.
     entries = data.stacks.frames * 2 + (0 if from_base else _is_return(profile, data.stacks))
     sites = np.flatnonzero(np.bincount(entries)).tolist()

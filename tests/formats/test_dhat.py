@@ -4,6 +4,7 @@ import pytest
 
 from profls.errors import ProflsError
 from profls.formats import read_profile
+from profls.model import Metric
 from tests.support.figures import FIXTURES, callers, figures, read, total
 
 
@@ -46,7 +47,7 @@ def test_inlined_frames_share_an_address(tmp_path):
 
 def test_ad_hoc_weights_are_not_bytes(tmp_path):
     profile = read(tmp_path, document(["f"], [{"tb": 9, "tbk": 2, "fs": [1]}], mode="ad-hoc", bsu="units"))
-    assert profile.metrics == (("samples", "count"), ("events", "count"))
+    assert profile.metrics == (Metric("samples", "count"), Metric("events", "count"))
     assert not profile.sampled
 
 

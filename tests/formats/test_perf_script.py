@@ -3,6 +3,7 @@ import pytest
 from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
 from profls.formats.common import stream
+from profls.model import Metric
 from tests.support.figures import FIXTURES, callers, figures, read, total
 
 
@@ -58,7 +59,7 @@ def test_events_are_apart_and_weigh_their_periods(tmp_path):
     ],
 )
 def test_event_names(tmp_path, event, metric):
-    assert read(tmp_path, sample(f"app 1 1.0: 5 {event}:", "f")).metric() == metric
+    assert read(tmp_path, sample(f"app 1 1.0: 5 {event}:", "f")).metric() == Metric(*metric)
 
 
 @pytest.mark.parametrize(

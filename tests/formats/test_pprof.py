@@ -93,7 +93,7 @@ def test_go_cpu_profile_agrees_with_go_tool_pprof():
 
 def test_go_heap_profile_is_a_snapshot_of_what_is_in_use():
     profile = read_profile(FIXTURES / "go/heap.pprof")
-    assert profile.metric() == Metric("inuse_space", "bytes")
+    assert profile.metric() == Metric("inuse_space", "bytes", "held")
     assert figures(profile)["main.hoard"] == (16_777_600, 16_777_600)
     assert profile.span.start == profile.span.end
     assert (profile.interval, profile.sampled) == (None, set())
@@ -130,10 +130,10 @@ def test_units_are_normalised_and_metrics_named_apart(tmp_path):
     profile = read(tmp_path, writer.calls("f", values=[2, 3, 4, -5]).write())
     totals = {metric: total(profile, metric.name) for metric in profile.metrics}
     assert totals == {
-        ("wall", "nanoseconds"): 2000,
-        ("wall-2", "count"): 3,
-        ("bytes", "bytes"): 4096,
-        ("locks", "count"): -5,
+        Metric("wall", "nanoseconds"): 2000,
+        Metric("wall-2", "count"): 3,
+        Metric("bytes", "bytes"): 4096,
+        Metric("locks", "count"): -5,
     }
     assert profile.default_metric == "locks"
     assert read(tmp_path, writer.add(14, writer.string("wall")).write()).default_metric == "wall"

@@ -8,7 +8,7 @@ import pytest
 from profls.errors import ProflsError
 from profls.formats import read_profile
 from profls.formats.common.builder import StackBuilder
-from profls.model import SAMPLES
+from profls.model import SAMPLES, Traits
 from profls.symbolication.symbolicate import symbolise
 from profls.system import cache, programs
 from tests.support.figures import FIXTURES, callers, figures, read
@@ -70,8 +70,9 @@ def lines(monkeypatch):
     return known
 
 
-def profile_of(stacks, binary="/elsewhere/count/count", build=BUILD, format="pprof"):
-    builder = StackBuilder(format)
+def profile_of(stacks, binary="/elsewhere/count/count", build=BUILD, from_image_base=False):
+    builder = StackBuilder("pprof")
+    builder.traits = Traits(addresses_from_image_base=from_image_base)
 
     def frame(at):
         if at == "kernel":
@@ -203,7 +204,7 @@ def test_a_network_path_is_not_looked_at(tmp_path, monkeypatch, binary):
 def test_mach_o(tmp_path, lines, local_symbols, name):
     mach_o(tmp_path / "count", "ab" * 16, local_symbols)
     lines[0x100001160] = "main\na.c:9"
-    profile = profile_of([[0x1160, 0x1140], [0x1190]], build="AB" * 16, format="firefox")
+    profile = profile_of([[0x1160, 0x1140], [0x1190]], build="AB" * 16, from_image_base=True)
     assert set(figures(resolve(profile, tmp_path))) == {"main", name, "0x1190"}
 
 

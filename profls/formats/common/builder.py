@@ -23,6 +23,7 @@ from profls.model import (
     Stacks,
     SymbolTable,
     Thread,
+    Traits,
 )
 from profls.model.arrays import check_indices, lookup
 from profls.system import limits
@@ -40,6 +41,7 @@ class Builder(SymbolTable):
         self.span: Span | None = None
         self.revision: str | None = None
         self.caveat: str | None = None
+        self.traits = Traits()
         self._warnings: list[str] = []
         self._cut_short = False
         self._name_limit = limits.NAME.value
@@ -82,7 +84,7 @@ class Builder(SymbolTable):
         # A date that no calendar holds is no date.
         span = self.span if self.span and 0 <= self.span.start <= self.span.end < 1e11 else None
         return Profile(
-            self.format,
+            (self.format,),
             tuple(self.functions),
             self.frames(),
             data,
@@ -95,6 +97,7 @@ class Builder(SymbolTable):
             tuple(self._warnings),
             self._cut_short,
             self.caveat,
+            traits=self.traits,
         )
 
 
