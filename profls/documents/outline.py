@@ -89,9 +89,10 @@ class Outline:
         """Whether it starts inside a string or a comment of several lines."""
         text = self.lines[line - 1]
         start = line - 1, len(text) - len(text.lstrip())
-        if self.language and not self._tree:
-            self._tree = Parser(_grammar(self.language)[0]).parse(self._source)
-        node = self._tree.root_node.descendant_for_point_range(start, start) if self._tree else None
+        tree = self._tree
+        if self.language and not tree:
+            tree = self._tree = Parser(_grammar(self.language)[0]).parse(self._source)
+        node = tree.copy().root_node.descendant_for_point_range(start, start) if tree else None
         return bool(node and node.type.endswith(("comment", "string_content", "string_fragment")))
 
     def forget_tree(self) -> None:
@@ -117,8 +118,8 @@ class Outline:
     def _parse(self, language: Language, earlier: "Outline | None") -> None:
         loaded, query = _grammar(language)
         parser, known = Parser(loaded), {}
-        if earlier and earlier._tree and earlier.language is language:
-            self._tree, known = parser.parse(self._source, earlier._edited(self._source)), earlier._parts
+        if earlier and (tree := earlier._tree) and earlier.language is language:
+            self._tree, known = parser.parse(self._source, earlier._edited(tree, self._source)), earlier._parts
         else:
             self._tree = parser.parse(self._source)
         for node, scope in _pieces(self._tree.root_node, (), query):
@@ -128,9 +129,8 @@ class Outline:
             self.definitions += [definition.moved(row) for definition in part.definitions]
             self.scopes.update(part.scopes, scope)
 
-    def _edited(self, new: bytes) -> Tree:
+    def _edited(self, tree: Tree, new: bytes) -> Tree:
         """This tree, told of the one stretch in which the new source differs."""
-        assert self._tree
         old = self._source
         before, after = np.frombuffer(old, np.uint8), np.frombuffer(new, np.uint8)
         shared = min(len(old), len(new))
@@ -140,7 +140,7 @@ class Outline:
         def point(source: bytes, offset: int) -> tuple[int, int]:
             return source.count(b"\n", 0, offset), offset - source.rfind(b"\n", 0, offset) - 1
 
-        tree, old_end, new_end = self._tree.copy(), len(old) - tail, len(new) - tail
+        tree, old_end, new_end = tree.copy(), len(old) - tail, len(new) - tail
         tree.edit(start, old_end, new_end, point(old, start), point(old, old_end), point(new, new_end))
         return tree
 

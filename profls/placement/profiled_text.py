@@ -1,12 +1,18 @@
 """The source as it was when a recording was made."""
 
 import os
+import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from profls.documents.text import normalise, read_text
+from profls.documents.identity import DocumentId
+from profls.documents.store import saved_text
+from profls.documents.text import normalise
 from profls.system import cache, git
+
+# A file that was written within this many seconds of the profile may have been copied along with it.
+_COPYING_SECONDS = 2
 
 
 class Seen(NamedTuple):
@@ -20,58 +26,86 @@ class Seen(NamedTuple):
 
 
 class ProfiledText:
+    """Any thread may use it. No lock is held while git runs."""
+
     def __init__(
         self, key: str, time: float, written: float, revision: str | None = None, committed: Path | None = None
     ) -> None:
-        """`key` identifies the recording's content; `committed` is its file, if that comes from git."""
+        """`key` identifies the recording's content.
+
+        `time` is when it was recorded, and `written` is when its file was written. `revision` is the commit that it
+        names. `committed` is its file, if git tracks that.
+        """
+        self._record = f"texts {key}"
+        self._time = time
         self._written = written
-        self._record, self._time, self._revision, self._committed = f"texts {key}", time, revision, committed
+        self._revision = revision
+        self._committed = committed
+        self._lock = threading.Lock()
         self._seen = cache.get_record(self._record, dict[bytes, Seen]) or {}
-        self._texts: dict[Path, str] = {}
+        self._texts: dict[DocumentId, str] = {}
 
-    def keep(self, paths: Iterable[Path]) -> None:
-        """Hold on to these files as they are now, before they are edited."""
-        changed = False
-        for path in paths:
-            text = self._kept(path)
-            if text is None and (text := read_text(path)) is not None:
-                # In a clone, modification times only tell in which order git wrote the files.
-                predates = self._committed is None and _modified(path) <= self._time
-                postdates = self._committed is None and _modified(path) > self._written + 2
-                self._seen[bytes(path)] = Seen(cache.put_blob(text.encode(errors="replace")), predates, postdates)
-                self._texts[path], changed = text, True
-        if changed:
-            cache.put_record(self._record, self._seen)
+    def keep(self, documents: Iterable[DocumentId]) -> None:
+        """Store these documents as they are now, before they are edited. One that is stored already is left alone."""
+        has_changed = False
+        for document in documents:
+            if self._kept(document) is not None:
+                continue
+            text = saved_text(document)
+            if text is None:
+                continue
+            seen = self._store(document, text)
+            with self._lock:
+                if document not in self._texts:
+                    self._texts[document] = text
+                    self._seen[bytes(document.path)] = seen
+                    has_changed = True
+        if has_changed:
+            with self._lock:
+                cache.put_record(self._record, self._seen)
 
-    def seen(self, path: Path) -> Seen | None:
-        return self._seen.get(bytes(path))
+    def seen(self, document: DocumentId | Path) -> Seen | None:
+        return self._seen.get(bytes(document if isinstance(document, Path) else document.path))
 
-    def text(self, path: Path) -> str | None:
-        """As it was first seen, else as it is."""
-        kept = self._kept(path)
-        return read_text(path) if kept is None else kept
+    def text(self, document: DocumentId) -> str | None:
+        """The document as it was first seen. If it was not kept, as it is on disk."""
+        kept = self._kept(document)
+        return saved_text(document) if kept is None else kept
 
-    def texts(self, path: Path) -> Iterator[str]:
-        """What there is reason to think was profiled, the likeliest first. Git is asked only as far as this is read."""
-        self.keep([path])
-        return map(normalise, filter(None, self._texts_in_order(path)))
+    def texts(self, document: DocumentId) -> Iterator[str]:
+        """The texts that may have been profiled, the likeliest first. Git runs only when its text is asked for."""
+        self.keep([document])
+        return (normalise(text) for text in self._texts_in_order(document) if text)
 
-    def _texts_in_order(self, path: Path) -> Iterator[str | None]:
-        seen = self.seen(path)
-        if seen and seen.predates:
-            yield (self.text(path) if self._revision is None else git.text_at(path, self._revision) or self.text(path))
-        elif self._revision:
-            yield git.text_at(path, self._revision)
+    def _texts_in_order(self, document: DocumentId) -> Iterator[str | None]:
+        seen = self.seen(document)
+        at_revision = git.text_at(document.path, self._revision) if self._revision else None
+        if at_revision:
+            yield at_revision
+        elif seen and seen.predates:
+            yield self.text(document)
         if self._committed and (commit := git.last_change(self._committed)):
-            yield git.text_at(path, commit)
-        for commit in git.commits_around(path, self._time):
-            yield git.text_at(path, commit)
+            yield git.text_at(document.path, commit)
+        for commit in git.commits_around(document.path, self._time):
+            yield git.text_at(document.path, commit)
 
-    def _kept(self, path: Path) -> str | None:
-        seen = self.seen(path)
-        if path not in self._texts and seen and (content := cache.get_blob(seen.digest)) is not None:
-            self._texts[path] = content.decode(errors="replace")
-        return self._texts.get(path)
+    def _store(self, document: DocumentId, text: str) -> Seen:
+        digest = cache.put_blob(text.encode(errors="replace"))
+        if self._committed:
+            # In a clone, modification times only tell in which order git wrote the files.
+            return Seen(digest, predates=False, postdates=False)
+        modified = _modified(document.path)
+        return Seen(digest, predates=modified <= self._time, postdates=modified > self._written + _COPYING_SECONDS)
+
+    def _kept(self, document: DocumentId) -> str | None:
+        if document in self._texts:
+            return self._texts[document]
+        seen = self.seen(document)
+        content = cache.get_blob(seen.digest) if seen else None
+        if content is None:
+            return None
+        with self._lock:
+            return self._texts.setdefault(document, content.decode(errors="replace"))
 
 
 def _modified(path: Path) -> float:

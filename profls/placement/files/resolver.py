@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
@@ -17,9 +17,8 @@ from profls.model.paths import shared_ending
 from profls.placement.files.index import SourceIndex
 from profls.placement.files.paths import RecordedPath, parse_path
 from profls.placement.lines.anchors import Anchors, anchor
+from profls.placement.places import Reason as Reason
 from profls.placement.visits import Visit
-
-Reason: TypeAlias = Literal["built in", "library", "missing", "ambiguous", "different", "no symbols", "no file"]
 
 
 @dataclass(frozen=True)
