@@ -61,7 +61,7 @@ class Annotator:
         # A closure that starts on this line is only part of it, and a function without figures still encloses.
         around = [d for d in self.outline.definitions if d.start <= line <= d.end]
         around = [d for d in around if not (d.is_closure and d.start == line)] or around[:1]
-        by_span = {figure.place.span: figure for figure in reversed(self.functions)}
+        by_span: dict[tuple[int, int], Figure] = {figure.place.span: figure for figure in reversed(self.functions)}
         for definition in reversed(around):
             if (found := by_span.get((definition.start, definition.end))) or not definition.is_closure:
                 return found
