@@ -43,6 +43,15 @@ def get_blob(key: str) -> bytes | None:
     return content if content is not None and digest(content) == key else None
 
 
+def put_text(name: str, text: str) -> Path | None:
+    """Store text in a file with this very name, for an editor to open. Returns None if it cannot be written."""
+    content = text.encode(errors="replace")
+    # A folder for each content, so that two editors do not overwrite each other's text.
+    path = folder() / "texts" / digest(content) / name
+    _write(path, content)
+    return path if _read(path) == content else None
+
+
 def put_record(name: str, record: object) -> None:
     _write(_record_path(name), msgspec.msgpack.encode(record))
 
@@ -57,7 +66,9 @@ def get_record(name: str, type: type[_T]) -> _T | None:
 def trim() -> None:
     """Remove what was used longest ago until the cache is within its bound."""
     with suppress(OSError):
-        entries = [(path.stat(), path) for kind in ("blobs", "records") for path in (folder() / kind).glob("*")]
+        entries = [
+            (path.stat(), path) for kind in ("blobs", "records", "texts/*") for path in folder().glob(f"{kind}/*")
+        ]
         size = 0
         for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
             if (size := size + max(status.st_size, 4096)) > MAX_BYTES:

@@ -22,7 +22,8 @@ from watchdog.observers.api import ObservedWatch
 
 from profls.workspace.discovery.scanner import may_be_profile, stamp_of
 from profls.workspace.loading.worker import Worker
-from profls.workspace.snapshot import Snapshot
+from profls.workspace.recording import Recording
+from profls.workspace.snapshot import Pins, Snapshot
 from profls.workspace.workspace import Workspace
 
 _MOST_WATCHES = 16
@@ -72,6 +73,23 @@ class Monitor(events.FileSystemEventHandler):
 
         self._inbox.put(run)
         return future
+
+    def configure(self, roots: Sequence[Path], editor_settings: Mapping[str, Any]) -> None:
+        self.call(lambda workspace: workspace.configure(roots, editor_settings))
+
+    def pin(self, pins: Pins) -> Future[Snapshot]:
+        """Show these profiles. The listener is told of the snapshot before the future resolves."""
+
+        def pin_and_tell(workspace: Workspace) -> Snapshot:
+            snapshot = workspace.pin(pins)
+            self._told = snapshot, workspace.is_behind
+            self._listener.on_snapshot(*self._told)
+            return snapshot
+
+        return self.call(pin_and_tell)
+
+    def recording_of(self, paths: Sequence[Path]) -> Future[Recording]:
+        return self.call(lambda workspace: workspace.recording_of(paths))
 
     def look_at(self, paths: Iterable[str]) -> None:
         for path in paths:

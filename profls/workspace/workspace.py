@@ -15,8 +15,9 @@ from profls.workspace.history.earlier_runs import History
 from profls.workspace.loading.loaded import Load, Loaded, profiles_in
 from profls.workspace.loading.runs import group_runs
 from profls.workspace.loading.store import ProfileStore
+from profls.workspace.read_settings import read_settings
 from profls.workspace.recording import Recording
-from profls.workspace.settings import FILE_NAME, read_settings
+from profls.workspace.settings import FILE_NAME
 from profls.workspace.snapshot import FileState, Pins, Snapshot
 
 _PER_FORMAT, _PER_BURST, _MOST_RECORDINGS = 24, 256, 48
@@ -55,7 +56,8 @@ class Workspace:
         )
         programs.distrust(self.roots)
         self._settings_stamps = [stamp_of(root / FILE_NAME) for root in self.roots]
-        self.settings, problems = read_settings(self.roots, editor_settings)
+        problems: list[str] = []
+        self.settings = read_settings(self.roots, editor_settings, problems)
         self._messages += [problem for problem in problems if problem not in self._problems]
         self._problems = problems
         if self._scanned != (scanned := (self.roots, self.settings.exclude, self.settings.paths)):

@@ -10,84 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from profls.formats import sniff
-from profls.languages import SOURCE_SUFFIXES
-from profls.placement.files.paths import DEPENDENCY_FOLDERS
 from profls.system import cache
+from profls.workspace.discovery.skipping import ENVIRONMENT_MARKS, NEVER_PROFILES, SKIPPED_FOLDERS
 
-_SKIPPED_FOLDERS = DEPENDENCY_FOLDERS | {
-    *(
-        ".git",
-        ".hg",
-        ".svn",
-        ".jj",
-        "__pycache__",
-        ".venv",
-        ".tox",
-        ".nox",
-        ".cache",
-        ".gradle",
-        ".m2",
-        ".cargo",
-    ),
-    *(
-        ".mypy_cache",
-        ".pytest_cache",
-        ".ruff_cache",
-        ".hypothesis",
-        ".stack-work",
-        ".fingerprint",
-        "incremental",
-    ),
-}
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-_NEVER_PROFILES = SOURCE_SUFFIXES | {
-    *(
-        ".md",
-        ".rst",
-        ".html",
-        ".css",
-        ".scss",
-        ".svg",
-        ".png",
-        ".jpg",
-        ".jpeg",
-        ".gif",
-        ".ico",
-        ".webp",
-        ".pdf",
-    ),
-    *(
-        ".toml",
-        ".yaml",
-        ".yml",
-        ".xml",
-        ".ini",
-        ".cfg",
-        ".lock",
-        ".map",
-        ".mod",
-        ".sum",
-        ".csv",
-        ".po",
-        ".ipynb",
-    ),
-    *(
-        ".o",
-        ".a",
-        ".so",
-        ".dll",
-        ".exe",
-        ".class",
-        ".jar",
-        ".pyc",
-        ".rlib",
-        ".rmeta",
-        ".hi",
-        ".wasm",
-        ".woff2",
-    ),
-    *(".zip", ".whl", ".vsix", ".mp4", ".ttf", ".swp", ".tmp", ".part", ".partial", ".crdownload"),
-}
 # Named like this, a file that cannot be read is worth a message.
 _PROFILE_NAME = re.compile(
     r"\.(cpuprofile|heapprofile|pprof|prof|pstats|lprof|folded|collapsed|jfr|speedscope\.json)(\.gz|\.zst)?$"
@@ -114,7 +39,7 @@ def stamp_of(path: str | Path) -> Stamp | None:
 
 
 def may_be_profile(name: str) -> bool:
-    return os.path.splitext(name)[1].lower() not in _NEVER_PROFILES
+    return os.path.splitext(name)[1].lower() not in NEVER_PROFILES
 
 
 @dataclass
@@ -221,12 +146,12 @@ class Scanner:
                 entries = list(listing)
         except OSError:
             return folder, links
-        if Path(path) not in self.roots and any(entry.name in _ENVIRONMENT_MARKS for entry in entries):
+        if Path(path) not in self.roots and any(entry.name in ENVIRONMENT_MARKS for entry in entries):
             return folder, links
         for entry in entries:
             if not (entry.is_dir(follow_symlinks=False) or (entry.is_symlink() and os.path.isdir(entry.path))):
                 folder.files.add(entry.path)
-            elif entry.name in _SKIPPED_FOLDERS or entry.path == self._cache or levels_left == 0:
+            elif entry.name in SKIPPED_FOLDERS or entry.path == self._cache or levels_left == 0:
                 continue
             elif not entry.is_symlink():
                 folder.folders.add(entry.path)
