@@ -1,17 +1,26 @@
-"""A disposable store. Whatever goes wrong with it, the answer is that nothing is stored."""
+"""A disposable store. Whatever goes wrong with it, the answer is that nothing is stored.
+
+It holds blobs, which are named by their content; records, which are looked up by a name; and texts for an editor.
+"""
 
 import hashlib
+import io
 import logging
 import os
+import shutil
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 import msgspec
 
 VERSION = "v1"
 MAX_BYTES = 512 << 20
+MAX_ENTRY_BYTES = MAX_BYTES // 4
+"""A larger entry is not stored, since it would push out too much else."""
+_BLOCK_BYTES = 4096
+"""The least room that a file takes on disk."""
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 
@@ -26,6 +35,12 @@ def digest(content: bytes) -> str:
     return hashlib.sha1(content, usedforsecurity=False).hexdigest()
 
 
+def file_digest(path: Path) -> str:
+    """The digest of a file's content, which is read in pieces. Raises OSError."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.sha1(usedforsecurity=False)).hexdigest()
+
+
 def blob_path(key: str) -> Path:
     return folder() / "blobs" / key
 
@@ -34,13 +49,27 @@ def put_blob(content: bytes) -> str:
     """Store content under its digest, which is returned."""
     key = digest(content)
     if get_blob(key) is None:
-        _write(blob_path(key), content)
+        _write(blob_path(key), io.BytesIO(content))
     return key
+
+
+def put_file(path: Path, key: str) -> bool:
+    """Store a copy of a file whose digest should be `key`. Returns whether the cache then has that content."""
+    if _holds(key):
+        return True
+    with suppress(OSError), path.open("rb") as file:
+        _write(blob_path(key), file)
+    if _holds(key):
+        return True
+    _remove(blob_path(key))  # the file was rewritten after its digest was taken
+    return False
 
 
 def get_blob(key: str) -> bytes | None:
     content = _read(blob_path(key)) if key.isalnum() else None
-    return content if content is not None and digest(content) == key else None
+    if content is None or digest(content) != key:
+        return None
+    return content
 
 
 def put_text(name: str, text: str) -> Path | None:
@@ -48,12 +77,12 @@ def put_text(name: str, text: str) -> Path | None:
     content = text.encode(errors="replace")
     # A folder for each content, so that two editors do not overwrite each other's text.
     path = folder() / "texts" / digest(content) / name
-    _write(path, content)
+    _write(path, io.BytesIO(content))
     return path if _read(path) == content else None
 
 
 def put_record(name: str, record: object) -> None:
-    _write(_record_path(name), msgspec.msgpack.encode(record))
+    _write(_record_path(name), io.BytesIO(msgspec.msgpack.encode(record)))
 
 
 def get_record(name: str, type: type[_T]) -> _T | None:
@@ -64,39 +93,68 @@ def get_record(name: str, type: type[_T]) -> _T | None:
 
 
 def trim() -> None:
-    """Remove what was used longest ago until the cache is within its bound."""
-    with suppress(OSError):
-        entries = [
-            (path.stat(), path) for kind in ("blobs", "records", "texts/*") for path in folder().glob(f"{kind}/*")
-        ]
-        size = 0
-        for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
-            if (size := size + max(status.st_size, 4096)) > MAX_BYTES:
-                path.unlink(missing_ok=True)
+    """Keep the entries that were used last, as far as they fit, and remove the others."""
+    entries: dict[Path, os.stat_result] = {}
+    for pattern in ("blobs/*", "records/*", "texts/*/*"):
+        with suppress(OSError):
+            for path in folder().glob(pattern):
+                with suppress(OSError):  # another process may have removed it
+                    entries[path] = path.stat()
+    room = MAX_BYTES
+    for path in sorted(entries, key=lambda path: entries[path].st_mtime, reverse=True):
+        size = max(entries[path].st_size, _BLOCK_BYTES)
+        if size <= room:
+            room -= size
+        else:
+            _remove(path)
 
 
 def _record_path(name: str) -> Path:
     return folder() / "records" / digest(os.fsencode(name))
 
 
-def _read(path: Path) -> bytes | None:
+def _holds(key: str) -> bool:
+    _mark_as_used(blob_path(key))
+    try:
+        return file_digest(blob_path(key)) == key
+    except OSError:
+        return False
+
+
+def _mark_as_used(path: Path) -> None:
     with suppress(OSError):
         os.utime(path)
-    with suppress(OSError):
+
+
+def _read(path: Path) -> bytes | None:
+    _mark_as_used(path)
+    try:
         return path.read_bytes()
-    return None
+    except OSError:
+        return None
 
 
-def _write(path: Path, content: bytes) -> None:
+def _write(path: Path, content: BinaryIO) -> None:
     """Atomically, since two editors may share the cache."""
     try:
+        size = content.seek(0, os.SEEK_END)
+        if size > MAX_ENTRY_BYTES:
+            return
+        content.seek(0)
         path.parent.mkdir(parents=True, exist_ok=True)
         handle, temporary = tempfile.mkstemp(dir=path.parent)
         try:
             with open(handle, "wb") as file:
-                file.write(content)
+                shutil.copyfileobj(content, file)
             os.replace(temporary, path)
         finally:
             Path(temporary).unlink(missing_ok=True)
     except OSError as error:
         _log.info("cannot write to the cache: %s", error)
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
+        if path.parent.parent.name == "texts":
+            path.parent.rmdir()

@@ -62,7 +62,7 @@ class History:
         if (run := _describe(recording)) is None:
             return
         with suppress(OSError):
-            if all(cache.put_blob(file.path.read_bytes()) == file.digest for file in recording.files):
+            if all(cache.put_file(file.path, file.digest) for file in recording.files):
                 known = [
                     *(cache.get_record(self._record, list[_Run]) or []),
                     *self._runs,

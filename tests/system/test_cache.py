@@ -1,0 +1,71 @@
+"""What the cache keeps, and its bound."""
+
+import os
+import tracemalloc
+
+import pytest
+
+from profls.system import cache as store
+from tests.support.commands import annotate
+from tests.support.programs import APP, folded, write
+
+BOUND = 100_000
+
+
+@pytest.fixture
+def small_cache(monkeypatch):
+    monkeypatch.setattr(store, "MAX_BYTES", BOUND)
+    monkeypatch.setattr(store, "MAX_ENTRY_BYTES", BOUND // 4)
+
+
+def stored_bytes():
+    return sum(path.stat().st_size for path in store.folder().rglob("*") if path.is_file())
+
+
+def test_a_large_text_profile_does_not_empty_the_cache(tmp_path, small_cache):
+    kept = store.put_blob(b"the source of another workspace")
+    write(tmp_path, {"app.py": APP, "out.folded": folded() * 1000})
+    assert annotate(tmp_path, "app.py")["total"] == 100_000
+    assert store.get_blob(kept) == b"the source of another workspace"
+    assert stored_bytes() < BOUND
+
+
+def test_an_entry_that_does_not_fit_takes_no_older_one_with_it(small_cache):
+    kept = store.put_blob(b"older")
+    os.utime(store.blob_path(kept), (1, 1))
+    store.blob_path("huge").write_bytes(bytes(2 * BOUND))
+    store.trim()
+    assert [path.name for path in store.blob_path(kept).parent.iterdir()] == [kept]
+
+
+def test_a_file_is_copied_in_pieces(tmp_path):
+    write(tmp_path, {"large": bytes(8 << 20)})
+    key = store.file_digest(tmp_path / "large")
+    tracemalloc.start()
+    try:
+        assert store.put_file(tmp_path / "large", key)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 4 << 20
+    assert store.get_blob(key) == bytes(8 << 20)
+
+
+def test_a_file_that_was_rewritten_is_not_stored_under_its_old_digest(tmp_path):
+    write(tmp_path, {"out": "second"})
+    assert not store.put_file(tmp_path / "out", store.digest(b"first"))
+    assert stored_bytes() == 0
+
+
+def test_a_text_has_the_name_that_was_asked_for_and_counts_towards_the_bound(monkeypatch):
+    first = store.put_text("report.txt", "é")
+    second = store.put_text("report.txt", "another editor's")
+    assert (first.name, first.read_text("utf-8"), second.read_text()) == ("report.txt", "é", "another editor's")
+    monkeypatch.setattr(store, "MAX_BYTES", 0)
+    store.trim()
+    assert list((store.folder() / "texts").iterdir()) == []
+
+
+def test_a_text_that_cannot_be_written_has_no_path(cache):
+    write(cache, {store.VERSION: "a file where the folder should be"})
+    assert store.put_text("report.txt", "text") is None
