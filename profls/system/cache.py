@@ -19,10 +19,14 @@ VERSION = "v1"
 MAX_BYTES = 512 << 20
 MAX_ENTRY_BYTES = MAX_BYTES // 4
 """A larger entry is not stored, since it would push out too much else."""
+_TRIMS_PER_FILLING = 32
+"""Trimming looks at every entry, so a process does it only after writing 1/32 of the bound."""
 _BLOCK_BYTES = 4096
 """The least room that a file takes on disk."""
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
+_room_left: dict[Path, int] = {}
+"""For each cache folder, how many bytes this process may write before it trims again."""
 
 
 def folder() -> Path:
@@ -100,7 +104,9 @@ def trim() -> None:
             for path in folder().glob(pattern):
                 with suppress(OSError):  # another process may have removed it
                     entries[path] = path.stat()
-    room = MAX_BYTES
+    spare = MAX_BYTES // _TRIMS_PER_FILLING
+    _room_left[folder()] = spare
+    room = MAX_BYTES - spare
     for path in sorted(entries, key=lambda path: entries[path].st_mtime, reverse=True):
         size = max(entries[path].st_size, _BLOCK_BYTES)
         if size <= room:
@@ -151,6 +157,16 @@ def _write(path: Path, content: BinaryIO) -> None:
             Path(temporary).unlink(missing_ok=True)
     except OSError as error:
         _log.info("cannot write to the cache: %s", error)
+    else:
+        _count_written(size)
+
+
+def _count_written(size: int) -> None:
+    """The first write of a process always trims, since nothing is known of what earlier ones left."""
+    here = folder()
+    _room_left[here] = _room_left.get(here, 0) - max(size, _BLOCK_BYTES)
+    if _room_left[here] < 0:
+        trim()
 
 
 def _remove(path: Path) -> None:

@@ -69,3 +69,17 @@ def test_a_text_has_the_name_that_was_asked_for_and_counts_towards_the_bound(mon
 def test_a_text_that_cannot_be_written_has_no_path(cache):
     write(cache, {store.VERSION: "a file where the folder should be"})
     assert store.put_text("report.txt", "text") is None
+
+
+def test_the_cache_is_bounded_without_comparisons(tmp_path, small_cache):
+    write(store.folder(), {"blobs/huge": bytes(2 * BOUND)}, age=100)
+    write(tmp_path, {"app.py": APP, "out.folded": folded(), "profls.toml": "compare = false"})
+    assert annotate(tmp_path, "app.py")["total"] == 100
+    assert 0 < stored_bytes() < BOUND
+
+
+def test_the_bound_holds_after_every_write(small_cache):
+    for number in range(40):
+        key = store.put_blob(bytes([number]) * 10_000)
+        assert stored_bytes() <= BOUND
+    assert store.get_blob(key)

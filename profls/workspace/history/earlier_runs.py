@@ -70,7 +70,6 @@ class History:
                 others = {each.files: each for each in known if not each.digests <= digests}.values()
                 self._runs = sorted([run, *others], key=lambda each: -each.modified)[:_MOST_RUNS]
                 cache.put_record(self._record, self._runs)
-                cache.trim()
 
     def baseline(self, recording: Recording) -> Recording | None:
         now = _describe(recording) if self._runs else None
