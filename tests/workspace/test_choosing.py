@@ -82,3 +82,10 @@ def test_a_snapshot_joins_one_run_and_ties_no_two_together():
 
     files = [file("heap", 11.1, 11.1), file("cpu", 10.6, 11.0), file("cpu", 10.0, 10.5)]
     assert group_runs(files) == [files[:2], files[2:]]
+
+
+def test_only_cargos_incremental_folder_is_skipped(tmp_path):
+    write(tmp_path, {"src/incremental/app.py": APP, "out.folded": folded(file="/ci/src/incremental/app.py")})
+    write(tmp_path, {"target/debug/incremental/p.folded": folded(1), "target/debug/.fingerprint/crate": ""})
+    assert marks(tmp_path, "src/incremental/app.py")[4] == 80
+    assert len(ask("doctor", "--root", tmp_path)["profiles"]) == 1

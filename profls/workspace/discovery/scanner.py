@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from profls.formats import sniff
 from profls.system import cache
-from profls.workspace.discovery.skipping import ENVIRONMENT_MARKS, NEVER_PROFILES, SKIPPED_FOLDERS
+from profls.workspace.discovery.skipping import ENVIRONMENT_MARKS, NEVER_PROFILES, SKIPPED_BESIDE, SKIPPED_FOLDERS
 
 # Named like this, a file that cannot be read is worth a message.
 _PROFILE_NAME = re.compile(
@@ -151,7 +151,12 @@ class Scanner:
         for entry in entries:
             if not (entry.is_dir(follow_symlinks=False) or (entry.is_symlink() and os.path.isdir(entry.path))):
                 folder.files.add(entry.path)
-            elif entry.name in SKIPPED_FOLDERS or entry.path == self._cache or levels_left == 0:
+            elif (
+                entry.name in SKIPPED_FOLDERS
+                or entry.path == self._cache
+                or levels_left == 0
+                or (entry.name in SKIPPED_BESIDE and any(each.name == SKIPPED_BESIDE[entry.name] for each in entries))
+            ):
                 continue
             elif not entry.is_symlink():
                 folder.folders.add(entry.path)

@@ -7,11 +7,14 @@ _VERSION_CONTROL = {".git", ".hg", ".svn", ".jj"}
 _ENVIRONMENTS = {".venv", ".tox", ".nox", ".gradle", ".m2", ".cargo", ".stack-work"}
 _TOOL_CACHES = {"__pycache__", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", ".fingerprint"}
 
-SKIPPED_FOLDERS = frozenset(DEPENDENCY_FOLDERS | _VERSION_CONTROL | _ENVIRONMENTS | _TOOL_CACHES | {"incremental"})
+SKIPPED_FOLDERS = frozenset(DEPENDENCY_FOLDERS | _VERSION_CONTROL | _ENVIRONMENTS | _TOOL_CACHES)
 """Folders with these names are searched neither for profiles nor for source."""
 
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 """A folder that holds one of these is a Python or Conda environment, and is skipped whatever its name."""
+
+SKIPPED_BESIDE = {"incremental": ".fingerprint"}
+"""Folders with ordinary names, each skipped only beside the entry that shows it to be a tool's: here, Cargo's."""
 
 _DOCUMENTS = {".md", ".rst", ".html", ".css", ".scss", ".pdf", ".csv", ".po", ".ipynb"}
 _MEDIA = {".svg", ".png", ".jpg", ".jpeg", ".gif", ".ico", ".webp", ".mp4", ".ttf", ".woff2"}
