@@ -30,9 +30,15 @@ _room_left: dict[Path, int] = {}
 
 
 def folder() -> Path:
+    if chosen := os.environ.get("PROFLS_CACHE"):
+        return Path(chosen, VERSION)
     import platformdirs
 
-    return Path(os.environ.get("PROFLS_CACHE") or platformdirs.user_cache_path("profls", appauthor=False)) / VERSION
+    with suppress(RuntimeError):
+        usual = platformdirs.user_cache_path("profls", appauthor=False)
+        if usual.is_absolute():
+            return usual / VERSION
+    return Path(os.devnull, VERSION)  # the user has no home folder, and every write here fails
 
 
 def digest(content: bytes) -> str:

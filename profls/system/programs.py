@@ -9,21 +9,28 @@ from typing import IO
 from profls.errors import ProflsError
 
 _OFFLINE = {"DEBUGINFOD_URLS": "", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_LONGEST_COMPLAINT = 300
+"""How many characters of a program's error output go into a message."""
 
 
 def distrust(folders: Iterable[Path]) -> None:
     """Take these folders off PATH, here and in child processes, so that no workspace supplies a program."""
+    home = Path(os.path.expanduser("~"))  # unlike Path.home(), this does not fail for a user without a home
     # A workspace that is the home folder or above holds the user's own tools, and not a stranger's.
-    foreign = [folder for folder in map(Path.resolve, folders) if not Path.home().is_relative_to(folder)]
-    os.environ["PATH"] = os.pathsep.join(
-        entry for entry in os.get_exec_path() if not any(map(Path(entry).resolve().is_relative_to, foreign))
-    )
+    foreign = [folder for folder in map(Path.resolve, folders) if not home.is_relative_to(folder)]
+
+    def is_trusted(entry: str) -> bool:
+        real = Path(entry).resolve()
+        return not any(real.is_relative_to(folder) for folder in foreign)
+
+    os.environ["PATH"] = os.pathsep.join(filter(is_trusted, os.get_exec_path()))
 
 
 def find(name: str) -> str | None:
+    suffixes = (".exe", "") if os.name == "nt" else ("",)
     # Entry by entry, because a search of PATH includes the current folder on Windows.
     for folder in filter(os.path.isabs, os.get_exec_path()):
-        for suffix in (".exe", "") if os.name == "nt" else ("",):
+        for suffix in suffixes:
             if found := shutil.which(os.path.join(folder, name + suffix)):
                 return found
     return None
@@ -57,6 +64,6 @@ def run(
     except (OSError, ValueError) as error:
         raise ProflsError(f"{command[0]} could not be run: {error}") from None
     if done.returncode:
-        complaint = " ".join(done.stderr.decode(errors="replace").split())[:300]
+        complaint = " ".join(done.stderr.decode(errors="replace").split())[:_LONGEST_COMPLAINT]
         raise ProflsError(f"{command[0]} failed: {complaint or f'exit status {done.returncode}'}")
     return done.stdout or b""

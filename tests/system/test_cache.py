@@ -83,3 +83,16 @@ def test_the_bound_holds_after_every_write(small_cache):
         key = store.put_blob(bytes([number]) * 10_000)
         assert stored_bytes() <= BOUND
     assert store.get_blob(key)
+
+
+def test_a_user_without_a_home_gets_figures_and_no_stray_folder(tmp_path, monkeypatch):
+    def unknown(uid):
+        raise KeyError(uid)
+
+    monkeypatch.setattr(pytest.importorskip("pwd"), "getpwuid", unknown)
+    for name in ("HOME", "XDG_CACHE_HOME", "PROFLS_CACHE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path, {"app.py": APP, "out.folded": folded()})
+    assert annotate(tmp_path, "app.py")["total"] == 100
+    assert sorted(os.listdir(tmp_path)) == ["app.py", "out.folded"]
