@@ -1,66 +1,84 @@
-"""Tells from a command line what kind of program it starts."""
+"""Reads a command line: which program it starts, and through which interpreter."""
 
 import os
 import re
 import shutil
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from profls.errors import ProflsError
 
-_PYTHON = re.compile(r"(python|pypy)[\d.]*[dtw]?|py")
-_PYTHON_TOOLS = {"pytest", "py.test", "tox", "nox", "uv", "uvx", "poetry", "pipenv", "pdm", "hatch", "pipx"}
-_NODE_TOOLS = {"node", "nodejs", "npm", "npx", "yarn", "pnpm", "pnpx", "corepack", "tsx", "ts-node"}
+_SCRIPT_HEAD_BYTES = 1024
+# Where an interpreter's path is too long for `#!`, pip starts a script with a line for the shell.
+_INTERPRETER_LINE = re.compile(r"#!/bin/sh\n'''exec' (?P<through_shell>.*)|#!(?P<direct>.*)")
+_PATH_OR_NAME = re.compile(r"[\w./\\:][\w./\\:-]*")
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """A program that a command starts."""
+
+    name: str
+    """As `name_of` gives it: `python` for `venv/Scripts/Python.exe`."""
+    arguments: Sequence[str] = ()
 
 
 def check_runnable(command: Sequence[str]) -> None:
-    if shutil.which(command[0]):
+    program = command[0]
+    if shutil.which(program):
         return
-    if os.path.isfile(command[0]):
+    if os.path.isfile(program):
         raise ProflsError(
-            f"{command[0]} cannot be run by that name; put its interpreter before it, or ./ if it is executable"
+            f"{program} cannot be run by that name; put its interpreter before it, or ./ if it is executable"
         )
-    raise ProflsError(f"{command[0]}: there is no such program")
+    raise ProflsError(f"{program}: there is no such program")
 
 
 def program_index(command: Sequence[str]) -> int:
-    """ProfiledText any `env NAME=VALUE`."""
+    """The position of the program in the command, after any `env NAME=VALUE`."""
     if name_of(command[0]) != "env":
         return 0
-    return next((at for at, word in enumerate(command) if at and "=" not in word and shutil.which(word)), 0)
+    for index, word in enumerate(command[1:], start=1):
+        if "=" not in word and shutil.which(word):
+            return index
+    return 0
 
 
 def name_of(program: str) -> str:
+    """The program's file name, in lower case and without a Windows extension."""
     return re.sub(r"\.(exe|cmd|bat)$", "", Path(program).name.lower())
 
 
-def is_python(program: str) -> bool:
-    return _PYTHON.fullmatch(name_of(program)) is not None
-
-
-def profiler_for(command: Sequence[str]) -> str:
+def invocation_of(command: Sequence[str]) -> Invocation:
     program, *arguments = command[program_index(command) :]
-    for name in map(name_of, (program, *_interpreter_line(program))):
-        if is_python(name) or name in _PYTHON_TOOLS:
-            return "python"
-        if name in _NODE_TOOLS:
-            return "node"
-    return "go" if name_of(program) == "go" and "test" in arguments[:3] else "perf"
+    return Invocation(name_of(program), arguments)
+
+
+def invocations(command: Sequence[str]) -> list[Invocation]:
+    """The command's program. If that is a script, each word of its `#!` line follows, as a possible interpreter."""
+    program = command[program_index(command)]
+    interpreters = [Invocation(name_of(word)) for word in _interpreter_line(program)]
+    return [invocation_of(command), *interpreters]
 
 
 def subject_of(command: Sequence[str]) -> str:
-    """A word or two to name the profile by."""
-    program, *arguments = command[program_index(command) :]
-    words = [Path(word).stem for word in arguments if re.fullmatch(r"[\w./\\:][\w./\\:-]*", word)]
-    return "-".join([name_of(program), *words[:1]])
+    """One or two words to name the profile by, such as `python-app`."""
+    invocation = invocation_of(command)
+    for argument in invocation.arguments:
+        if _PATH_OR_NAME.fullmatch(argument):
+            return f"{invocation.name}-{Path(argument).stem}"
+    return invocation.name
 
 
 def _interpreter_line(program: str) -> list[str]:
     try:
         with open(shutil.which(program) or program, "rb") as file:
-            head = file.read(1024).decode(errors="replace")
+            head = file.read(_SCRIPT_HEAD_BYTES).decode(errors="replace")
     except OSError:
         return []
-    # Where an interpreter's path is too long for `#!`, pip starts a script with a line for the shell.
-    found = re.match(r"#!/bin/sh\n'''exec' (.*)|#!(.*)", head)
-    return re.findall(r"""[^\s"']+""", found[1] or found[2]) if found else []
+    found = _INTERPRETER_LINE.match(head)
+    if not found:
+        return []
+    line = found["through_shell"] or found["direct"] or ""
+    return re.findall(r"""[^\s"']+""", line)

@@ -6,22 +6,26 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 
 from profls.errors import ProflsError
 from profls.formats import read_profile
 
 _DEFAULT_FOLDER = Path(".profiles")
+_MAX_SUBJECT_CHARACTERS = 40
 
 
 class Destination:
+    """The file that `--output` names, or else a new file in .profiles/ that is named after `subject` and the time."""
+
     def __init__(self, output: Path | None, subject: str) -> None:
         if output and os.path.exists(output) and not os.path.isfile(output):
             raise ProflsError(f"{output}: --output must name a regular file")
-        self._output = Path(os.path.realpath(output)) if output and os.path.islink(output) else output
-        self._folder = self._output.parent if self._output else _DEFAULT_FOLDER
-        name = re.sub(r"[^\w-]+", "-", subject).strip("-_")[:40] or "profile"
+        if output and os.path.islink(output):
+            output = Path(os.path.realpath(output))
+        self._output = output
+        self._folder = output.parent if output else _DEFAULT_FOLDER
+        name = re.sub(r"[^\w-]+", "-", subject).strip("-_")[:_MAX_SUBJECT_CHARACTERS] or "profile"
         self._stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
 
     @contextmanager
@@ -30,8 +34,8 @@ class Destination:
         unwatched = self._folder.absolute() / ".cache"
         try:
             unwatched.mkdir(parents=True, exist_ok=True)
-            if not self._output and not (ignore := self._folder / ".gitignore").exists():
-                ignore.write_text("*\n")
+            if not self._output:
+                self._hide_folder_from_git()
             with tempfile.TemporaryDirectory(prefix="profls-", dir=unwatched, ignore_cleanup_errors=True) as folder:
                 yield Path(folder)
         except OSError as error:
@@ -40,27 +44,39 @@ class Destination:
             with suppress(OSError):
                 unwatched.rmdir()
 
-    def publish(self, staged: Path, failed: bool = False) -> Path:
-        """The first call settles the name, and later ones replace that file."""
+    def publish(self, staged: Path, *, failed: bool = False) -> Path:
+        """Moves a finished profile into place. The first call settles the name, and later ones replace that file."""
         if not self._output:
-            self._output = self._unused_name(".failed" * failed + "".join(staged.suffixes))
+            ending = "".join(staged.suffixes)
+            if failed:
+                ending = f".failed{ending}"
+            self._output = self._unused_name(ending)
             return staged.replace(self._output)
         # In this order, a failed run's profile is never there without its mark.
         mark = self._output.with_name(f"{self._output.name}.failed")
         if failed:
             mark.touch()
         staged.replace(self._output)
-        if not failed and mark.is_file() and not mark.stat().st_size:
+        if not failed and mark.is_file() and mark.stat().st_size == 0:
             mark.unlink()
         return self._output
 
+    def _hide_folder_from_git(self) -> None:
+        ignore_file = self._folder / ".gitignore"
+        if not ignore_file.exists():
+            ignore_file.write_text("*\n")
+
     def _unused_name(self, ending: str) -> Path:
-        names = (self._folder / f"{self._stem}{f'-{number}' * (number > 1)}{ending}" for number in count(1))
-        return next(name for name in names if not os.path.lexists(name))
+        path = self._folder / f"{self._stem}{ending}"
+        number = 1
+        while os.path.lexists(path):
+            number += 1
+            path = self._folder / f"{self._stem}-{number}{ending}"
+        return path
 
 
 def has_samples(staged: Path) -> bool:
-    """Raises if it is not a whole profile."""
+    """Whether any sample has a weight. Raises `ProflsError` if the file is not a whole profile."""
     try:
         profile = read_profile(staged)
     except ProflsError as error:

@@ -1,4 +1,4 @@
-"""Runs the user's program as a shell would, but outlives a Ctrl-C, so that the profile can be kept."""
+"""One recording in progress. It outlives a Ctrl-C, so that the profile can be kept."""
 
 import os
 import shlex
@@ -9,102 +9,124 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 from profls.capture import Tell
+from profls.capture.processes import shell_status
 from profls.errors import ProflsError
 
-HOOKS = Path(__file__).parent / "hooks"
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-_PATIENCE = 2
-"""Interruptions that are passed on politely. The next one kills."""
+_POLITE_INTERRUPTIONS = 2
+"""This many interruptions are passed on as SIGINT. The next one kills."""
 
 
 class Job(ExitStack):
-    """One recording. The hooks find `stage` in the environment, and a file `stop` in it once it is interrupted."""
+    """A recorder's folder, its voice, and the state of the process that it runs. Leaving it restores the signals.
 
-    def __init__(self, command: Sequence[str], stage: Path, tell: Tell) -> None:
+    A job does not know what is being profiled. It signals only what the recorder starts with `run`, which may be the
+    program, a profiler that starts the program, or a profiler alone.
+    """
+
+    def __init__(self, stage: Path, tell: Tell) -> None:
         super().__init__()
-        self.command, self.stage, self.tell = list(command), stage, tell
+        self.stage = stage
+        """The folder for unfinished work. Hooks find it in PROFLS_STAGE. An interruption puts a file `stop` in it."""
+        self.tell = tell
         self.status = 0
+        """The exit status to pass on, as a shell reports it."""
         self.interruptions = 0
+        """The stop signals received so far, including those that came while the profile was being saved."""
         self.was_interrupted = False
-        """While the program ran. `interruptions` goes on counting while its profile is saved."""
+        """Whether a stop signal came while the process ran."""
         # A terminal sends Ctrl-C to its whole foreground group, and only that group may read from it.
-        # Without one, the program gets a group of its own, so that we can reach all of its processes.
+        # Without a terminal, the process gets a group of its own, so that we can reach all of its children.
         self.shares_group = _has_terminal()
+        self._process: subprocess.Popen[bytes] | None = None
 
     def announce(self, command: Sequence[str], environment: Mapping[str, str] | None = None) -> None:
+        """Shows the user a command in a form that a shell would accept."""
         settings = [f"{name}={shlex.quote(value)}" for name, value in (environment or {}).items()]
         self.tell(" ".join(["running", *settings, shlex.join(command)]))
 
-    def run(self, command: Sequence[str], environment: Mapping[str, str] | None = None, **options: Any) -> None:
-        process: subprocess.Popen[bytes] | None = None
-        interruptions = self.interruptions
+    def run(
+        self,
+        command: Sequence[str],
+        environment: Mapping[str, str] | None = None,
+        *,
+        log: IO[bytes] | None = None,
+        own_group: bool = False,
+    ) -> None:
+        """Runs a process as a shell would, waits for it, and sets `status`.
 
-        def stop(number: int, _: object) -> None:
-            self.interruptions += 1
-            if process is None:  # it is just being started
-                return
-            if process.returncode is not None:
-                if self.interruptions > _PATIENCE:
-                    raise KeyboardInterrupt
-                return
-            self.was_interrupted = True
-            with suppress(OSError):
-                (self.stage / "stop").touch()
-                self._signal(process, number)
-
-        for number in _STOP_SIGNALS:
-            if signal.getsignal(number) != signal.SIG_IGN:  # what `nohup` has switched off stays off
-                self.callback(signal.signal, number, signal.signal(number, stop))
+        With `log`, its output goes there. With `own_group`, a Ctrl-C at the terminal does not reach it.
+        """
+        self._process = None
+        earlier_interruptions = self.interruptions
+        self._catch_stop_signals()
+        joins_our_group = self.shares_group and not own_group
         try:
-            process = subprocess.Popen(
-                [shutil.which(command[0]) or command[0], *command[1:]] if os.name == "nt" else command,
+            self._process = subprocess.Popen(
+                _startable(command),
                 env={**os.environ, "PROFLS_STAGE": str(self.stage), **(environment or {})},
+                stdout=log,
+                stderr=log,
                 close_fds=False,
-                **{"process_group": None if self.shares_group else 0, **options},
+                process_group=None if joins_our_group else 0,
             )
         except OSError as error:
             raise ProflsError(f"{command[0]} could not be run: {error.strerror}") from None
-        if self.interruptions > interruptions and not self.was_interrupted:
-            stop(signal.SIGINT, None)
-        self.status = shell_status(process.wait())
+        was_missed_while_starting = self.interruptions > earlier_interruptions and not self.was_interrupted
+        if was_missed_while_starting:
+            self._on_stop_signal(signal.SIGINT, None)
+        self.status = shell_status(self._process.wait())
 
-    def _signal(self, process: "subprocess.Popen[bytes]", received: int) -> None:
+    def _catch_stop_signals(self) -> None:
+        for number in _STOP_SIGNALS:
+            if signal.getsignal(number) == signal.SIG_IGN:
+                continue  # What `nohup` has switched off stays off.
+            previous_handler = signal.signal(number, self._on_stop_signal)
+            self.callback(signal.signal, number, previous_handler)
+
+    def _on_stop_signal(self, number: int, _frame: object) -> None:
+        self.interruptions += 1
+        if self._process is None:
+            return  # The process is just being started, and `run` will pass the interruption on.
+        if self._process.returncode is not None:
+            # The profile is being saved, which only the last interruption may cut short.
+            if self._is_out_of_patience():
+                raise KeyboardInterrupt
+            return
+        self.was_interrupted = True
+        with suppress(OSError):
+            (self.stage / "stop").touch()
+            self._pass_on(self._process, number)
+
+    def _is_out_of_patience(self) -> bool:
+        return self.interruptions > _POLITE_INTERRUPTIONS
+
+    def _pass_on(self, process: "subprocess.Popen[bytes]", received: int) -> None:
         if sys.platform == "win32":
-            if self.interruptions > _PATIENCE:
+            if self._is_out_of_patience():
                 process.kill()
             return
         # Every profiler here saves its work on SIGINT, and not all do on the other signals.
-        number = signal.SIGKILL if self.interruptions > _PATIENCE else signal.SIGINT
-        # Under py-spy the program is not our child, and its launcher says which process it is.
-        launched = self.stage / "program"
-        pid = int(launched.read_text()) if launched.exists() else process.pid
+        number = signal.SIGKILL if self._is_out_of_patience() else signal.SIGINT
+        # Under py-spy the program is not our child, and its launcher writes down which process it is.
+        pid_file = self.stage / "program"
+        pid = int(pid_file.read_text()) if pid_file.exists() else process.pid
+        terminal_has_sent_it = received == signal.SIGINT and number == signal.SIGINT
         if not self.shares_group:
             os.killpg(pid, number)
-        elif received != signal.SIGINT or number == signal.SIGKILL:
+        elif not terminal_has_sent_it:
             os.kill(pid, number)
 
 
-def shell_status(code: int) -> int:
-    return 128 - code if code < 0 else code
-
-
-def output_of(command: Sequence[str], **environment: str) -> bytes:
-    """Of a tool that the recording needs, run in the user's folder and environment."""
-    try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=os.environ | environment)
-    except OSError as error:
-        raise ProflsError(f"{command[0]} could not be run: {error.strerror}") from None
-    if done.returncode:
-        complaint = " ".join(done.stderr.decode(errors="replace").split())[-300:]
-        raise ProflsError(f"{command[0]} failed: {complaint or f'exit status {done.returncode}'}")
-    return done.stdout
-
-
-def prepended(variable: str, value: str, separator: str = os.pathsep) -> str:
-    return separator.join(filter(None, (value, os.environ.get(variable))))
+def _startable(command: Sequence[str]) -> Sequence[str]:
+    """Windows starts a script such as npm.cmd only by its full name."""
+    if os.name != "nt":
+        return command
+    program, *arguments = command
+    return [shutil.which(program) or program, *arguments]
 
 
 def _has_terminal() -> bool:

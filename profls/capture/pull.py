@@ -6,36 +6,52 @@ from pathlib import Path
 from typing import NoReturn
 
 from profls.capture import Tell
-from profls.capture.client import Client, LoginRefused, is_html, parse_url, shown
 from profls.capture.destination import Destination, has_samples
-from profls.capture.servers import Go, Pyroscope, Question, identify
+from profls.capture.servers.client import HttpClient, LoginRefused, is_html
+from profls.capture.servers.identify import identify
+from profls.capture.servers.question import PullQuestion
+from profls.capture.servers.urls import parse_url, shown
 from profls.errors import ProflsError
+
+_BINARY_BYTE = re.compile(rb"[\0-\x08]")
+_BYTES_TO_TELL_TEXT = 4096
 
 
 class Puller:
     def __init__(
-        self, url: str, kind: str | None, question: Question, output: Path | None, timeout: float, tell: Tell
+        self,
+        url: str,
+        *,
+        server_name: str | None,
+        question: PullQuestion,
+        output: Path | None,
+        timeout: float,
+        tell: Tell,
     ) -> None:
-        self._client = Client(parse_url(url), timeout)
-        self._question, self._tell = question, tell
+        self._client = HttpClient(parse_url(url), timeout)
+        self._question = question
+        self._tell = tell
         self._destination = Destination(output, self._client.url.host)
         if self._client.exposes_login:
             tell("the login is sent unencrypted, because the URL is not https")
-        self._server = identify(self._client, kind)
+        self._server = identify(self._client, server_name)
 
     def types(self) -> list[str]:
         return self._server.types(self._question)
 
     def first(self) -> Path:
-        patience = "; a CPU profile takes --seconds, by default 30" * isinstance(self._server, Go)
-        self._tell(f"asking {self._server.title} at {shown(self._client.url)}{patience}")
+        """Fetches the first profile, and tells the user what to expect of this server."""
+        announcement = f"asking {self._server.title} at {shown(self._client.url)}"
+        if self._server.waiting_notice:
+            announcement += f"; {self._server.waiting_notice}"
+        self._tell(announcement)
         path = self._pull()
-        if isinstance(self._server, Pyroscope) and re.match(r"[^:]*:(inuse_|goroutine)", self._question.query or ""):
-            self._tell("Pyroscope adds up the snapshots in the range: trust the shares, not the amounts")
+        if caveat := self._server.caveat(self._question):
+            self._tell(caveat)
         return path
 
     def keep_fresh(self, pause: float) -> NoReturn:
-        """Outlasts a server's bad moments, but does not keep trying a refused login."""
+        """Replaces the profile after each pause. A failure is only reported, but a refused login ends the loop."""
         while True:
             time.sleep(pause)
             try:
@@ -47,8 +63,9 @@ class Puller:
 
     def _pull(self) -> Path:
         with self._destination.stage() as stage:
+            reply = self._server.profile(self._question)
             staged = stage / "profile.pprof"
-            staged.write_bytes(reply := self._server.profile(self._question))
+            staged.write_bytes(reply)
             if problem := self._problem(reply, staged):
                 raise ProflsError(f"{shown(self._client.url)}: {problem}")
             path = self._destination.publish(staged)
@@ -56,14 +73,18 @@ class Puller:
         return path
 
     def _problem(self, reply: bytes, staged: Path) -> str | None:
+        """Why the reply is not worth keeping, or None if it is."""
         if not reply:
-            return "the reply is empty" + f": {self._server.when_empty}" * (not isinstance(self._server, Go))
+            reason = self._server.empty_reply_reason
+            return f"the reply is empty: {reason}" if reason else "the reply is empty"
         if is_html(reply):
             return f"the reply is a web page, not a profile: {self._client.explain(reply)}"
         # A line such as "error 500" would pass for a collapsed stack.
-        if not re.search(rb"[\0-\x08]", reply[:4096]):
+        if not _BINARY_BYTE.search(reply[:_BYTES_TO_TELL_TEXT]):
             return f"the reply is text, not a profile: {self._client.explain(reply)}"
         try:
-            return None if has_samples(staged) else f"the profile has no samples: {self._server.when_empty}"
+            if not has_samples(staged):
+                return f"the profile has no samples: {self._server.no_samples_reason}"
         except ProflsError as error:
-            return f"the reply is not a whole profile: {self._client.redacted(str(error))}"
+            return f"the reply is not a whole profile: {self._client.credentials.redact(str(error))}"
+        return None

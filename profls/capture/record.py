@@ -1,57 +1,62 @@
-"""Runs a command under the profiler that suits it."""
+"""Runs a command under the profiler that suits it, and keeps the profile."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
-from profls.capture import Tell, commands, cprofile, go_test, node, perf, py_spy
+from profls.capture import Tell, commands
 from profls.capture.destination import Destination, has_samples
 from profls.capture.job import Job
+from profls.capture.recorder import Recorder, RecorderUnavailable, recorder_named, recorders_for
 from profls.errors import ProflsError
 
 
-class Recorded(NamedTuple):
+@dataclass(frozen=True)
+class RecordOutcome:
     status: int
-    """The program's, as a shell reports it."""
+    """The program's exit status, as a shell reports it."""
     path: Path | None
+    """The profile, unless the program failed and left none."""
 
 
-def record(command: Sequence[str], output: Path | None, profiler: str | None, tell: Tell) -> Recorded:
+def record(command: Sequence[str], output: Path | None, profiler: str | None, tell: Tell) -> RecordOutcome:
     commands.check_runnable(command)
     destination = Destination(output, commands.subject_of(command))
-    with destination.stage() as stage, Job(command, stage, tell) as job:
+    candidates = [recorder_named(profiler)] if profiler else recorders_for(command)
+    return _run_job(destination, tell, lambda job: _launch(job, list(command), candidates))
+
+
+def _launch(job: Job, command: list[str], candidates: list[Recorder]) -> Path:
+    """Launches the command under the first of the recorders that is available."""
+    recorder, *fallbacks = candidates
+    for fallback in fallbacks:
         try:
-            staged = _PROFILERS[profiler or commands.profiler_for(command)](job)
+            return recorder.launch(job, command)
+        except RecorderUnavailable as error:
+            job.tell(str(error))
+        if fallback.fallback_notice:
+            job.tell(fallback.fallback_notice)
+        recorder = fallback
+    return recorder.launch(job, command)
+
+
+def _run_job(destination: Destination, tell: Tell, make_profile: Callable[[Job], Path]) -> RecordOutcome:
+    """Gives `make_profile` a job to work in, checks the profile that it returns, and publishes it."""
+    with destination.stage() as stage, Job(stage, tell) as job:
+        try:
+            staged = make_profile(job)
             if not has_samples(staged):
                 raise ProflsError("the profile has no samples; the program ended too soon, or only waited")
         except ProflsError as error:
-            if not job.status:
+            if job.status == 0:
                 raise
-            tell(f"{error} (exit status {job.status})")  # the program's own failure is not ours to hide
-            return Recorded(job.status, None)
-        failed = bool(job.status or job.was_interrupted)
-        path = destination.publish(staged, failed)
+            # The program failed too, and its status matters more to the caller than ours.
+            tell(f"{error} (exit status {job.status})")
+            return RecordOutcome(job.status, None)
+        failed = job.status != 0 or job.was_interrupted
+        path = destination.publish(staged, failed=failed)
     tell(f"wrote {path}")
     if failed:
         how = "was interrupted" if job.was_interrupted else f"ended with status {job.status}"
         tell(f"the program {how}, so this run is marked as failed and will be no baseline")
-    return Recorded(job.status, path)
-
-
-def _python(job: Job) -> Path:
-    try:
-        return py_spy.record(job)
-    except py_spy.Unavailable as error:
-        job.tell(str(error))
-        job.tell("using cProfile, which times functions but not lines, and slows every call")
-        return cprofile.record(job)
-
-
-_PROFILERS: dict[str, Callable[[Job], Path]] = {
-    "python": _python,
-    "py-spy": py_spy.record,
-    "cprofile": cprofile.record,
-    "node": node.record,
-    "go": go_test.record,
-    "perf": perf.record,
-}
+    return RecordOutcome(job.status, path)

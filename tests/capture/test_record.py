@@ -3,15 +3,19 @@
 import os
 import pstats
 import signal
+import subprocess
 import sys
 
 import pytest
 
-from profls.capture import commands, py_spy
+from profls.capture import recorders
+from profls.capture.recorder import recorder_named, recorders_for
+from profls.capture.recorders import py_spy
 from profls.cli import main
 from tests.support.capturing import ENDLESS, POOL, WORK, at_terminal, interrupted, names, profiles, profls, write
 
 RECORD = ("record", "--profiler", "cprofile")
+PYTHON = ["py-spy", "cprofile"]
 
 
 @pytest.fixture
@@ -21,42 +25,63 @@ def project(tmp_path, monkeypatch):
     return tmp_path
 
 
+def chosen(command):
+    return [recorder.name for recorder in recorders_for(command)]
+
+
 def calls(profile, name):
     return sum(entry[1] for key, entry in pstats.Stats(str(profile)).stats.items() if key[2] == name)
 
 
 @pytest.mark.parametrize(
-    ("command", "profiler"),
+    ("command", "profilers"),
     [
-        ("python3.12 app.py", "python"),
-        ("venv/Scripts/python.exe app.py", "python"),
-        ("pytest -x", "python"),
-        ("uv run app.py", "python"),
-        ("node app.js", "node"),
-        ("npm.cmd run bench", "node"),
-        ("go test ./...", "go"),
-        ("go -C api test", "go"),
-        ("go run .", "perf"),
-        ("./pythonic", "perf"),
-        (f"env A=b {sys.executable} app.py", "python"),
+        ("python3.12 app.py", PYTHON),
+        ("venv/Scripts/python.exe app.py", PYTHON),
+        ("pytest -x", PYTHON),
+        ("uv run app.py", PYTHON),
+        ("node app.js", ["node"]),
+        ("npm.cmd run bench", ["node"]),
+        ("go test ./...", ["go"]),
+        ("go -C api test", ["go"]),
+        ("go run .", ["perf"]),
+        ("./pythonic", ["perf"]),
+        (f"env A=b {sys.executable} app.py", PYTHON),
     ],
 )
-def test_the_command_chooses_the_profiler(command, profiler):
-    assert commands.profiler_for(command.split()) == profiler
+def test_the_command_chooses_the_profiler(command, profilers):
+    assert chosen(command.split()) == profilers
 
 
 @pytest.mark.parametrize(
-    ("start", "profiler"),
+    ("start", "profilers"),
     [
-        ("#!/usr/bin/env -S python3 -u\n", "python"),
-        ('#!/bin/sh\n\'\'\'exec\' "/long path/python" "$0" "$@"\n', "python"),
-        ("#!/usr/bin/env node\n", "node"),
-        ("#!/bin/sh\npython app.py\n", "perf"),
+        ("#!/usr/bin/env -S python3 -u\n", PYTHON),
+        ('#!/bin/sh\n\'\'\'exec\' "/long path/python" "$0" "$@"\n', PYTHON),
+        ("#!/usr/bin/env node\n", ["node"]),
+        ("#!/bin/sh\npython app.py\n", ["perf"]),
     ],
 )
-def test_a_script_is_known_by_its_first_line(tmp_path, start, profiler):
+def test_a_script_is_known_by_its_first_line(tmp_path, start, profilers):
     (tmp_path / "tool").write_text(start)
-    assert commands.profiler_for([str(tmp_path / "tool")]) == profiler
+    assert chosen([str(tmp_path / "tool")]) == profilers
+
+
+def test_a_scripts_own_name_counts_before_its_interpreter(tmp_path):
+    (tmp_path / "npm").write_text("#!/usr/bin/python3\n")
+    assert chosen([str(tmp_path / "npm")]) == ["node"]
+
+
+@pytest.mark.parametrize("name", recorders.NAMES)
+def test_each_recorder_is_registered_under_its_own_name(name):
+    assert recorder_named(name).name == name
+
+
+def test_the_command_line_starts_without_importing_any_recorder_or_server():
+    code = "import sys; from profls.cli.options import parser; parser(); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    imported = {module for module in modules if module.startswith("profls.capture.")}
+    assert imported == {"profls.capture.recorders", "profls.capture.servers"}
 
 
 def test_the_program_keeps_its_streams_and_the_top_functions_follow(project):
@@ -146,6 +171,8 @@ def test_the_users_own_sitecustomize_still_runs(project):
 
 @pytest.mark.parametrize("stop", [at_terminal, interrupted, lambda *a: interrupted(*a, by=signal.SIGTERM)])
 def test_an_interrupted_program_cleans_up_and_its_profile_is_kept(project, stop):
+    # cProfile sees every call, so the program need not run long enough to be sampled.
+    write(project, {"endless.py": ENDLESS.replace("0.3", "0.01").replace("0.5", "0.01")})
     done = stop(project, *RECORD, sys.executable, "endless.py")
     assert (done.returncode, "cleaned up" in done.stdout) == (7, True)
     [profile] = profiles(project)

@@ -8,16 +8,18 @@ import (
 	"time"
 )
 
+const proflsInterruptedStatus = 130
+
 func init() {
 	stopFile := os.Getenv("PROFLS_STOP_FILE")
 	if stopFile == "" {
 		return
 	}
-	os.Unsetenv("PROFLS_STOP_FILE") // a test may start this binary again
+	os.Unsetenv("PROFLS_STOP_FILE") // A test may start this binary again.
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
 
-	// A timer, because tests that look for leaks would report a waiting goroutine.
+	// This polls with a timer, because tests that look for leaks would report a waiting goroutine.
 	const period = 100 * time.Millisecond
 	var timer *time.Timer
 	timer = time.AfterFunc(time.Hour, func() {
@@ -25,7 +27,7 @@ func init() {
 			// Without the file, a test has sent the signal to itself.
 			if _, err := os.Stat(stopFile); err == nil {
 				pprof.StopCPUProfile()
-				os.Exit(130)
+				os.Exit(proflsInterruptedStatus)
 			}
 		}
 		timer.Reset(period)

@@ -6,6 +6,10 @@ const { Worker, isMainThread, threadId, workerData } = require("worker_threads")
 
 const PACKAGE_MANAGER = /(^|[\\/])(np[mx](-cli)?|pnp[mx]|yarn(pkg|-[\d.]+)?|corepack)(\.c?js)?$/;
 const STOP = "process[Symbol.for('profls.stop')]()";
+const INTERRUPTED_STATUS = 130;
+const STDERR = 2;
+const STOP_FILE_POLL_MS = 100;
+const FIRST_V8_WITH_MAGLEV = 12;
 const stage = process.env.PROFLS_STAGE;
 
 if (workerData?.proflsStopFile) {
@@ -24,7 +28,7 @@ if (workerData?.proflsStopFile) {
 function switchInliningOff() {
   const v8 = require("v8");
   v8.setFlagsFromString("--no-turbo-inlining");
-  if (parseInt(process.versions.v8) >= 12) v8.setFlagsFromString("--no-maglev-inlining");
+  if (parseInt(process.versions.v8) >= FIRST_V8_WITH_MAGLEV) v8.setFlagsFromString("--no-maglev-inlining");
 }
 
 // Node writes its profiles when it exits, but not when a signal ends it.
@@ -32,10 +36,10 @@ function exitOnInterrupt() {
   let isHandled = false;
   function exitUnlessHandled() {
     if (process.listeners("SIGINT").some((each) => each !== listener)) return;
-    isHandled = true; // a second exit, breaking in on this one, would lose the profile
-    // Or Node's last words would be that it waits for a debugger, which is the thread below.
-    process.once("exit", () => fs.closeSync(2));
-    process.exit(130);
+    isHandled = true; // A second exit, breaking in on this one, would lose the profile.
+    // With standard error open, Node would print that it waits for a debugger, which is only the worker below.
+    process.once("exit", () => fs.closeSync(STDERR));
+    process.exit(INTERRUPTED_STATUS);
   }
   function listener() {
     exitUnlessHandled();
@@ -45,10 +49,14 @@ function exitOnInterrupt() {
     setImmediate(() => process.prependListener("SIGINT", listener));
   }
   process.prependListener("SIGINT", listener);
-  process[Symbol.for("profls.stop")] = () => isHandled || exitUnlessHandled();
+  process[Symbol.for("profls.stop")] = () => {
+    if (!isHandled) exitUnlessHandled();
+  };
   const workerData = { proflsStopFile: path.join(stage, "stop") };
-  if (fs.existsSync(workerData.proflsStopFile)) return; // this process is part of the cleaning up
-  new Worker(__filename, { workerData, execArgv: [], env: {} }).on("error", () => {}).unref();
+  if (fs.existsSync(workerData.proflsStopFile)) return; // This process is part of the cleaning up.
+  const watcher = new Worker(__filename, { workerData, execArgv: [], env: {} });
+  watcher.on("error", () => {});
+  watcher.unref();
 }
 
 // A busy main thread never gets to its listeners, but the inspector can break in on it.
@@ -60,10 +68,10 @@ function interruptMainThread(stopFile) {
     session.connectToMainThread();
     session.post("Runtime.evaluate", { expression: STOP });
     session.disconnect();
-  }, 100);
+  }, STOP_FILE_POLL_MS);
 }
 
-// The same profiler, for a process that was started by its full path and so without the flag.
+// Starts the same profiler in a process that was started by Node's full path, and so without --cpu-prof.
 function profileByInspector() {
   const session = new (require("inspector").Session)();
   session.connect();

@@ -5,11 +5,14 @@ import subprocess
 import sys
 
 stage = os.environ["PROFLS_STAGE"]
-command = [sys.argv[1], "-test.cpuprofile=" + os.path.join(stage, f"{os.urandom(8).hex()}.cpu"), *sys.argv[2:]]
+test_binary, *arguments = sys.argv[1:]
+profile = os.path.join(stage, f"{os.urandom(8).hex()}.cpu")
+command = [test_binary, f"-test.cpuprofile={profile}", *arguments]
 os.environ["PROFLS_STOP_FILE"] = os.path.join(stage, "stop")
 if sys.platform == "win32":
     import signal
 
+    # Windows cannot hand this process to the test, so it waits, and outlives a Ctrl-C.
     signal.signal(signal.SIGINT, lambda *_: None)
     sys.exit(subprocess.call(command))
-os.execv(command[0], command)
+os.execv(test_binary, command)

@@ -10,15 +10,20 @@ import sys
 from contextlib import suppress
 
 STAGE = os.path.dirname(os.path.dirname(__file__))
+# These helper processes of multiprocessing only wait, so they are not profiled.
+HOUSEKEEPERS = ("multiprocessing.resource_tracker import main", "multiprocessing.forkserver import main")
+
 profiler = None
-real_exit, real_kill = os._exit, os.kill
+real_exit = os._exit
+real_kill = os.kill
+# The signals that each forking thread had blocked before its fork.
 masks = {}  # type: dict[int, set[int | signal.Signals]]
 
 
 def start() -> None:
     global profiler
     if profiler:
-        profiler.disable()  # a fork starts afresh, or it would report its parent's work again
+        profiler.disable()  # A fork starts afresh, or it would report its parent's work again.
     profiler = cProfile.Profile()
     profiler.enable()
 
@@ -28,15 +33,17 @@ def save() -> None:
     if not profiler:
         return
     profiler.disable()
-    if sys.platform != "win32":  # a pool terminates its workers even while they are leaving
+    if sys.platform != "win32":
+        # A pool terminates its workers even while they are leaving.
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM, signal.SIGINT])
-    finished, profiler = profiler, None
+    finished = profiler
+    profiler = None
     path = os.path.join(STAGE, os.urandom(8).hex())
     try:
         finished.dump_stats(path)
         os.replace(path, path + ".pstats")
     except OSError:
-        pass  # this process has outlived the recording
+        pass  # This process has outlived the recording.
 
 
 def save_and_exit(status: int) -> None:
@@ -46,7 +53,7 @@ def save_and_exit(status: int) -> None:
 
 def save_and_die(number: int, _: object) -> None:
     if not profiler and sys.platform != "win32" and number in signal.pthread_sigmask(signal.SIG_BLOCK, []):
-        return  # it arrived just as `save` began, and the process is about to end anyway
+        return  # The signal arrived just as `save` began, and the process is about to end anyway.
     save()
     signal.signal(number, signal.SIG_DFL)
     if sys.platform != "win32":
@@ -55,7 +62,10 @@ def save_and_die(number: int, _: object) -> None:
 
 
 def kill_and_tell(pid: int, number: int) -> None:
-    """The recorder wakes that process. A thread here would mix its calls with the program's, from Python 3.12."""
+    """Replaces `os.kill`, and asks the recorder to wake a process that is sent SIGTERM.
+
+    The waking is not done here, because from Python 3.12 a thread's calls would be mixed with the program's.
+    """
     real_kill(pid, number)
     if number == signal.SIGTERM and pid > 0:
         with suppress(OSError):
@@ -63,7 +73,10 @@ def kill_and_tell(pid: int, number: int) -> None:
 
 
 def before_fork() -> None:
-    """Python forgets a signal that reaches a new process early, and a pool would wait for that worker for ever."""
+    """Holds SIGTERM back during a fork.
+
+    Python forgets a signal that reaches a new process early, and a pool would wait for that worker for ever.
+    """
     masks[_thread.get_ident()] = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
 
 
@@ -71,7 +84,13 @@ def after_fork() -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, masks.pop(_thread.get_ident(), ()))
 
 
+def is_housekeeper() -> bool:
+    command = getattr(sys, "orig_argv", ())
+    return any(name in word for name in HOUSEKEEPERS for word in command)
+
+
 def run_hidden_sitecustomize() -> None:
+    """Runs the user's own `sitecustomize`, which this file hides by coming first on the path."""
     sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
     this = sys.modules.pop(__name__)
     try:
@@ -85,7 +104,8 @@ def run_hidden_sitecustomize() -> None:
 
 run_hidden_sitecustomize()
 atexit.register(save)
-os._exit = save_and_exit  # type: ignore[assignment]  # how the workers of multiprocessing end
+# The workers of multiprocessing end through `os._exit`, which skips `atexit`.
+os._exit = save_and_exit  # type: ignore[assignment]
 if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
     signal.signal(signal.SIGTERM, save_and_die)
 if sys.platform != "win32":
@@ -93,7 +113,5 @@ if sys.platform != "win32":
     signal.signal(signal.SIGURG, lambda *_: None)
     os.register_at_fork(after_in_child=start)
     os.register_at_fork(before=before_fork, after_in_parent=after_fork, after_in_child=after_fork)
-# The housekeepers of multiprocessing only wait.
-HOUSEKEEPERS = ("multiprocessing.resource_tracker import main", "multiprocessing.forkserver import main")
-if not any(name in word for name in HOUSEKEEPERS for word in getattr(sys, "orig_argv", ())):
+if not is_housekeeper():
     start()
