@@ -2,12 +2,12 @@
 
 import re
 
-from profls.formats.common.stream import Head
+from profls.formats.common.head import Head
 
-GO_TEXT = rb"heap profile:|--- (contention|mutex|heapz)|\w+ profile: total \d|goroutine \d+ \["
+_GO_TEXT = rb"heap profile:|--- (contention|mutex|heapz)|\w+ profile: total \d|goroutine \d+ \["
 _SIGNATURES = (
     (
-        GO_TEXT,
+        _GO_TEXT,
         "this is the text that Go writes with debug=1 or debug=2 (or gperftools' heap profile); "
         "write it with debug=0, or convert it with `go tool pprof -proto`",
     ),
@@ -43,6 +43,10 @@ _SIGNATURES = (
         "this is cProfile's printed report; write the data with `python -m cProfile -o FILE`",
     ),
 )
+
+
+def is_go_text(head: Head) -> bool:
+    return re.match(_GO_TEXT, head.data) is not None
 
 
 def explain(head: Head) -> str:

@@ -13,6 +13,8 @@ from profls.model.symbols import Frames, Function
 
 Unit: TypeAlias = Literal["nanoseconds", "bytes", "count"]
 MetricKind: TypeAlias = Literal["spent", "waited", "held"]
+Clock: TypeAlias = Literal["epoch", "uptime"]
+"""What a timestamp counts from: 1970, or the boot of the machine."""
 
 IDLE = "(idle)"
 """What V8 calls the time in which it ran nothing."""
@@ -45,7 +47,7 @@ class Span(NamedTuple):
 
     start: float
     end: float
-    clock: Literal["epoch", "uptime"] = "epoch"
+    clock: Clock = "epoch"
 
 
 class Traits(Struct, frozen=True, kw_only=True):

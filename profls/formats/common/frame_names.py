@@ -1,21 +1,34 @@
-"""What perf and the tools that fold its output write into a frame's name."""
+"""What producers write into the name of a frame, beside the function."""
 
 import re
+from typing import NamedTuple
 
+_PYTHON = "py::"
 _V8 = ("JS:", "LazyCompile:", "Function:", "InterpretedFunction:", "Script:", "Eval:")
+_LINE_AND_COLUMN = r":(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))?$"
 # A function's name may hold spaces ("get size") and so may a path, so prefer what plainly starts a path.
-_PATHS = (r" (file://|node:|/|[A-Za-z]:\\)", r" (?=\S+$)()")
+_SPACES_BEFORE_A_PATH = (r" (?=file://|node:|/|[A-Za-z]:\\)", r" (?=\S+$)")
 
 
-def jit_position(name: str) -> tuple[str | None, int, int]:
-    """The file, line and column at which a JIT's function starts, as far as its name tells."""
-    if name.startswith("py::"):
-        return name[4:].partition(":")[2] or None, 0, 0
-    if name.startswith(_V8) and (end := re.search(r":(\d{1,9})(?::(\d{1,9}))?$", name)):
-        for pattern in _PATHS:
-            if start := re.search(pattern, name[: end.start()]):
-                return name[start.start(1) : end.start()], int(end[1]), int(end[2] or 0)
-    return None, 0, 0
+class JitPosition(NamedTuple):
+    """Where a function starts. 0 is unknown."""
+
+    file: str
+    line: int = 0
+    column: int = 0
+
+
+def jit_position(name: str) -> JitPosition | None:
+    """From the name that CPython or V8 gives a function in a map for perf."""
+    if name.startswith(_PYTHON):
+        _function, _, file = name.removeprefix(_PYTHON).partition(":")
+        return JitPosition(file) if file else None
+    if name.startswith(_V8) and (numbers := re.search(_LINE_AND_COLUMN, name)):
+        text = name[: numbers.start()]
+        for pattern in _SPACES_BEFORE_A_PATH:
+            if space := re.search(pattern, text):
+                return JitPosition(text[space.end() :], int(numbers["line"]), int(numbers["column"] or 0))
+    return None
 
 
 def split_group(text: str) -> tuple[str, str | None]:

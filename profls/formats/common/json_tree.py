@@ -1,14 +1,13 @@
 """JSON nested as deeply as the stacks in it. Decoders recurse, so they are given one level at a time."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Protocol, TypeVar
 
 import msgspec
 import numpy as np
 
 from profls.errors import ProflsError
-from profls.formats.common.stream import HEAD_SIZE, Head
 from profls.model import NONE, Bools, Ints
 from profls.system import limits
 
@@ -77,18 +76,3 @@ def find_outside_strings(data: bytes, characters: bytes) -> Ints:
     is_quote = np.frombuffer(data, np.uint8)[found] == ord('"')
     in_string: Bools = is_quote | np.logical_xor.accumulate(is_quote)
     return found[~in_string]
-
-
-def has_top_key(head: Head, *keys: str) -> bool:
-    """Whether one of these is a key of the outermost object: a report that embeds a profile is not one."""
-    # A file that the user named is searched to its end, and then its reader has the last word.
-    return (head.asked and head.is_whole) or any(key in keys for key in _top_keys(head.data[:HEAD_SIZE]))
-
-
-def _top_keys(data: bytes) -> Iterator[str]:
-    depth = 0
-    for match in re.finditer(rb'(?s)"((?:[^"\\]|\\.)*)"?(\s*:)?|([{\[])|([}\]])', data):
-        text, colon, opens, closes = match.groups()
-        depth += bool(opens) - bool(closes)
-        if colon and depth == 1:
-            yield text.decode(errors="replace")

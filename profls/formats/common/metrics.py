@@ -21,3 +21,7 @@ def _kind_of(name: str) -> MetricKind:
     if any(word in name for word in _WORDS_FOR_HELD):
         return "held"
     return "spent"
+
+
+PEAK_BYTES = named_metric("peak_bytes", "bytes")
+RETAINED_BYTES = named_metric("retained_bytes", "bytes")

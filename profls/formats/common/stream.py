@@ -2,52 +2,20 @@
 
 import codecs
 import io
-import re
 import stat
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import partial
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from msgspec import Struct
-
 from profls.errors import ProflsError
+from profls.formats.common.head import HEAD_SIZE, Head
 from profls.system import limits
 
-HEAD_SIZE = 1 << 16
 _BLOCK_SIZE = 1 << 20
 _GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 _ENCODINGS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
-
-
-class Head(Struct, frozen=True, dict=True):
-    """What a format's content test may look at."""
-
-    data: bytes
-    """The start of the content: decompressed, and in UTF-8 if it had a byte order mark."""
-    is_whole: bool
-    asked: bool
-    """The user named this file. If not, it may be anything in a workspace, and a test must be sure."""
-    name: str
-    tail: bytes = b""
-
-    @cached_property
-    def lines(self) -> list[str]:
-        """The complete lines that are not blank."""
-        lines = self.data[:HEAD_SIZE].decode(errors="replace").split("\n")
-        return [line.rstrip() for line in (lines if self.is_whole else lines[:-1] or lines) if line.strip()]
-
-    @cached_property
-    def is_json(self) -> bool:
-        return re.match(rb'\s*(\{\s*"|\[\s*[{\]])', self.data) is not None
-
-    def has_keys(self, *keys: str) -> bool:
-        """Whether it is JSON that has all these keys, at any depth, near its start or its end."""
-        return self.is_json and all(self._has_key(f'"{key}"'.encode()) for key in keys)
-
-    def _has_key(self, quoted: bytes) -> bool:
-        return any(quoted in part and re.search(quoted + rb"\s*:", part) for part in (self.data, self.tail))
 
 
 class ProfileStream:
@@ -63,11 +31,11 @@ class ProfileStream:
         for block in self._blocks(HEAD_SIZE):
             data += block
             if len(data) > HEAD_SIZE:
-                return Head(data[:HEAD_SIZE], False, asked, self.path.name, self._tail())
-        return Head(data, True, asked, self.path.name)
+                return Head(data=data[:HEAD_SIZE], is_whole=False, asked=asked, name=self.path.name, tail=self._tail())
+        return Head(data=data, is_whole=True, asked=asked, name=self.path.name)
 
     def whole_head(self) -> Head:
-        return Head(self.read(), True, True, self.path.name)
+        return Head(data=self.read(), is_whole=True, asked=True, name=self.path.name)
 
     def read(self) -> bytes:
         """The whole content."""

@@ -1,0 +1,79 @@
+"""DHAT's JSON, from Valgrind and from the Rust crate."""
+
+import re
+from itertools import chain
+
+import msgspec
+import numpy as np
+
+from profls.errors import ProflsError
+from profls.formats.common.builder import StackBuilder
+from profls.formats.common.metrics import PEAK_BYTES, RETAINED_BYTES, named_metric
+from profls.formats.common.parentheses import split_last_parentheses
+from profls.formats.common.stream import ProfileStream
+from profls.formats.dhat import DHAT
+from profls.model import BYTES, SAMPLES, Profile
+from profls.model.arrays import check_indices
+
+_VERSION = 2
+# Each stack's own maximum (`mb`) is left out: the maxima fall at different times, so they do not add up.
+_HEAP_METRICS = {
+    "tb": BYTES,
+    "tbk": named_metric("blocks", "count"),
+    "gb": PEAK_BYTES,
+    "eb": RETAINED_BYTES,
+    "rb": named_metric("read_bytes", "bytes"),
+    "wb": named_metric("written_bytes", "bytes"),
+}
+_AD_HOC_METRICS = {"tb": SAMPLES, "tbk": named_metric("events", "count")}
+
+
+class _ProgramPoint(msgspec.Struct, gc=False):
+    fs: list[int]
+    tb: float
+    tbk: float | None = None
+    gb: float | None = None
+    eb: float | None = None
+    rb: float | None = None
+    wb: float | None = None
+
+
+class _Version(msgspec.Struct, gc=False):
+    dhatFileVersion: int
+
+
+class _File(msgspec.Struct, gc=False):
+    pps: list[_ProgramPoint]
+    ftbl: list[str]
+    mode: str = ""
+    bsu: str = "bytes"
+
+
+def read(source: ProfileStream) -> Profile:
+    data = source.read()
+    if (version := msgspec.json.decode(data, type=_Version).dhatFileVersion) != _VERSION:
+        raise ProflsError(f"it is a DHAT file of version {version}; only version {_VERSION} is known")
+    file = msgspec.json.decode(data, type=_File)
+    builder = StackBuilder(DHAT.name)
+    frames = np.array([_add_frame(builder, text) for text in file.ftbl], np.int32)
+    indices = np.fromiter(chain.from_iterable(reversed(point.fs) for point in file.pps), np.int64)
+    check_indices(indices, len(frames), "frame")
+    stacks = builder.stacks(frames[indices], [len(point.fs) for point in file.pps])
+    metrics = _HEAP_METRICS if file.bsu == "bytes" and "ad-hoc" not in file.mode else _AD_HOC_METRICS
+    columns = {metric: [getattr(point, field) for point in file.pps] for field, metric in metrics.items()}
+    builder.samples(stacks, {metric: column for metric, column in columns.items() if None not in column})
+    if file.mode == "copy":
+        builder.caveat = "These are bytes copied by memcpy and its like, not bytes allocated."
+    return builder.finish(metrics["tb"])
+
+
+def _add_frame(builder: StackBuilder, text: str) -> int:
+    """`0xADDRESS: NAME (WHERE)`. The address is one in the running process, and of no use afterwards."""
+    text = re.sub(r"^0[xX]\w+: ", "", text)
+    name, where = split_last_parentheses(text)
+    if where.startswith("in "):
+        return builder.frame(builder.function(name, binary=where.removeprefix("in ")), type="native")
+    place = re.fullmatch(r"(.*?):(\d+)(?::\d+)?", where)
+    if place and place[1] != "???":
+        return builder.frame(builder.function(name, place[1]), int(place[2]), type="native")
+    return builder.frame(builder.function(name if place else text), type="native")

@@ -1,0 +1,169 @@
+"""Reads Gecko's tables through their schemas, which makes one reader fit every version."""
+
+import re
+from bisect import bisect_right
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from profls.errors import ProflsError
+from profls.formats.common.json_numbers import indices, numbers
+from profls.formats.common.stream import ProfileStream
+from profls.formats.firefox import GECKO
+from profls.formats.firefox.locations import binary_type, parse_address, parse_location
+from profls.formats.firefox.recording import Meta, Recording, ThreadNames, allocations, follow, naming_newer
+from profls.model import BYTES, NONE, SAMPLES, TRACED, Ints, Metric, Profile
+from profls.model.arrays import check_indices
+
+_OLDEST, _NEWEST = 3, 36
+
+
+class _Table(msgspec.Struct, gc=False):
+    schema: dict[str, int]
+    data: list[tuple[Any, ...]]
+
+    def column(self, name: str, cell: Any) -> list[Any]:
+        """Rows may stop short, and the cells that they lack are null."""
+        at = self.schema.get(name, NONE)
+        cells = [row[at] if 0 <= at < len(row) else None for row in self.data]
+        try:
+            return msgspec.convert(cells, list[cell])
+        except msgspec.ValidationError as error:
+            raise ProflsError(f"its column {name!r} is not valid ({error})") from None
+
+
+class _Thread(ThreadNames, kw_only=True, rename="camel"):
+    string_table: list[str]
+    frame_table: _Table
+    stack_table: _Table
+    samples: _Table
+    markers: msgspec.Raw = msgspec.Raw()
+
+
+class _Library(msgspec.Struct, gc=False, rename="camel"):
+    start: int = 0
+    end: int = 0
+    offset: int = 0
+    name: str | None = None
+    path: str | None = None
+    code_id: str | None = None
+
+
+class _Process(msgspec.Struct, gc=False):
+    meta: Meta
+    threads: list[_Thread | str]
+    """Up to version 4, a subprocess is a JSON text among the threads."""
+    libs: list[_Library] | str = []
+    processes: list["_Process"] = []
+    sources: _Table | None = None
+
+
+class _Envelope(msgspec.Struct, gc=False):
+    meta: Meta = msgspec.field(default_factory=Meta)
+    profile: msgspec.Raw = msgspec.Raw()
+    """Where the old DevTools panel puts the profile."""
+
+
+class _Backtrace(msgspec.Struct, gc=False):
+    samples: _Table
+
+
+class _Allocation(msgspec.Struct, gc=False, rename="camel"):
+    size: float
+    stack: _Backtrace | None = None
+    memory_address: int | float | None = None
+
+
+def read(source: ProfileStream) -> Profile:
+    return _read_document(source.read())
+
+
+def _read_document(data: bytes | msgspec.Raw) -> Profile:
+    envelope = msgspec.json.decode(data, type=_Envelope)
+    meta = envelope.meta
+    if envelope.profile and not meta.version:
+        return _read_document(envelope.profile)
+    if meta.version < _OLDEST:
+        raise ProflsError(f"it is a Gecko profile from before version {_OLDEST}, the oldest that profls reads")
+    recording = Recording(GECKO.name, meta)
+    with naming_newer(meta.version, _NEWEST, recording):
+        metrics = _add_process(recording, msgspec.json.decode(data, type=_Process))
+        return recording.done(BYTES if metrics == {BYTES} else TRACED)
+
+
+def _add_process(recording: Recording, process: _Process) -> set[Metric]:
+    """Adds its subprocesses too, and returns the kinds of weight that were found."""
+    libraries = process.libs
+    if isinstance(libraries, str):
+        libraries = msgspec.json.decode(libraries, type=list[_Library])
+    libraries.sort(key=lambda library: library.start)
+    sources = process.sources.column("filename", str | None) if process.sources else []
+    delay = process.meta.start_time - (recording.meta.start_time or 0) if process.meta.start_time else 0
+    found = set()
+    for thread in process.threads:
+        if isinstance(thread, str):
+            found |= _add_process(recording, msgspec.json.decode(thread, type=_Process))
+            continue
+        recording.start_thread(thread)
+        stacks = _add_stacks(recording, thread, libraries, sources)
+        if thread.samples.data:
+            _add_samples(recording, thread.samples, stacks, delay)
+            found.add(SAMPLES)
+        # Markers can be most of the file, and only allocations among them have a weight.
+        if re.search(rb'"(JS|Native) allocation"', memoryview(thread.markers)):
+            _add_allocations(recording, msgspec.json.decode(thread.markers, type=_Table), stacks, delay)
+            found.add(BYTES)
+    return found.union(*(_add_process(recording, child) for child in process.processes))
+
+
+def _add_stacks(recording: Recording, thread: _Thread, libraries: list[_Library], sources: list[str | None]) -> Ints:
+    row_frames = indices(thread.stack_table.column("frame", int))
+    parents = indices(thread.stack_table.column("prefix", int | None))
+    callers = set(follow(row_frames, parents, "parent stack").tolist())
+    locations = thread.frame_table.column("location", int)
+    check_indices(indices(locations), len(thread.string_table), "string")
+    lines = thread.frame_table.column("line", int | None)
+
+    def add_frame(frame: int) -> int:
+        text = thread.string_table[locations[frame]]
+        if (address := parse_address(text)) is not None:
+            # A caller's address is the one to return to; the call is just before it.
+            return _add_address(recording, text, address - (frame in callers), libraries)
+        at = parse_location(text, sources)
+        function = recording.function(at.name, at.file, at.start_line, at.start_column, binary=at.binary)
+        if at.is_script:
+            return recording.frame(function, lines[frame] or 0, type="js")
+        # A label's line is one of C++ in a file that is not named.
+        return recording.frame(function, at.line, type=binary_type(at.binary) if at.binary else None)
+
+    frames = indices([add_frame(frame) for frame in range(len(locations))])
+    return recording.tree(follow(frames, row_frames, "frame", lowest=0), parents)
+
+
+def _add_address(recording: Recording, name: str, address: int, libraries: list[_Library]) -> int:
+    below = bisect_right(libraries, address, key=lambda library: library.start)
+    if not below or address >= (library := libraries[below - 1]).end:
+        return recording.frame(recording.function(name), type="native")
+    relative = address - library.start + library.offset
+    binary = library.path or library.name
+    function = recording.function(name, binary=binary, address=relative, build_id=library.code_id)
+    return recording.frame(function, type="native")
+
+
+def _add_samples(recording: Recording, samples: _Table, stacks: Ints, delay: float) -> None:
+    times = np.array(samples.column("time", float))
+    cpu = recording.cpu(numbers(samples.column("threadCPUDelta", float | None)))
+    weights = {SAMPLES: np.ones(len(times)), TRACED: recording.traced(times), **cpu}
+    recording.add(follow(stacks, indices(samples.column("stack", int | None)), "stack"), weights, times + delay)
+
+
+def _add_allocations(recording: Recording, markers: _Table, stacks: Ints, delay: float) -> None:
+    payloads = markers.column("data", dict[str, Any] | None)
+    times = np.array(markers.column("time" if "time" in markers.schema else "startTime", float | None), float)
+    for kind in ("JS allocation", "Native allocation"):
+        rows = [row for row, payload in enumerate(payloads) if payload and payload.get("type") == kind]
+        found = msgspec.convert([payloads[row] for row in rows], list[_Allocation])
+        leaves = [next(iter(a.stack.samples.column("stack", int | None)), None) if a.stack else None for a in found]
+        weights = allocations(np.array([a.size for a in found]), [a.memory_address for a in found])
+        recording.add(follow(stacks, indices(leaves), "stack"), weights, times[rows] + delay)
