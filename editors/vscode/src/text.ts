@@ -26,12 +26,32 @@ export function fileName(uri: string): string {
   return decodeURIComponent(uri.slice(uri.lastIndexOf('/') + 1));
 }
 
+const MINUTE = 60;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+/** From this age on, a time is given as a date. */
+const OLDEST_RELATIVE_AGE = 30 * DAY;
+/** A time this many seconds in the future still counts as now, because clocks differ. */
+const CLOCK_TOLERANCE = 5;
+const EARLIEST_DATE = DAY;
+const LATEST_DATE = 1e10;
+
+/** How long ago a time was, in the same words as the server's `age` in profls/present/numbers.py. */
 export function age(epochSeconds: number): string {
-  const minutes = Math.floor((Date.now() / 1000 - epochSeconds) / 60);
-  if (minutes < 1) return 'just now';
-  if (minutes < 60) return `${minutes} min ago`;
-  if (minutes < 48 * 60) return `${Math.floor(minutes / 60)} h ago`;
-  return `${Math.floor(minutes / (24 * 60))} days ago`;
+  const seconds = Date.now() / 1000 - epochSeconds;
+  if (seconds < -CLOCK_TOLERANCE || seconds >= OLDEST_RELATIVE_AGE) return `on ${localDate(epochSeconds)}`;
+  if (seconds >= DAY) return `${Math.floor(seconds / DAY)} d ago`;
+  if (seconds >= HOUR) return `${Math.floor(seconds / HOUR)} h ago`;
+  if (seconds >= MINUTE) return `${Math.floor(seconds / MINUTE)} min ago`;
+  return 'just now';
+}
+
+/** As YYYY-MM-DD. A damaged profile can hold any time, so the time is first brought into a range that has dates. */
+function localDate(epochSeconds: number): string {
+  const date = new Date(1000 * Math.min(Math.max(epochSeconds, EARLIEST_DATE), LATEST_DATE));
+  const month = String(date.getMonth() + 1).padStart(2, '0');
+  const day = String(date.getDate()).padStart(2, '0');
+  return `${date.getFullYear()}-${month}-${day}`;
 }
 
 /** Joins the parts that are there. */
