@@ -5,9 +5,9 @@ import {
   type Middleware,
   RevealOutputChannelOn,
   ShowMessageNotification,
-  type StaticFeature,
 } from 'vscode-languageclient/node';
 import { literal } from '../text';
+import { proflsCapabilities } from './capabilities';
 import type { Executable } from './executable';
 import { userSettings } from './settings';
 
@@ -49,7 +49,7 @@ export function createClient(
       middleware: middleware(filterHints),
     },
   );
-  client.registerFeature(statusFeature);
+  client.registerFeature(proflsCapabilities);
   client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
     if (type === MessageType.Error) vscode.window.showErrorMessage(literal(message));
     else if (type === MessageType.Warning) vscode.window.showWarningMessage(literal(message));
@@ -89,12 +89,3 @@ function middleware(filterHints: HintFilter): Middleware {
     },
   };
 }
-
-const statusFeature: StaticFeature = {
-  fillClientCapabilities(capabilities) {
-    capabilities.experimental = { ...capabilities.experimental, proflsStatus: true };
-  },
-  initialize() {},
-  clear() {},
-  getState: () => ({ kind: 'static' }),
-};
