@@ -1,3 +1,5 @@
+"""Small operations on columns of numbers, which NumPy lacks or does slowly."""
+
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -38,16 +40,23 @@ def unpack_pairs(packed: Ints) -> Pairs:
     return Pairs(high=packed >> HALF_BITS, low=packed & LOW_HALF)
 
 
+class GroupedRows(NamedTuple):
+    rows: Ints
+    """The rows of some keys, end to end."""
+    counts: Ints
+    """How many rows each key has."""
+
+
 class Groups:
-    """The rows that have each key below `size`, in order."""
+    """An index of a column: the rows that have each key below `size`, in order."""
 
     def __init__(self, keys: Ints, size: int) -> None:
-        pairs = keys.astype(np.int64)  # with the row in its low half, as sorting is far quicker than `argsort`
-        pairs <<= 32
-        pairs |= np.arange(len(keys), dtype=np.uint32)
+        # Sorting the pairs (key, row) is far quicker than `argsort` of the keys.
+        pairs = pack_pairs(keys, np.arange(len(keys), dtype=np.int32))
         pairs.sort()
-        self._rows = pairs.astype(np.int32)
-        self._offsets = np.searchsorted(pairs, np.arange(size + 1) << 32).astype(np.int32)
+        self._rows = pairs.astype(np.int32)  # the cast keeps the low half
+        lowest_pairs = pack_pairs(np.arange(size + 1), np.zeros(size + 1, np.int32))
+        self._offsets = np.searchsorted(pairs, lowest_pairs).astype(np.int32)
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
@@ -55,14 +64,14 @@ class Groups:
     def __getitem__(self, key: int) -> Ints:
         return self._rows[self._offsets[key] : self._offsets[key + 1]]
 
-    def of_each(self, keys: Ints) -> tuple[Ints, Ints]:
-        """The rows of these keys, end to end, and how many each has."""
+    def of_each(self, keys: Ints) -> GroupedRows:
         starts = self._offsets[keys]
         counts = self._offsets[keys + 1] - starts
-        return self._rows[ranges(starts, counts)], counts
+        return GroupedRows(self._rows[ranges(starts, counts)], counts)
 
 
 def offsets_of(lengths: Ints) -> Ints:
+    """Of lists that lie end to end: where each starts, and then where the last ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
@@ -81,8 +90,14 @@ def rows_of(kept: Bools | Ints | slice) -> Ints | slice:
     return slice(None) if kept.all() else np.flatnonzero(kept)
 
 
+def renumbered(kept: Bools) -> Ints:
+    """For each kept row, its index once the others are dropped. The values of the others mean nothing."""
+    return np.cumsum(kept, dtype=np.int32) - 1
+
+
 def lookup(table: Ints, indices: Ints) -> Ints:
     """`table[indices]`, where NONE stays NONE."""
+    # As an index, NONE is the last row.
     return np.append(table, table.dtype.type(NONE))[indices]
 
 
@@ -93,16 +108,23 @@ def sum_by(keys: Ints, weights: Floats, size: int) -> Floats:
     return sums[:-1]
 
 
-def distinct_rows(*columns: Ints) -> tuple[Ints, Ints]:
-    """Of a table: the first row of each kind, in order, and for each row which of those it equals."""
-    order = np.lexsort(columns)
-    is_first = np.arange(len(order)) == 0
+class DistinctRows(NamedTuple):
+    firsts: Ints
+    """The first row of each kind, in order."""
+    kinds: Ints
+    """For each row, the index in `firsts` of the row that it equals."""
+
+
+def distinct_rows(*columns: Ints) -> DistinctRows:
+    """Like `np.unique` along an axis, but far quicker, and in the order in which the rows first occur."""
+    order = np.lexsort(columns)  # it is stable, so equal rows come together with the first in front
+    starts_kind = np.arange(len(order)) == 0
     for column in columns:
-        is_first[1:] |= np.diff(column[order]) != 0
-    first_of = np.empty_like(order)
-    first_of[order] = order[is_first][np.cumsum(is_first) - 1]
-    is_first = first_of == np.arange(len(order))
-    return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[first_of]
+        starts_kind[1:] |= np.diff(column[order]) != 0
+    first_equal_row = np.empty_like(order)
+    first_equal_row[order] = order[starts_kind][np.cumsum(starts_kind) - 1]
+    is_first = first_equal_row == np.arange(len(order))
+    return DistinctRows(firsts=np.flatnonzero(is_first), kinds=(np.cumsum(is_first) - 1)[first_equal_row])
 
 
 def check_indices(indices: Ints, size: int, what: str, lowest: int = 0) -> None:

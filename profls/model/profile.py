@@ -1,3 +1,5 @@
+"""The profile, and the three shapes that its data can have: `Samples`, `CallGraph` and `LineCosts`."""
+
 import re
 from collections.abc import Mapping
 from functools import cached_property
@@ -7,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from profls.errors import ProflsError
-from profls.model.arrays import NONE, Bools, Floats, Ints, check_indices
+from profls.model.arrays import NONE, Bools, Floats, Ints, check_indices, pack_pairs, unpack_pairs
 from profls.model.stacks import Stacks
 from profls.model.symbols import Frames, Function
 
@@ -19,6 +21,8 @@ Clock: TypeAlias = Literal["epoch", "uptime"]
 IDLE = "(idle)"
 """What V8 calls the time in which it ran nothing."""
 _INLINED_FILE = re.compile(r"\.(h|hh|hpp|tcc|inl)$|/include/|^/rustc/")
+_LARGEST_WEIGHT = 1e100
+"""This leaves room to add any number of weights without overflow."""
 
 
 class Metric(NamedTuple):
@@ -153,15 +157,14 @@ class Profile(Struct, frozen=True, eq=False, dict=True):
     caveat: str | None = None
     """A sentence on what these figures mean, where that is not what a reader would assume."""
     ends_mid_line: bool = False
-    """Its text lacks a last newline, as it may by habit or because it is cut in the middle of a number."""
+    """The file's text lacks a last newline. That may be the producer's habit, or the file may be half written."""
     traits: Traits = Traits()
 
     def __post_init__(self) -> None:
         names = [metric.name for metric in self.metrics]
         if self.default_metric not in names or sorted(names) != sorted(self.data.weights):
             raise ProflsError("it defines no metric, or two with one name")
-        # The bound leaves room to add any number of them without overflow. NaN fails it too.
-        if not all(-1e100 < c.min(initial=0) <= c.max(initial=0) < 1e100 for c in self.data.weights.values()):
+        if not all(_is_in_range(weights) for weights in self.data.weights.values()):
             raise ProflsError("it holds a weight that is not a finite number")
         check_indices(self.frames.function, len(self.functions), "function")
         self.data.check(len(self.frames))
@@ -196,12 +199,19 @@ class Profile(Struct, frozen=True, eq=False, dict=True):
         """Each function's file; for one that is known by symbol and binary, the file with most of its frames."""
         files = [function.file for function in self.functions]
         frames = self.frames
-        wanted = np.array([file is None for file in files], np.bool_)[frames.function] & (frames.file != NONE)
-        pairs, counts = np.unique(
-            frames.function[wanted].astype(np.int64) << 32 | frames.file[wanted], return_counts=True
-        )
+        lacks_file = np.array([file is None for file in files], np.bool_)
+        telling = lacks_file[frames.function] & (frames.file != NONE)
+        packed, counts = np.unique(pack_pairs(frames.function[telling], frames.file[telling]), return_counts=True)
+        functions, candidates = unpack_pairs(packed)
         # Headers hold what was inlined, so any other file is likelier to hold the function.
-        is_own = np.array([not _INLINED_FILE.search(file) for file in frames.files], np.bool_)
-        for pair in pairs[np.lexsort((counts, is_own[pairs & 0xFFFFFFFF]))].tolist():
-            files[pair >> 32] = frames.files[pair & 0xFFFFFFFF]
+        is_no_header = np.array([not _INLINED_FILE.search(file) for file in frames.files], np.bool_)
+        # The likeliest candidate comes last, and so overwrites the others.
+        order = np.lexsort((counts, is_no_header[candidates]))
+        for function, candidate in zip(functions[order].tolist(), candidates[order].tolist(), strict=True):
+            files[function] = frames.files[candidate]
         return files
+
+
+def _is_in_range(weights: Floats) -> bool:
+    """NaN is not."""
+    return bool(weights.min(initial=0) > -_LARGEST_WEIGHT and weights.max(initial=0) < _LARGEST_WEIGHT)

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
-from profls.model.arrays import NONE, Ints
+from profls.model.arrays import HALF_BITS, NONE, Ints, pack_pairs, unpack_pairs
 
 _MOST_LINES = (1 << 31) - 1
 
@@ -25,12 +26,15 @@ class Function(Struct, frozen=True, gc=False):
     address: int | None = None
     """Of a function that has no symbol: its offset in the binary's file. A caller's may be the one to return to.
 
-    In the two Firefox formats it counts from the start of the loaded image, and a caller's lies within the call.
+    With `Traits.addresses_from_image_base` it counts from the start of the loaded image, and a caller's lies within
+    the call.
     """
     build_id: str | None = None
 
 
 class Frames(Struct, frozen=True, eq=False):
+    """A row for each frame, which is a function at one executing line."""
+
     function: Ints
     file: Ints
     """Index into `files`, or NONE. It differs from the function's own where code was inlined."""
@@ -45,15 +49,28 @@ class Frames(Struct, frozen=True, eq=False):
         return len(self.function)
 
 
+class AddedIds(NamedTuple):
+    """For each function and each frame of one table, its index in another."""
+
+    functions: Ints
+    frames: Ints
+
+
 class SymbolTable:
-    """Interns functions and frames, giving each an index."""
+    """Interns functions and frames, giving each an index.
+
+    A *home* is a frame without its line: a function, a file and a type. Readers look up each home once, and then
+    need only numbers for each of its lines.
+    """
 
     def __init__(self) -> None:
         self.functions: list[Function] = []
         self._function_ids: dict[Function, int] = {}
+        # In both, looking up a new key gives it the next index, without running any Python code.
         self._homes: dict[tuple[int, str | None, str | None], int] = defaultdict(count().__next__)
+        """By function, file and type."""
         self._frames: dict[int, int] = defaultdict(count().__next__)
-        """By home and line, packed into one number."""
+        """By home and line, packed as by `pack_pairs`."""
 
     def add_function(self, function: Function) -> int:
         index = self._function_ids.setdefault(function, len(self.functions))
@@ -66,33 +83,54 @@ class SymbolTable:
         return self.frame_at(self.home(function, file, type), line)
 
     def home(self, function: int, file: str | None = None, type: str | None = None) -> int:
-        """A frame less its line."""
         return self._homes[function, file or self.functions[function].file, type]
 
     def frame_at(self, home: int, line: int) -> int:
-        return self._frames[home << 32 | (line if 0 < line <= _MOST_LINES else 0)]
+        """A line that no file can have counts as unknown."""
+        if not 0 < line <= _MOST_LINES:
+            line = 0
+        return self._frames[home << HALF_BITS | line]
 
     def frames_at(self, homes: Ints, lines: Ints) -> Ints:
-        keys = homes.astype(np.int64) << 32 | np.where((lines > 0) & (lines <= _MOST_LINES), lines, 0)
+        """`frame_at` for columns."""
+        is_possible = (lines > 0) & (lines <= _MOST_LINES)
+        keys = pack_pairs(homes, np.where(is_possible, lines, 0))
         return np.fromiter(map(self._frames.__getitem__, keys.tolist()), np.int32, len(keys))
 
-    def add_all(self, functions: tuple[Function, ...], frames: Frames) -> tuple[Ints, Ints]:
-        """Intern another table's functions and frames, and return their indices here."""
+    def add_all(self, functions: tuple[Function, ...], frames: Frames) -> AddedIds:
+        """Intern another table's functions and frames."""
         ids = [self.add_function(function) for function in functions]
-        files, types = (*frames.files, None), (*frames.types, None)
+        # As an index, NONE is the last item.
+        files = (*frames.files, None)
+        types = (*frames.types, None)
         rows = zip(frames.function.tolist(), frames.file.tolist(), frames.type.tolist(), strict=True)
         homes = [self.home(ids[function], files[file], types[type]) for function, file, type in rows]
-        return np.array(ids, np.int32), self.frames_at(np.array(homes, np.int64), frames.line)
+        frame_ids = self.frames_at(np.array(homes, np.int64), frames.line)
+        return AddedIds(functions=np.array(ids, np.int32), frames=frame_ids)
 
     def frames(self) -> Frames:
-        functions, files, types = zip(*self._homes, strict=True) if self._homes else ((), (), ())
-        (file_ids, file_names), (type_ids, type_names) = _intern(files), _intern(types)
-        homes, lines = np.divmod(np.fromiter(self._frames, np.int64, len(self._frames)), 1 << 32)
-        columns = np.array(functions, np.int32)[homes], file_ids[homes], lines.astype(np.int32), type_ids[homes]
-        return Frames(*columns, file_names, type_names)
+        """All frames so far, as columns."""
+        functions = np.array([function for function, _, _ in self._homes], np.int32)
+        files = _intern([file for _, file, _ in self._homes])
+        types = _intern([type for _, _, type in self._homes])
+        homes, lines = unpack_pairs(np.fromiter(self._frames, np.int64, len(self._frames)))
+        return Frames(
+            function=functions[homes],
+            file=files.indices[homes],
+            line=lines.astype(np.int32),
+            type=types.indices[homes],
+            files=files.distinct,
+            types=types.distinct,
+        )
 
 
-def _intern(texts: tuple[str | None, ...]) -> tuple[Ints, tuple[str, ...]]:
+class _InternedTexts(NamedTuple):
+    distinct: tuple[str, ...]
+    indices: Ints
+    """For each text that was given, its index in `distinct`. An empty or absent one has NONE."""
+
+
+def _intern(texts: list[str | None]) -> _InternedTexts:
     distinct = tuple(text for text in dict.fromkeys(texts) if text)
-    ids: dict[str | None, int] = {text: index for index, text in enumerate(distinct)}
-    return np.array([ids.get(text, NONE) for text in texts], np.int32), distinct
+    index_of: dict[str | None, int] = {text: index for index, text in enumerate(distinct)}
+    return _InternedTexts(distinct, np.array([index_of.get(text, NONE) for text in texts], np.int32))

@@ -14,6 +14,7 @@ class Limit(Struct, frozen=True):
     variable: str
     default: int
     what: str
+    """What is counted, for the error message."""
 
     @property
     def value(self) -> int:

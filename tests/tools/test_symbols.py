@@ -1,11 +1,11 @@
+import os
 import re
 import subprocess
 
 import pytest
-from elftools.elf.elffile import ELFFile
 
 from profls.formats.common.builder import StackBuilder
-from profls.model import SAMPLES
+from profls.model import SAMPLES, Traits
 from profls.symbolication.symbolicate import symbolise
 from profls.system import programs
 from tests.support.figures import callers, figures
@@ -56,9 +56,10 @@ def record(folder, format):
         addresses = [
             at - start + offset for at in (caller, leaf) for start, end, offset in mappings if start <= at < end
         ]
-    with (folder / "app").open("rb") as file:
-        build_id = next(ELFFile(file).get_section_by_name(".note.gnu.build-id").iter_notes())["n_desc"]
+    notes = subprocess.check_output(["readelf", "--notes", folder / "app"], text=True, env=os.environ | {"LC_ALL": "C"})
+    build_id = re.search(r"Build ID: (\w+)", notes)[1]
     builder = StackBuilder(format)
+    builder.traits = Traits(addresses_from_image_base=format == "firefox")
     functions = [builder.function("?", binary="/elsewhere/app", address=at, build_id=build_id) for at in addresses]
     builder.samples(builder.stacks(list(map(builder.frame, functions)), [2]), {SAMPLES: 1})
     return builder.finish(SAMPLES)
