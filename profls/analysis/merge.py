@@ -1,4 +1,4 @@
-"""Several profiles as one."""
+"""Several profiles as one: which metrics they share, and what can be said of the whole."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -9,33 +9,31 @@ import numpy as np
 from msgspec.structs import replace
 
 from profls.analysis.aggregator import Keys, Measure
-from profls.analysis.grouping import number
 from profls.analysis.stages import unfiltered
 from profls.errors import ProflsError
 from profls.model import (
+    SAMPLES,
     CallGraph,
     Floats,
     Function,
-    Ints,
     LineCosts,
     Metric,
     Profile,
     Samples,
-    SelfSplit,
     Span,
-    Stacks,
     SymbolTable,
     Traits,
 )
-from profls.model.arrays import lookup, offsets_of, sum_by
+from profls.model.arrays import offsets_of, pack_pairs
+from profls.model.joining import join_costs, join_samples
 
 _T = TypeVar("_T")
 
 
 def merge_parts(parts: Sequence[Profile]) -> Profile:
     """The files of one run: workers add up, and a heap profile adds its metrics to a CPU profile's."""
-    first = min(parts, key=lambda part: (part.metric().unit != "nanoseconds", part.metric().kind == "waited"))
-    return _merge([first, *(part for part in parts if part is not first)])
+    leader = min(parts, key=_precedence)
+    return _merge([leader, *(part for part in parts if part is not leader)])
 
 
 def merge_runs(runs: Mapping[str, Profile], metric: str | None = None) -> Profile:
@@ -43,26 +41,23 @@ def merge_runs(runs: Mapping[str, Profile], metric: str | None = None) -> Profil
     profiles = list(runs.values())
     if len(profiles) == 1:
         return profiles[0]
-    leader = next((each for each in profiles if metric in [m.name for m in each.metrics]), profiles[0])
-    wanted = leader.metric(metric)
+    leader = next((profile for profile in profiles if metric in profile.data.weights), profiles[0])
+    default = leader.metric(metric)
     shared = [each for each in leader.metrics if all(each in profile.metrics for profile in profiles)]
-    counterparts = [counterpart(profile, wanted, leader) for profile in profiles]
-    if None not in counterparts:
-        default = wanted
-    elif shared and metric is None:
-        default, counterparts = shared[0], [shared[0]] * len(profiles)
-    else:
-        listed = "; ".join(f"{name} has {describe(profile)}" for name, profile in runs.items())
-        raise ProflsError(f"these profiles cannot be merged, as they share no metric: {listed}")
-    merged = _merge(
-        [
-            _renamed(profile, {default: own or default} | {each: each for each in shared if each != default})
-            for profile, own in zip(profiles, counterparts, strict=True)
-        ]
-    )
+    if any(counterpart(profile, default, leader) is None for profile in profiles):
+        if metric is not None or not shared:
+            listed = "; ".join(f"{name} has {describe(profile)}" for name, profile in runs.items())
+            raise ProflsError(f"these profiles cannot be merged, as they share no metric: {listed}")
+        default = shared[0]
+    others = {each: each for each in shared if each != default}
+    alike = []
+    for profile in profiles:
+        own_default = counterpart(profile, default, leader) or default
+        alike.append(_with_metrics(profile, {default: own_default, **others}))
+    merged = _merge(alike)
     if isinstance(merged.data, Samples):
-        rows = offsets_of(np.array([len(each.data.stack) for each in profiles if isinstance(each.data, Samples)]))
-        merged = replace(merged, data=replace(merged.data, runs=tuple(rows.tolist())))
+        first_rows = offsets_of(np.array([len(part.stack) for part in _samples_of(profiles)]))
+        merged = replace(merged, data=replace(merged.data, runs=tuple(first_rows.tolist())))
     return replace(merged, span=None)  # the time between runs is no part of a rate
 
 
@@ -77,173 +72,151 @@ def counterpart(profile: Profile, wanted: Metric, other: Profile) -> Metric | No
     if profile.formats == other.formats or wanted.unit == "count":
         return None
     alike = [metric for metric in profile.metrics if metric.unit == wanted.unit]
-    return profile.metric() if profile.metric() in alike else alike[0] if len(alike) == 1 else None
+    if profile.metric() in alike:
+        return profile.metric()
+    return alike[0] if len(alike) == 1 else None
 
 
 def describe(profile: Profile) -> str:
     return ", ".join(f"{metric.name} ({metric.unit})" for metric in profile.metrics)
 
 
-def _renamed(profile: Profile, sources: Mapping[Metric, Metric]) -> Profile:
+def _precedence(part: Profile) -> int:
+    """A run opens on the metric of its lowest part: time spent, else time waited, else any other."""
+    metric = part.metric()
+    if metric.unit != "nanoseconds":
+        return 2
+    return 1 if metric.kind == "waited" else 0
+
+
+def _with_metrics(profile: Profile, sources: Mapping[Metric, Metric]) -> Profile:
+    """With the keys of `sources` as its metrics, each taken from one of its own. The first is the default."""
+
     def renamed(columns: Mapping[str, Floats]) -> dict[str, Floats]:
         return {new.name: columns[old.name] for new, old in sources.items()}
 
     data = replace(profile.data, weights=renamed(profile.data.weights))
     if isinstance(data, CallGraph):
-        totals = renamed(data.function_totals), renamed(data.frame_totals)
-        data = replace(data, function_totals=totals[0], frame_totals=totals[1], call_weights=renamed(data.call_weights))
-    sampled = [new.name for new, old in sources.items() if old.name in profile.sampled]
+        data = replace(
+            data,
+            function_totals=renamed(data.function_totals),
+            frame_totals=renamed(data.frame_totals),
+            call_weights=renamed(data.call_weights),
+        )
+    sampled = frozenset(new.name for new, old in sources.items() if old.name in profile.sampled)
     return replace(
         profile,
         data=data,
         metrics=tuple(sources),
         default_metric=next(iter(sources)).name,
-        sampled=frozenset(sampled if "samples" in sampled else ()),
+        sampled=sampled if SAMPLES.name in sampled else frozenset(),
     )
 
 
 def _merge(profiles: Sequence[Profile]) -> Profile:
+    """The first profile gives the default metric."""
     if len(profiles) == 1:
         return profiles[0]
     table = SymbolTable()
-    ids = [table.add_all(functions, each.frames) for each, functions in zip(profiles, _unified(profiles), strict=True)]
+    unifier = _FunctionUnifier(profiles)
+    ids = [table.add_all(unifier.functions_of(profile), profile.frames) for profile in profiles]
     frames = table.frames()
     metrics = tuple(dict.fromkeys(metric for profile in profiles for metric in profile.metrics))
     names = [metric.name for metric in metrics]
+    samples = _samples_of(profiles)
     data: Samples | LineCosts
-    if samples := _all_samples(profiles):
-        data = _merge_samples(samples, [frame_ids for _, frame_ids in ids], names)
+    if len(samples) == len(profiles):
+        data = join_samples(samples, ids, names)
+        sampled = _sampled_in_all(profiles)
     else:
-        data = _merge_costs([_without_stacks(each) for each in profiles], ids, names, len(table.functions), len(frames))
-    spans = [each.span for each in profiles if each.span and (each.span.end > each.span.start)]
-    unsampled = {metric.name for each in profiles for metric in each.metrics if metric.name not in each.sampled}
+        costs = [_without_stacks(profile) for profile in profiles]
+        data = join_costs(costs, ids, names, function_count=len(table.functions), frame_count=len(frames))
+        sampled = frozenset()
+    caveats = dict.fromkeys(profile.caveat for profile in profiles if profile.caveat)
     return Profile(
-        tuple(dict.fromkeys(name for profile in profiles for name in profile.formats)),
-        tuple(table.functions),
-        frames,
-        data,
-        metrics,
-        profiles[0].default_metric,
-        frozenset(names) - unsampled if samples and "samples" not in unsampled else frozenset(),
-        _common([each.interval for each in profiles if "samples" in each.data.weights]),
-        Span(min(s.start for s in spans), max(s.end for s in spans), spans[0].clock) if spans else profiles[0].span,
-        _common([profile.revision for profile in profiles]),
-        tuple(dict.fromkeys(warning for profile in profiles for warning in profile.warnings)),
-        any(profile.cut_short for profile in profiles),
-        " ".join(dict.fromkeys(profile.caveat for profile in profiles if profile.caveat)) or None,
+        formats=tuple(dict.fromkeys(name for profile in profiles for name in profile.formats)),
+        functions=tuple(table.functions),
+        frames=frames,
+        data=data,
+        metrics=metrics,
+        default_metric=profiles[0].default_metric,
+        sampled=sampled,
+        interval=_common([profile.interval for profile in profiles if SAMPLES.name in profile.data.weights]),
+        span=_covering_span(profiles),
+        revision=_common([profile.revision for profile in profiles]),
+        warnings=tuple(dict.fromkeys(warning for profile in profiles for warning in profile.warnings)),
+        cut_short=any(profile.cut_short for profile in profiles),
+        caveat=" ".join(caveats) or None,
         traits=reduce(Traits.shared_with, (profile.traits for profile in profiles)),
     )
 
 
-def _unified(profiles: Sequence[Profile]) -> list[tuple[Function, ...]]:
+class _FunctionUnifier:
     """A function with a file is one function, whichever build it is of and whether or not its start is recorded."""
-    known: dict[tuple[str, str], dict[tuple[int, int], Function]] = defaultdict(dict)
-    for profile in profiles:
-        for function in profile.functions:
-            if function.file and function.address is None:
-                known[function.name, function.file].setdefault((function.line, function.column), function)
 
-    def unified(function: Function) -> Function:
-        alike = known.get((function.name, function.file or ""), {}) if function.address is None else {}
-        placed = [each for each in alike.values() if each.line] if not function.line else []
-        return placed[0] if len(placed) == 1 else alike.get((function.line, function.column), function)
+    def __init__(self, profiles: Sequence[Profile]) -> None:
+        # By name and file, and then by line and column: the first function that was seen there.
+        self._namesakes: dict[tuple[str, str], dict[tuple[int, int], Function]] = defaultdict(dict)
+        for profile in profiles:
+            for function in profile.functions:
+                if function.file and function.address is None:
+                    self._namesakes[function.name, function.file].setdefault((function.line, function.column), function)
 
-    return [tuple(map(unified, profile.functions)) for profile in profiles]
+    def functions_of(self, profile: Profile) -> tuple[Function, ...]:
+        return tuple(self._unified(function) for function in profile.functions)
+
+    def _unified(self, function: Function) -> Function:
+        if not function.file or function.address is not None:
+            return function
+        namesakes = self._namesakes[function.name, function.file]
+        if not function.line:
+            with_a_start = [each for each in namesakes.values() if each.line]
+            if len(with_a_start) == 1:
+                return with_a_start[0]
+        return namesakes[function.line, function.column]
 
 
-def _all_samples(profiles: Sequence[Profile]) -> list[Samples]:
-    samples = [profile.data for profile in profiles if isinstance(profile.data, Samples)]
-    return samples if len(samples) == len(profiles) else []
+def _samples_of(profiles: Sequence[Profile]) -> list[Samples]:
+    return [profile.data for profile in profiles if isinstance(profile.data, Samples)]
 
 
-def _merge_samples(parts: Sequence[Samples], frame_ids: Sequence[Ints], metrics: Sequence[str]) -> Samples:
-    shifts = offsets_of(np.array([len(part.stacks) for part in parts])).tolist()
+def _sampled_in_all(profiles: Sequence[Profile]) -> frozenset[str]:
+    """The metrics that are sampled wherever they occur. Without a true count of samples, none is."""
+    names = {metric.name for profile in profiles for metric in profile.metrics}
+    unsampled = {name for profile in profiles for name in profile.data.weights if name not in profile.sampled}
+    return frozenset() if SAMPLES.name in unsampled else frozenset(names - unsampled)
 
-    def shifted(columns: Sequence[Ints]) -> Ints:
-        return np.concatenate([np.where(c < 0, c, c + shift) for c, shift in zip(columns, shifts, strict=False)])
 
-    def interned(tables: Sequence[Sequence[_T]], columns: Sequence[Ints]) -> tuple[Ints, tuple[_T, ...]]:
-        ids, distinct = number(each for table in tables for each in table)
-        by_part = np.split(ids, np.cumsum([len(table) for table in tables]))
-        return np.concatenate(list(map(lookup, by_part, columns))), tuple(distinct)
-
-    stacks = Stacks(
-        np.concatenate([ids[part.stacks.frames] for ids, part in zip(frame_ids, parts, strict=True)]),
-        offsets_of(np.concatenate([part.stacks.lengths for part in parts])),
-        shifted([part.stacks.parents for part in parts]),
-        shifted([part.stacks.ends for part in parts]),
-    )
-    times = [np.full(len(part.stack), np.nan) if part.time is None else part.time for part in parts]
-    return Samples(
-        stacks,
-        shifted([part.stack for part in parts]),
-        {name: np.concatenate([p.weights.get(name, np.zeros(len(p.stack))) for p in parts]) for name in metrics},
-        *interned([part.threads for part in parts], [part.thread for part in parts]),
-        np.concatenate(times) if any(part.time is not None for part in parts) else None,
-        *interned([part.label_sets for part in parts], [part.labels for part in parts]),
-        SelfSplit(
-            shifted([part.split.source for part in parts]),
-            shifted([part.split.target for part in parts]),
-            np.concatenate([part.split.share for part in parts]),
-        ),
-    )
+def _covering_span(profiles: Sequence[Profile]) -> Span | None:
+    """A snapshot, which has no length, does not lengthen it."""
+    spans = [profile.span for profile in profiles if profile.span and profile.span.end > profile.span.start]
+    if not spans:
+        return profiles[0].span
+    return Span(min(span.start for span in spans), max(span.end for span in spans), spans[0].clock)
 
 
 def _without_stacks(profile: Profile) -> LineCosts:
     """Stacks give pairs, though pairs cannot give stacks."""
     if isinstance(profile.data, LineCosts):
         return profile.data
-    aggregator, size = unfiltered(profile), len(profile.frames)
-    functions = profile.frames.function
-    calls = aggregator.calls([np.ones(size, np.bool_)], "callees")
-    pairs = calls.callers.astype(np.int64) << 32 | functions[calls.callees]
-    _, firsts, keys = np.unique(pairs, return_index=True, return_inverse=True)
+    aggregator = unfiltered(profile)
+    frame_count = len(profile.frames)
+    by_function = Keys(profile.frames.function, len(profile.functions))
+    by_frame = Keys(np.arange(frame_count), frame_count)
+    calls = aggregator.calls([np.ones(frame_count, np.bool_)], "callees")
+    pairs = pack_pairs(calls.callers, profile.frames.function[calls.callees])
+    _, firsts, pair_of_call = np.unique(pairs, return_index=True, return_inverse=True)
     measures = {metric.name: Measure(metric.name) for metric in profile.metrics}
     return CallGraph(
-        {name: aggregator.self_weights(each) for name, each in measures.items()},
-        {name: aggregator.totals(Keys(functions, len(profile.functions)), each) for name, each in measures.items()},
-        {name: aggregator.totals(Keys(np.arange(size), size), each) for name, each in measures.items()},
-        calls.callers[firsts],
-        calls.callees[firsts],
-        {name: calls.weigh(keys, len(firsts), each) for name, each in measures.items()},
-    )
-
-
-def _merge_costs(
-    parts: Sequence[LineCosts],
-    ids: Sequence[tuple[Ints, Ints]],
-    metrics: Sequence[str],
-    functions: int,
-    frames: int,
-) -> LineCosts:
-    function_ids, frame_ids = [each for each, _ in ids], [each for _, each in ids]
-
-    def added(columns: Sequence[Mapping[str, Floats]], keys: Sequence[Ints], size: int) -> dict[str, Floats]:
-        having = {name: [(k, c[name]) for k, c in zip(keys, columns, strict=True) if name in c] for name in metrics}
-        return {name: np.sum([sum_by(*pair, size) for pair in pairs], axis=0) for name, pairs in having.items()}
-
-    weights = added([part.weights for part in parts], frame_ids, frames)
-    graphs = [part for part in parts if isinstance(part, CallGraph)]
-    if not graphs:
-        return LineCosts(weights)
-    if len(graphs) < len(parts):
-        raise ProflsError("timings of lines alone cannot be merged with profiles of calls: they measure other things")
-    callers = [each[graph.callers] for each, graph in zip(frame_ids, graphs, strict=True)]
-    callees = [each[graph.callees] for each, graph in zip(frame_ids, graphs, strict=True)]
-    bounds = offsets_of(np.array([len(each) for each in callers]))
-    return CallGraph(
-        weights,
-        added([graph.function_totals for graph in graphs], function_ids, functions),
-        added([graph.frame_totals for graph in graphs], frame_ids, frames),
-        np.concatenate(callers),
-        np.concatenate(callees),
-        added(
-            [graph.call_weights for graph in graphs],
-            np.split(np.arange(bounds[-1]), bounds[1:-1]),
-            bounds[-1],
-        ),
+        weights={name: aggregator.self_weights(measure) for name, measure in measures.items()},
+        function_totals={name: aggregator.totals(by_function, measure) for name, measure in measures.items()},
+        frame_totals={name: aggregator.totals(by_frame, measure) for name, measure in measures.items()},
+        callers=calls.callers[firsts],
+        callees=calls.callees[firsts],
+        call_weights={name: calls.weigh(pair_of_call, len(firsts), measure) for name, measure in measures.items()},
     )
 
 
 def _common(values: Sequence[_T | None]) -> _T | None:
+    """The value if all are equal."""
     return values[0] if len(set(values)) == 1 else None

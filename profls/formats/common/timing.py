@@ -1,6 +1,7 @@
 """Timestamps, and the durations that follow from them."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from profls.model import Clock, Floats, Ints
 
@@ -13,6 +14,19 @@ _EARLIEST_DATE = 10**9 * SECOND
 def clock_of(nanoseconds: float) -> Clock:
     """Whether a timestamp counts from 1970 or from the boot of the machine."""
     return "epoch" if nanoseconds > _EARLIEST_DATE else "uptime"
+
+
+def ascending(times: Floats) -> Ints | slice:
+    """An index that puts timestamps in order. It copies nothing where they are in order already."""
+    return slice(None) if (times[1:] >= times[:-1]).all() else np.argsort(times, kind="stable")
+
+
+def traced(times: ArrayLike, last: float = 0) -> Floats:
+    """How long each of one thread's samples lasts, given in order: until the next, and `last` for the last."""
+    stamps = np.asarray(times)
+    durations = np.full(len(stamps), last, np.float64)
+    np.subtract(stamps[1:], stamps[:-1], out=durations[:-1])
+    return durations
 
 
 def traced_by_thread(times: Ints, threads: Ints) -> Floats:

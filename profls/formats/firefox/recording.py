@@ -7,8 +7,9 @@ import msgspec
 import numpy as np
 
 from profls.errors import ProflsError
-from profls.formats.common.builder import StackBuilder, ascending, traced
+from profls.formats.common.builder import StackBuilder
 from profls.formats.common.metrics import RETAINED_BYTES, named_metric
+from profls.formats.common.timing import ascending, traced
 from profls.model import BYTES, CPU, NONE, SAMPLES, TRACED, Floats, Ints, Metric, Profile, Span, Traits
 from profls.model.arrays import check_indices, lookup
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from profls.errors import ProflsError
-from profls.formats.common.builder import Builder
+from profls.formats.common.base_builder import Builder
 from profls.formats.common.stream import ProfileStream
 from profls.formats.firefox.processed_schema import Library, referred
 

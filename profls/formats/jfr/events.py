@@ -11,9 +11,10 @@ import msgspec
 import numpy as np
 
 from profls.errors import ProflsError
-from profls.formats.common.builder import StackBuilder, traced
+from profls.formats.common.builder import StackBuilder
 from profls.formats.common.stream import ProfileStream
 from profls.formats.common.text_stacks import PackedStacks, pack
+from profls.formats.common.timing import traced
 from profls.model import BYTES, NONE, SAMPLES, TIME, TRACED, Profile, Span
 from profls.system import limits
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from profls.formats.common.builder import Builder
+from profls.formats.common.base_builder import Builder
 from profls.formats.common.stream import ProfileStream
 from profls.formats.otlp import records
 from profls.formats.otlp.shape import is_json

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from profls.formats.common.builder import Builder
+from profls.formats.common.base_builder import Builder
 from profls.formats.common.messages import Lists
 from profls.model import Ints
 from profls.model.arrays import Bools, offsets_of, ranges

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from profls.formats.common.builder import Builder, StackBuilder
+from profls.formats.common.base_builder import Builder
+from profls.formats.common.builder import StackBuilder
 from profls.formats.common.cost_builder import CostBuilder
 from profls.formats.common.stream import ProfileStream
 from profls.formats.python import SCALENE

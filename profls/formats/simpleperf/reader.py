@@ -8,10 +8,11 @@ from itertools import count
 import numpy as np
 
 from profls.errors import ProflsError
-from profls.formats.common.builder import StackBuilder, traced
+from profls.formats.common.builder import StackBuilder
 from profls.formats.common.messages import Messages
 from profls.formats.common.metrics import named_metric
 from profls.formats.common.stream import ProfileStream
+from profls.formats.common.timing import traced
 from profls.formats.simpleperf import SIMPLEPERF
 from profls.model import Floats, Ints, Metric, Profile, Span
 from profls.model.arrays import check_indices, offsets_of

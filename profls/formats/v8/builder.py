@@ -10,7 +10,8 @@ import msgspec
 import numpy as np
 
 from profls.errors import ProflsError
-from profls.formats.common.builder import StackBuilder, ascending, traced
+from profls.formats.common.builder import StackBuilder
+from profls.formats.common.timing import ascending, traced
 from profls.model import NONE, SAMPLES, TRACED, Floats, Ints, Profile, Span
 from profls.model.arrays import lookup
 
