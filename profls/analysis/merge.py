@@ -14,8 +14,10 @@ from profls.errors import ProflsError
 from profls.model import (
     SAMPLES,
     CallGraph,
+    Clock,
     Floats,
     Function,
+    Instant,
     LineCosts,
     Metric,
     Profile,
@@ -28,16 +30,21 @@ from profls.model.arrays import offsets_of, pack_pairs
 from profls.model.joining import join_costs, join_samples
 
 _T = TypeVar("_T")
+_CLOCKS_DIFFER = "the clocks of its files cannot be compared, so in a time range each starts at its own first sample"
 
 
 def merge_parts(parts: Sequence[Profile]) -> Profile:
     """The files of one run: workers add up, and a heap profile adds its metrics to a CPU profile's."""
     leader = min(parts, key=_precedence)
-    return _merge([leader, *(part for part in parts if part is not leader)])
+    ordered = [leader, *(part for part in parts if part is not leader)]
+    return _merge_on_one_clock(ordered)
 
 
 def merge_runs(runs: Mapping[str, Profile], metric: str | None = None) -> Profile:
-    """Runs by name. Only the metrics that all of them have are kept, so no figure covers just some."""
+    """Runs by name. Only the metrics that all of them have are kept, so no figure covers just some.
+
+    The times of each run count from its own first sample.
+    """
     profiles = list(runs.values())
     if len(profiles) == 1:
         return profiles[0]
@@ -87,6 +94,34 @@ def _precedence(part: Profile) -> int:
     if metric.unit != "nanoseconds":
         return 2
     return 1 if metric.kind == "waited" else 0
+
+
+def _merge_on_one_clock(parts: Sequence[Profile]) -> Profile:
+    """Times then count from the first sample of any part. Parts whose clocks cannot be compared each start at 0."""
+    timed = [samples for samples in _samples_of(parts) if samples.time is not None]
+    origins = [samples.origin for samples in timed if samples.origin]
+    earliest = {origin.clock: origin for origin in sorted(origins, reverse=True)}
+    merged = _merge([_counting_from(part, earliest) for part in parts])
+    if not isinstance(merged.data, Samples):
+        return merged
+    on_unknown_clocks = len(timed) - len(origins)
+    if len(earliest) + on_unknown_clocks > 1:
+        return replace(merged, warnings=(*merged.warnings, _CLOCKS_DIFFER))
+    if origins and len(parts) > 1:
+        return replace(merged, data=replace(merged.data, origin=min(origins)))
+    return merged
+
+
+def _counting_from(part: Profile, earliest: Mapping[Clock, Instant]) -> Profile:
+    """With its times counted from the earliest instant on its clock."""
+    data = part.data
+    if not isinstance(data, Samples) or data.time is None or data.origin is None:
+        return part
+    origin = earliest[data.origin.clock]
+    delay = data.origin.nanoseconds - origin.nanoseconds
+    if not delay:
+        return part
+    return replace(part, data=replace(data, time=data.time + delay, origin=origin))
 
 
 def _with_metrics(profile: Profile, sources: Mapping[Metric, Metric]) -> Profile:

@@ -54,6 +54,13 @@ class Span(NamedTuple):
     clock: Clock = "epoch"
 
 
+class Instant(NamedTuple):
+    """A reading of a clock. It is an integer, because a float cannot hold a date to the nanosecond."""
+
+    nanoseconds: int
+    clock: Clock
+
+
 class Traits(Struct, frozen=True, kw_only=True):
     """Habits of a profile's producer. Readers declare them, so that no other code needs to know a format's name."""
 
@@ -91,13 +98,18 @@ class Samples(Struct, frozen=True, eq=False):
     """Index into `threads`, or NONE."""
     threads: tuple[Thread, ...]
     time: Floats | None
-    """Nanoseconds from the first sample; NaN in a row that has no timestamp."""
+    """Nanoseconds from the first sample of the row's run; NaN in a row that has no timestamp.
+
+    A float holds these exactly for 104 days.
+    """
     labels: Ints
     """Index into `label_sets`, or NONE."""
     label_sets: tuple[tuple[tuple[str, str], ...], ...]
     split: SelfSplit
     runs: tuple[int, ...] = ()
     """Where several runs were merged: the first row of each, then the number of rows."""
+    origin: Instant | None = None
+    """When `time` was 0. None if the file does not say, or if the rows count from different moments."""
 
     def check(self, frames: int) -> None:
         check_indices(self.stacks.frames, frames, "frame")

@@ -3,13 +3,11 @@
 from collections.abc import Iterable
 
 from profls.formats.common.demangle import demangle
+from profls.formats.common.timing import LATEST_DATE, SECOND
 from profls.model import Function, LineCosts, Metric, Profile, Samples, Span, SymbolTable, Traits
 from profls.system import limits
 
-_LATEST_DATE = 1e11
-"""In seconds, which is the year 5138. A later one is in another unit, and no calendar could show it."""
-_LONGEST_INTERVAL = 1e12
-"""In nanoseconds, which is 17 minutes."""
+_LONGEST_INTERVAL = 1000 * SECOND
 
 
 class Builder(SymbolTable):
@@ -70,7 +68,7 @@ class Builder(SymbolTable):
     def _profile(
         self, data: Samples | LineCosts, metrics: Iterable[Metric], default: Metric, sampled: Iterable[Metric]
     ) -> Profile:
-        has_span = self.span and 0 <= self.span.start <= self.span.end < _LATEST_DATE
+        has_span = self.span and 0 <= self.span.start <= self.span.end < LATEST_DATE / SECOND
         has_interval = self.interval and 0 < self.interval < _LONGEST_INTERVAL
         return Profile(
             formats=(self.format,),

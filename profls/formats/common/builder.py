@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from profls.errors import ProflsError
 from profls.formats.common.base_builder import Builder
-from profls.model import NONE, Floats, Ints, Metric, Profile, Samples, SelfSplit, Stacks, Thread
+from profls.formats.common.timing import LATEST_DATE
+from profls.model import NONE, Floats, Instant, Ints, Metric, Profile, Samples, SelfSplit, Stacks, Thread
 from profls.model.arrays import check_indices, lookup, renumbered
 
 _Number = TypeVar("_Number", bound=np.number[Any])
@@ -42,6 +43,8 @@ class StackBuilder(Builder):
 
     def __init__(self, format: str) -> None:
         super().__init__(format)
+        self.time_zero: Instant | None = None
+        """The moment that the times given to `samples` count from, if the file says."""
         self._runs: list[_RunBatch] = []
         self._stack_count = 0
         self._children: dict[tuple[int, int], int] = {}
@@ -106,7 +109,7 @@ class StackBuilder(Builder):
         """Add a row for each stack id. Any other column may be one value for all rows.
 
         Rows without a stack (NONE, or an empty one) count nowhere. A metric is 0 in the rows of batches that
-        do not name it. `time` is in nanoseconds from any origin that all batches share.
+        do not name it. `time` is in nanoseconds from `time_zero`, or from any moment that all batches share.
         """
         stack = _ints(stacks)
         rows = len(stack)
@@ -142,6 +145,7 @@ class StackBuilder(Builder):
         metrics = list(dict.fromkeys(metric for batch in batches for metric in batch.weights))
         weights = {metric.name: _join([batch.weights_of(metric) for batch in batches])[kept] for metric in metrics}
         time = _join([batch.times() for batch in batches])[kept]
+        first_time = float(np.nanmin(time)) if np.isfinite(time).any() else None
         thread = self._drop_unused_threads(_join([batch.thread for batch in batches])[kept])
         split = self._split
         data = Samples(
@@ -150,12 +154,18 @@ class StackBuilder(Builder):
             weights=weights,
             thread=thread,
             threads=tuple(self._threads),
-            time=time - np.nanmin(time) if np.isfinite(time).any() else None,
+            time=None if first_time is None else time - first_time,
+            origin=self._instant_at(first_time),
             labels=_join([batch.labels for batch in batches])[kept],
             label_sets=tuple(self._label_sets),
             split=SelfSplit(source=became[split.source], target=became[split.target], share=split.share),
         )
         return self._profile(data, metrics, default, [metric for metric in sampled if metric in metrics])
+
+    def _instant_at(self, time: float | None) -> Instant | None:
+        if self.time_zero is None or time is None or abs(time) > LATEST_DATE:
+            return None
+        return Instant(self.time_zero.nanoseconds + round(time), self.time_zero.clock)
 
     def _add_runs(self, runs: _RunBatch) -> Ints:
         if (runs.lengths < 0).any() or runs.lengths.sum() != len(runs.frames):

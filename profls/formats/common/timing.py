@@ -3,10 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from profls.model import Clock, Floats, Ints
+from profls.model import Clock, Floats, Instant, Ints
 
+# Units, in nanoseconds.
+MICROSECOND = 10**3
+MILLISECOND = 10**6
 SECOND = 10**9
-"""In nanoseconds."""
+
+LATEST_DATE = 10**11 * SECOND
+"""This is in the year 5138. A later timestamp is in another unit."""
 _EARLIEST_DATE = 10**9 * SECOND
 """This is in 2001. No machine stays up for those 31 years."""
 
@@ -14,6 +19,22 @@ _EARLIEST_DATE = 10**9 * SECOND
 def clock_of(nanoseconds: float) -> Clock:
     """Whether a timestamp counts from 1970 or from the boot of the machine."""
     return "epoch" if nanoseconds > _EARLIEST_DATE else "uptime"
+
+
+def instant_of(reading: float, unit: int = 1) -> Instant | None:
+    """Of a timestamp that counts from 1970 or from boot. Producers write 0 where they have none."""
+    if not 0 < reading * unit < LATEST_DATE:
+        return None
+    # The whole part is scaled as an integer, which rounds nothing.
+    whole = int(reading)
+    nanoseconds = whole * unit + round((reading - whole) * unit)
+    return Instant(nanoseconds, clock_of(nanoseconds))
+
+
+def date_of(reading: float, unit: int = 1) -> Instant | None:
+    """Of a timestamp that should count from 1970. One before 2001 is in another unit, or on an unknown clock."""
+    instant = instant_of(reading, unit)
+    return instant if instant and instant.clock == "epoch" else None
 
 
 def ascending(times: Floats) -> Ints | slice:

@@ -9,10 +9,11 @@ from profls.errors import ProflsError
 from profls.formats.common.json_numbers import parse_indices, parse_numbers
 from profls.formats.common.metrics import PEAK_BYTES, RETAINED_BYTES, named_metric
 from profls.formats.common.stream import ProfileStream
+from profls.formats.common.timing import MILLISECOND
 from profls.formats.firefox import JSLB_MAGIC, PROCESSED, jslb
 from profls.formats.firefox.processed_schema import File, Header, Thread, Weighted
 from profls.formats.firefox.processed_stacks import add_stacks
-from profls.formats.firefox.recording import MILLISECOND, Recording, allocations, follow, naming_newer
+from profls.formats.firefox.recording import Recording, allocations, follow, naming_newer
 from profls.formats.firefox.samply_symbols import SamplySymbols
 from profls.model import BYTES, SAMPLES, TIME, TRACED, Floats, Metric, Profile
 

@@ -9,11 +9,9 @@ import numpy as np
 from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
 from profls.formats.common.metrics import RETAINED_BYTES, named_metric
-from profls.formats.common.timing import ascending, traced
+from profls.formats.common.timing import MILLISECOND, ascending, date_of, traced
 from profls.model import BYTES, CPU, NONE, SAMPLES, TRACED, Floats, Ints, Metric, Profile, Span, Traits
 from profls.model.arrays import check_indices, lookup
-
-MILLISECOND = 1e6
 
 _CPU_CYCLES = named_metric(CPU.name, "count")
 _CPU_UNITS = {
@@ -117,6 +115,7 @@ class Recording(StackBuilder):
             # Other producers count from boot, and date the start of the recording.
             start = meta.start_time + (first if meta.is_from_firefox else 0)
             self.span = Span(start / 1e3, (start + last - first) / 1e3)
+            self.time_zero = date_of(start - first, MILLISECOND)
         return self.finish(default, [SAMPLES, TRACED, CPU, _CPU_CYCLES] if counted else [])
 
 

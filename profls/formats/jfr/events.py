@@ -14,7 +14,7 @@ from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
 from profls.formats.common.stream import ProfileStream
 from profls.formats.common.text_stacks import PackedStacks, pack
-from profls.formats.common.timing import traced
+from profls.formats.common.timing import date_of, traced
 from profls.model import BYTES, NONE, SAMPLES, TIME, TRACED, Profile, Span
 from profls.system import limits
 
@@ -124,6 +124,7 @@ def _profile(builder: StackBuilder, stacks: PackedStacks, rows: dict[str, list[_
     ids, times = stacks.move_to(builder), [row.time for row in chain.from_iterable(rows.values())]
     start = min(times)
     builder.span = Span(start / 1e9, max(times) / 1e9)
+    builder.time_zero = date_of(start)
     for kind, found in rows.items():
         found.sort(key=lambda row: (row.thread, row.time))
         time, stack, thread, weight = map(np.array, zip(*found, strict=True))

@@ -10,6 +10,7 @@ from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
 from profls.formats.common.messages import Lists, Table
 from profls.formats.common.stream import ProfileStream
+from profls.formats.common.timing import date_of
 from profls.formats.otlp import OTLP, framing, schema
 from profls.formats.otlp.tables import Tables
 from profls.formats.pprof import meaning
@@ -75,6 +76,7 @@ class Reader:
         builder, metrics = self._builder, [*self.metrics.values()]
         builder.interval = self._intervals.pop() if len(self._intervals) == 1 else None
         builder.span = meaning.span_of(min(self._times), max(self._times)) if self._times else None
+        builder.time_zero = date_of(self._origin or 0)
         builder.revision = meaning.revision_of(self._labels)
         if self._messages > 1 and any(metric.name.startswith(("inuse", "goroutine")) for metric in metrics):
             builder.caveat = "All messages in the file are added up, and so are snapshots of what was in use."

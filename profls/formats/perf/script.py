@@ -11,7 +11,7 @@ from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
 from profls.formats.common.stream import ProfileStream
 from profls.formats.common.text_stacks import Memo, pack, unpack
-from profls.formats.common.timing import SECOND, clock_of, traced_by_thread
+from profls.formats.common.timing import SECOND, clock_of, instant_of, traced_by_thread
 from profls.formats.perf import PERF_SCRIPT, headers
 from profls.formats.perf.events import CONTEXT_SWITCHES, event_name, event_weights
 from profls.formats.perf.frames import CHAIN_COLUMNS, CallChains, count_unread
@@ -56,6 +56,7 @@ def read_into(builder: StackBuilder, source: ProfileStream) -> Profile:
     if is_timed.any():
         start = int(times[is_timed].min())
         builder.span = Span(start / SECOND, int(times.max()) / SECOND, clock_of(start))
+        builder.time_zero = instant_of(start)
         since_start = np.where(is_timed, times - start, np.nan)
         weights[TRACED] = np.zeros(len(times))
         weights[TRACED][is_timed] = traced_by_thread(times[is_timed], timelines[is_timed])

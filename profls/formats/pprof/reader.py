@@ -8,6 +8,7 @@ from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
 from profls.formats.common.messages import Lists, Messages, distinct, split_stream
 from profls.formats.common.stream import ProfileStream
+from profls.formats.common.timing import date_of
 from profls.formats.pprof import PPROF, meaning
 from profls.formats.pprof.locations import Lines, Locations, Symbol, pick, read_binaries, read_symbols
 from profls.formats.pprof.pruning import Pruner
@@ -76,7 +77,7 @@ def read(source: ProfileStream) -> Profile:
         stacks.append(locations.stacks(Lists(location_ids.rows(ids), lengths), pruner))
     values = samples.values.values.reshape(-1, len(scales))
     weights = dict(zip(scales, (values * [*scales.values()]).T, strict=True))
-    label_sets, which, time = _read_labels(samples.labels, strings)
+    label_sets, which, time = _read_labels(samples.labels, strings, builder)
     builder.revision = meaning.revision_of({label for labels in label_sets for label in labels}, comments)
     builder.samples(
         np.concatenate(stacks),
@@ -177,7 +178,9 @@ def _has_definition_lines(profile: Messages, strings: list[str], symbols: list[S
     return len(named) == len(set(named)) and all(symbol.start_line in (0, line) for symbol, line in places)
 
 
-def _read_labels(table: Messages, strings: list[str]) -> tuple[list[list[meaning.Label]], Ints, Floats | None]:
+def _read_labels(
+    table: Messages, strings: list[str], builder: StackBuilder
+) -> tuple[list[list[meaning.Label]], Ints, Floats | None]:
     """The different sets of labels, which of them each sample has, and the samples' timestamps."""
     rows, ids = distinct(table.rows)
     labels = table.of(rows)
@@ -190,6 +193,7 @@ def _read_labels(table: Messages, strings: list[str]) -> tuple[list[list[meaning
         stamps = numbers[ids[is_time]]
         time = np.full(len(table.counts), np.nan)
         time[table.owners[is_time]] = stamps - stamps.min()
+        builder.time_zero = date_of(int(stamps.min()))
     counts = np.diff(offsets_of((~is_time).astype(np.int64))[offsets_of(table.counts)])
     sets, which = Lists(ids[~is_time], counts).distinct()
     return [[pairs[id] for id in ids] for ids in sets], which, time

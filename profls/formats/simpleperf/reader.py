@@ -14,7 +14,7 @@ from profls.formats.common.metrics import named_metric
 from profls.formats.common.stream import ProfileStream
 from profls.formats.common.timing import traced
 from profls.formats.simpleperf import SIMPLEPERF
-from profls.model import Floats, Ints, Metric, Profile, Span
+from profls.model import Floats, Instant, Ints, Metric, Profile, Span
 from profls.model.arrays import check_indices, offsets_of
 from profls.model.profile import SAMPLES, TRACED
 
@@ -57,6 +57,7 @@ def read(source: ProfileStream) -> Profile:
         weights[metric] = weights.get(metric, np.zeros(len(samples))) + np.where(event == index, counts, 0)
     weights |= {SAMPLES: np.ones(len(samples)), TRACED: _durations(times, which)}
     origin = times.min() if len(times) else 0
+    builder.time_zero = Instant(int(origin), "uptime")
     builder.samples(stacks, weights, thread=np.array(thread_ids, np.int32)[which], time=times - origin)
 
     if len(times):

@@ -11,7 +11,7 @@ import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
-from profls.formats.common.timing import ascending, traced
+from profls.formats.common.timing import MICROSECOND, ascending, instant_of, traced
 from profls.model import NONE, SAMPLES, TRACED, Floats, Ints, Profile, Span
 from profls.model.arrays import lookup
 
@@ -56,7 +56,8 @@ class V8Builder(StackBuilder):
         super().__init__(format)
         self.call_frame = cache(self._call_frame)
         self._line_shares: list[tuple[Ints, Ints, Floats]] = []
-        self._is_timed = False
+        self._first_start: float | None = None
+        """In microseconds: the start of the first thread that has timestamps. All times count from it."""
 
     def _call_frame(self, call: CallFrame, line: int = 0) -> int:
         """The frame of a function that is executing `line`, or NONE for the root, which is no function."""
@@ -108,14 +109,16 @@ class V8Builder(StackBuilder):
         order = ascending(offsets)
         times = offsets[order] * 1000
         weights = {SAMPLES: np.float64(1) if counts is None else counts[order], TRACED: traced(times)}
-        self.samples(stacks[order], weights, thread=thread, time=start * 1000 + times)
+        if self._first_start is None:
+            self._first_start = start
+            self.time_zero = instant_of(start, MICROSECOND)
+        self.samples(stacks[order], weights, thread=thread, time=(start - self._first_start) * MICROSECOND + times)
         self._cover(start, start + float(offsets.max()))
-        self._is_timed = True
 
     def finish_cpu(self) -> Profile:
         if self._line_shares:
             self.split_self(*map(np.concatenate, zip(*self._line_shares, strict=True)))
-        return self.finish(TRACED if self._is_timed else SAMPLES, sampled=(SAMPLES, TRACED))
+        return self.finish(SAMPLES if self._first_start is None else TRACED, sampled=(SAMPLES, TRACED))
 
     def _cover(self, start: float, end: float) -> None:
         """Widen the span to these microseconds. A start of 0 is no clock's reading."""

@@ -10,6 +10,7 @@ from operator import itemgetter
 import msgspec
 
 from profls.formats.common.builder import StackBuilder
+from profls.formats.common.timing import MICROSECOND, date_of
 from profls.formats.v8.trace_events import Event, Id, ThreadOf, Trace, parse
 from profls.model import NONE, TIME, Span
 
@@ -51,6 +52,7 @@ def add_spans(trace: Trace, builder: StackBuilder, thread_of: ThreadOf) -> bool:
             stacks, starts, lengths = zip(*pieces, strict=True)
             builder.samples(stacks, {TIME: lengths}, thread=thread_of(events[0].pid, events[0].tid), time=starts)
             last = max(last, starts[-1] + lengths[-1])
+    builder.time_zero = date_of(origin, MICROSECOND)
     if origin > 1e15:  # a date; anything less may count from boot or from the start of the run
         builder.span = Span(origin / 1e6, origin / 1e6 + last / 1e9)
     return True
