@@ -3,32 +3,40 @@
 import stat
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
+
+from profls.system.decoding import decode
 
 MAX_BYTES = 32 << 20
+_FILES_REMEMBERED = 1024
+
+
+class _FileVersion(NamedTuple):
+    modified: int
+    changed: int
+    size: int
 
 
 def read_text(path: Path) -> str | None:
-    """The file's text, or None if it is not there to be read."""
+    """The file's text, or None if it is missing, unreadable, too large or no regular file."""
     try:
         status = path.stat()
-        if stat.S_ISREG(status.st_mode) and 0 < status.st_size <= MAX_BYTES:
-            return _read(path, (status.st_mtime_ns, status.st_ctime_ns, status.st_size))
-        return "" if stat.S_ISREG(status.st_mode) and not status.st_size else None
+        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_BYTES:
+            return None
+        if status.st_size == 0:  # Reading could block: the files of /proc have this size too.
+            return ""
+        return _read(path, _FileVersion(modified=status.st_mtime_ns, changed=status.st_ctime_ns, size=status.st_size))
     except (OSError, ValueError):
         return None
 
 
-def decode(content: bytes) -> str:
-    return normalise(content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace"))
-
-
 def normalise(text: str) -> str:
-    """With LF alone as the line ending, so that `split("\\n")` agrees with editors and with tree-sitter."""
+    """The text with LF alone as its line ending, so that `split("\\n")` agrees with editors and with tree-sitter."""
     text = text.removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-@lru_cache(maxsize=1024)
-def _read(path: Path, _version: tuple[int, ...]) -> str:
+@lru_cache(maxsize=_FILES_REMEMBERED)
+def _read(path: Path, _version: _FileVersion) -> str:
     """Cached, so that the recordings of one program share their text."""
-    return decode(path.read_bytes())
+    return normalise(decode(path.read_bytes()))

@@ -1,8 +1,22 @@
-"""Takes a producer's spelling of a function apart, into what can be found in source."""
+"""Takes a producer's spelling of a function apart, into what can be found in source.
+
+A recorded name does not tell its language. So each language's patterns for top-level code and closures are tried,
+and one sequence of steps removes the punctuation of all languages.
+"""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
+
+from profls.languages import LANGUAGES
+
+_NAMES_REMEMBERED = 1 << 15
+# These two bound the work on C++ names, which can run to many thousands of characters.
+_MOST_CHARACTERS = 2000
+_MOST_NESTING = 40
+
+_STANDARD_NAMESPACES = frozenset(name for language in LANGUAGES for name in language.standard_namespaces)
 
 
 class Name(NamedTuple):
@@ -13,79 +27,114 @@ class Name(NamedTuple):
 
     @property
     def is_standard(self) -> bool:
-        """Of the standard library of C++ or Rust."""
-        return self.qualifiers[:1] in (("std",), ("__gnu_cxx",), ("core",), ("alloc",))
+        """Whether it is of a standard library that the compiler inlines, as those of C++ and Rust are."""
+        return bool(self.qualifiers) and self.qualifiers[0] in _STANDARD_NAMESPACES
 
 
-_TOP_LEVEL = re.compile(
-    r"<module>|\{main\}|<(main|top \(required\))>|<(class|module):.*|\(root scope\).*|(require|include)(_once)?::.*"
-    r"|(.*\.)?CAF(:.*)?|.*<clinit>.*"
-)
-_CLOSURE = re.compile(
-    r"|\(?anonymous( function)?\)?|<anonymous>|<?|\{\{closure\}\}|\{(closure|async_\w+|lambda).*|operator\(\)"
-    r"|(func|gowrap|deferwrap)?\d+|.*-range\d+|lambda\$.*|\\|\(\.\.\.\)|_FUN"
-)
-# Decorations that hold a position or a compiler's tier, each with the bare name as group 1.
-_DECORATED = [
+def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(patterns))
+
+
+_TOP_LEVEL = _any_of(pattern for language in LANGUAGES for pattern in language.top_level_names)
+_CLOSURE = _any_of(pattern for language in LANGUAGES for pattern in language.closure_names)
+_CLOSURE_START = _any_of(pattern for language in LANGUAGES for pattern in language.closure_starts)
+
+# What producers and compilers add to a name. They are removed in this order, and group 1 is the bare name.
+_DECORATIONS = [
     re.compile(pattern)
     for pattern in (
-        r"(?:LazyCompile|Function|JS|Script|InterpretedFunction):[*~^+]?(\S*) .*",
-        r"(.+?) ?\(\S+:\d+(?::\d+)?\)",
-        r".+\(\d+\): (.+)",
-        r"py::([^:]+):.*",
-        r"\S*:-?\d+ - (.*)",
-        r"(?:get|set|async|new|bound) (\S+)",
+        r"(?:LazyCompile|Function|JS|Script|InterpretedFunction):[*~^+]?(\S*) .*",  # JS:*run app.js:3:14
+        r"(.+?) ?\(\S+:\d+(?::\d+)?\)",  # run (app.py:3)
+        r".+\(\d+\): (.+)",  # app.py(3): run
+        r"py::([^:]+):.*",  # py::run:app.py
+        r"\S*:-?\d+ - (.*)",  # app.py:3 - run
+        r"(?:get|set|async|new|bound) (\S+)",  # async run
+        # run.isra.0, run [clone .cold], memcpy@@GLIBC_2.14, run-fm
         r"(.*?)(?: \[clone [^\]]*\]|\.(?:isra|part|constprop|cold|llvm|lto_priv)\b[.\w]*|@.*GLIBC.*|-fm|\.abi0)+",
     )
 ]
+# After a recorded module, as in Haskell, a name may be an operator with dots in it. Only a dot after a word parts it.
+_DOT_AFTER_WORD = re.compile(r"(?<=[\w'\\)])\.(?=.)")
+_CONSTRUCTORS = ("<init>", "ctor")
+
 _PLAIN = re.compile(r"\w+(?:[./]\w+)*")
 _OPERATOR = re.compile(r"\boperator(\(\)|\[\]|\s*[-+*/%^&|~!=<>,]+|\s+\w+(\[\])?)")
+_SPACE_BEFORE_SYMBOL = re.compile(r"\s+(?=\W)")
+_CLOSURE_COMPONENT = re.compile(r"\{(\{closure\}|(closure|async_\w+)#\d+)\}$|lambda\$[\w$]+")
+_NO_COMPONENT = re.compile(r"\(anonymous namespace\)::|<locals>\.|\[abi:\w+\]|^L(?=[\w/$]+;)")
+# C# names the state machine of an async method `<Run>d__3`, and a local function `<Run>g__Inner|0_0`.
+_MADE_FROM_METHOD = re.compile(r"<(?P<method>\w+)>[dg]__(?P<inner>\w*).*")
 _BRACKETS = re.compile(r"(?<=[\w>\]])(<[^<>]*>|\[[^\[\]]*\]|\([^()]*\))|::<[^<>]*>")
-# A `$` parts the JVM's nested classes, and may be in a function's own name; a leading `#` is JavaScript's.
+# Rust names a trait's method `<Type as Trait>::run` or `<impl Trait for Type>::run`.
+_TYPE_AS_TRAIT = re.compile(r"^<(?:impl .* for )?([^<>]*?)(?: as [^<>]*)?>(?=::)")
+_METHOD_QUALIFIERS = re.compile(r"( const| volatile| &+| noexcept)+(?=$|::)")
+_POINTER_MARKS = re.compile(r"[(*&]+(?=\w)|(?<=\w)\)")
+# A `$` parts the JVM's nested classes, and may be in a function's own name. A leading `#` is JavaScript's.
 _SEPARATOR = re.compile(r"::|->|[./!\\+;]|(?<=\w)#|(?<=\w)\$(?=[\w$]+[.;])")
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=_NAMES_REMEMBERED)
 def parse_name(recorded: str, module: str | None = None) -> Name:
     if _TOP_LEVEL.fullmatch(recorded):
-        return Name(recorded, (), "top level")
-    text = recorded[:2000]
-    for pattern in _DECORATED:
-        if found := pattern.fullmatch(text):
-            text = found[1]
-    prefix = tuple(module.split(".")) if module and text.startswith(f"{module}.") else ()
-    if prefix:  # Haskell, where a label may be an operator
-        text = text[len(module or "") + 1 :]
-        parts = re.split(r"(?<=[\w'\\)])\.(?=.)", text)
-    elif found := re.match(r"block (\(\d+ levels\) )?in |(.*(->|::))?\{closure:|.*<\w+>b__", text):
-        return Name("closure", (), "closure")
+        return Name(recorded, kind="top level")
+    text = _undecorated(recorded[:_MOST_CHARACTERS])
+    if module and text.startswith(f"{module}."):
+        parts = [*module.split("."), *_DOT_AFTER_WORD.split(text.removeprefix(f"{module}."))]
+    elif _CLOSURE_START.match(text):
+        return Name("closure", kind="closure")
     else:
-        parts = split_name(text)
-    *qualifiers, simple = [*prefix, *parts] or [""]
-    if simple in ("<init>", "ctor") and qualifiers:
+        parts = split_name(text) or [""]
+
+    qualifiers = tuple(parts[:-1])
+    simple = parts[-1]
+    if simple in _CONSTRUCTORS and qualifiers:
         simple = qualifiers[-1]
-    if not _CLOSURE.fullmatch(simple):
-        return Name(simple, tuple(qualifiers))
-    is_nested = simple.isdecimal() and qualifiers  # Go's func1.2
-    return Name(f"{qualifiers[-1]}.{simple}" if is_nested else simple, tuple(qualifiers), "closure")
+    if simple and not _CLOSURE.fullmatch(simple):
+        return Name(simple, qualifiers)
+    if simple.isdecimal() and qualifiers:  # Go calls a closure within a closure `func1.2`.
+        simple = f"{qualifiers[-1]}.{simple}"
+    return Name(simple, qualifiers, kind="closure")
 
 
 def split_name(text: str) -> list[str]:
     """The components of a qualified name, without generic arguments, parameters and return type."""
     if _PLAIN.fullmatch(text):
         return re.split("[./]", text)
+
+    # The punctuation of an operator or a closure is part of its name, so that component is set aside first.
     last: list[str] = []
     if operators := list(_OPERATOR.finditer(text)):
-        last, text = [re.sub(r"\s+(?=\W)", "", operators[-1][0])], text[: operators[-1].start()]
-    elif found := re.search(r"\{(\{closure\}|(closure|async_\w+)#\d+)\}$|lambda\$[\w$]+", text):
-        last, text = [found[0]], text[: found.start()]
-    text = re.sub(r"\(anonymous namespace\)::|<locals>\.|\[abi:\w+\]|^L(?=[\w/$]+;)", "", text)
-    text = re.sub(r"<(\w+)>[dg]__(\w*).*", lambda found: found[2] if found[2].isalpha() else found[1], text)  # C#
-    for _ in range(40):
-        text, count = _BRACKETS.subn("", text)
-        if not count:
+        last = [_SPACE_BEFORE_SYMBOL.sub("", operators[-1][0])]
+        text = text[: operators[-1].start()]
+    elif closure := _CLOSURE_COMPONENT.search(text):
+        last = [closure[0]]
+        text = text[: closure.start()]
+
+    text = _NO_COMPONENT.sub("", text)
+    text = _MADE_FROM_METHOD.sub(_name_in_source, text)
+    text = _without_brackets(text)
+    text = _TYPE_AS_TRAIT.sub(r"\1", text)
+    text = _METHOD_QUALIFIERS.sub("", text)
+    text = _POINTER_MARKS.sub("", text)
+    after_return_type = text.split(" ")[-1]
+    return [part for part in _SEPARATOR.split(after_return_type) if part] + last
+
+
+def _undecorated(text: str) -> str:
+    for decoration in _DECORATIONS:
+        if found := decoration.fullmatch(text):
+            text = found[1]
+    return text
+
+
+def _name_in_source(made: re.Match[str]) -> str:
+    return made["inner"] if made["inner"].isalpha() else made["method"]
+
+
+def _without_brackets(text: str) -> str:
+    """Each pass removes the innermost pairs."""
+    for _ in range(_MOST_NESTING):
+        text, removed = _BRACKETS.subn("", text)
+        if not removed:
             break
-    text = re.sub(r"^<(?:impl .* for )?([^<>]*?)(?: as [^<>]*)?>(?=::)", r"\1", text)  # Rust's <Type as Trait>::
-    text = re.sub(r"( const| volatile| &+| noexcept)+(?=$|::)", "", text)
-    text = re.sub(r"[(*&]+(?=\w)|(?<=\w)\)", "", text).split(" ")[-1]
-    return [part for part in _SEPARATOR.split(text) if part] + last
+    return text

@@ -11,6 +11,7 @@ import numpy as np
 from profls.documents.edits import Edits
 from profls.documents.outline import Outline
 from profls.model import NONE, Ints
+from profls.placement.lines.anchoring import UnparsedFunction
 from profls.placement.lines.anchors import Anchors
 from profls.placement.places import Columns, LineSpan, Place, Places
 
@@ -50,7 +51,7 @@ class FilePlacement:
         self.inlined = anchors.inlined
         """The frames whose line is that of code which V8 inlined into their function."""
 
-        functions: dict[int, int | tuple[str, int]] = {**anchors.definitions, **anchors.unparsed}
+        functions: dict[int, int | UnparsedFunction] = {**anchors.definitions, **anchors.unparsed}
         self._line_of_key = list(dict.fromkeys(anchors.lines.values()))
         self._function_of_key = list(dict.fromkeys(functions.values()))
         self.lines = _keyed(anchors.lines, self._line_of_key, frame_count)
@@ -108,7 +109,10 @@ class FilePlacement:
             line=definition.line,
             stale=moved.changed or is_doubtful,
             name=definition.name or self._recorded_names[index] or "(anonymous)",
-            columns=Columns(*now.name_columns(definition)),
+            columns=Columns(
+                start=now.character_column(definition.line, definition.name_column),
+                end=now.character_column(definition.line, definition.name_end_column),
+            ),
             span=LineSpan(definition.start, definition.end),
         )
 
@@ -119,10 +123,10 @@ class _Followed:
     places: Places
 
 
-def _follow_unparsed(function: tuple[str, int], is_doubtful: bool, now: Outline, edits: Edits) -> Place | None:
+def _follow_unparsed(function: UnparsedFunction, is_doubtful: bool, now: Outline, edits: Edits) -> Place | None:
     """A function that no grammar found goes where its first line went."""
-    name, line = function
-    moved = edits.line(line)
+    name = function.name
+    moved = edits.line(function.line)
     if moved is None:
         return None
     column = max(now.lines[moved.to - 1].find(name), 0)

@@ -1,197 +1,211 @@
-"""One recording on one workspace: which file each frame is in, and where in its text as it is now."""
+"""One recording on one workspace: which file each frame is in, and where in that file."""
 
 import re
-import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property, partial
-from itertools import chain
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from profls.documents.identity import DocumentId
 from profls.documents.outline import Outline
-from profls.documents.store import saved_text
-from profls.languages import family_of, language_of
+from profls.languages import LANGUAGES, family_of, language_of
 from profls.model import NONE, Bools, Ints, Profile
+from profls.model.paths import base_name
 from profls.placement.file_placement import FilePlacement, Keyed
-from profls.placement.files.by_name import find_by_name, is_built_in, is_system
+from profls.placement.files.by_name import find_by_name
+from profls.placement.files.evidence import PathEvidence
 from profls.placement.files.index import SourceIndex
-from profls.placement.files.resolver import Resolution, Resolver
-from profls.placement.lines.anchors import Anchors, anchor
-from profls.placement.lines.source_map import SourceMap
-from profls.placement.places import Place, Reason, Unplaced
+from profls.placement.files.name_rules import NAME_RULES, NameEvidence
+from profls.placement.files.path_rules import PATH_RULES
+from profls.placement.files.resolution import Resolution
+from profls.placement.files.survey import Survey
+from profls.placement.lines.anchors import anchor
+from profls.placement.lines.original_visits import original_visits
+from profls.placement.lines.source_map import find_source_map
+from profls.placement.places import Place, Unplaced
 from profls.placement.profiled_text import ProfiledText
+from profls.placement.reached_file import ReachedFile
+from profls.placement.rules import decide
 from profls.placement.visits import Visit, Visits
 
 __all__ = ["FilePlacement", "Keyed", "Place", "Placer", "Unplaced"]
 
 
-@dataclass
-class _File:
-    key: int
-    is_mine: bool
-    visitors: list[Callable[[], list[Visit]]] = field(default_factory=list)
-    known_texts: list[str] = field(default_factory=list)
-    """What ran, from outside the file's own history: an installed copy, or a source map's content."""
-    doubtful: set[int] = field(default_factory=set)
-    inlined: set[int] = field(default_factory=set)
-    ran_here: bool = False
-    spots: FilePlacement | None = None
-    tried: str | None = None
-    lock: threading.Lock = field(default_factory=threading.Lock)
-
-    def visits(self) -> list[Visit]:
-        return [visit for visitor in self.visitors for visit in visitor()]
-
-
 class Placer:
+    """It chooses every frame's file when it is built, and a file's lines when they are first asked for.
+
+    Once it is built, any thread may use it.
+    """
+
     def __init__(self, profile: Profile, files: SourceIndex, profiled_text: ProfiledText) -> None:
-        self.profiled_text = past = profiled_text
-        self.profile, self.files, self.past = profile, files, past
-        self.unplaced: dict[Unplaced, list[int]] = defaultdict(list)
-        self.paths: list[Path] = []
-        self.path_keys: Ints = np.full(len(profile.frames), NONE, np.int32)
-        """For each frame, an index into `paths`, or NONE."""
-        self._files: dict[Path, _File] = {}
+        self.profile = profile
+        self.files = files
+        self.profiled_text = profiled_text
+        self.document_keys: Ints = np.full(len(profile.frames), NONE, np.int32)
+        """For each frame, an index into `documents`, or NONE."""
+        self._reached: dict[DocumentId, ReachedFile] = {}
+        self._refused: dict[Unplaced, list[int]] = defaultdict(list)
+        self._recorded_stems: set[str] = set()
+
         visits = Visits(profile)
-        self._stems = {"go"} if visits else {"*"}  # go.mod; and any source, where functions are found by name
-        self._resolve(visits, visits.frames_in, {})
-        # A native function may have no recorded line but those of library code that was inlined into it.
-        mine = self._mine()
-        self._find_by_name({i: visit for i, visit in visits.without_a_file() if not mine[list(visit.lines)].any()})
-        past.keep(DocumentId(path) for path, file in self._files.items() if file.is_mine)
-        for path in [path for path, file in self._files.items() if family_of(path) == "javascript" and file.is_mine]:
-            self._follow_source_map(path)
+        self._has_recorded_paths = len(visits) > 0
+        self._choose_files_by_path(visits, visits.frames_in, known_texts={})
+        self._choose_files_by_name(visits.without_a_file())
+        profiled_text.keep(self._my_documents())
+        for document in self._my_documents():
+            self._follow_source_map(self._reached[document])
+
+        self.documents = list(self._reached)
+        """The documents that have frames."""
+        self.my_documents = self._my_documents()
+        """Those of them that are the workspace's own code."""
+        self.mine = self._my_frames()
+        """For each frame, whether it is in one of those."""
+        self.families = {family_of(document.path) for document in self.my_documents}
         self.unplaced = {
-            key: [frame for frame in frames if self.path_of(frame) is None] for key, frames in self.unplaced.items()
+            why: [frame for frame in frames if self.document_of(frame) is None] for why, frames in self._refused.items()
         }
-        self.my_paths = [path for path in self.paths if self._files[path].is_mine]
-        self.mine = self._mine()
-        """The frames of the workspace's own code."""
-        self.documents = [DocumentId(path) for path in self.paths]
-        self.my_documents = [DocumentId(path) for path in self.my_paths]
-        self.document_keys = self.path_keys
-        past.keep(self.my_documents)
+        """The frames that reached no file, by the reason."""
+        profiled_text.keep(self.my_documents)
 
-    @cached_property
-    def families(self) -> set[str]:
-        return set(map(family_of, self.my_paths))
+        self.past = profiled_text
+        self.paths = [document.path for document in self.documents]
+        self.my_paths = [document.path for document in self.my_documents]
+        self.path_keys = self.document_keys
 
-    def depends_on(self, stems: set[str], any_source: bool) -> bool:
-        """Whether files with these names, up to the first dot, could change what it found by coming or going."""
-        return not self._stems.isdisjoint({*stems, *["*"] * any_source})
+    def path_of(self, frame: int) -> Path | None:
+        document = self.document_of(frame)
+        return document.path if document else None
+
+    def spots(self, path: Path) -> FilePlacement | None:
+        return self.placement(DocumentId(path))
 
     def document_of(self, frame: int) -> DocumentId | None:
         key = self.document_keys.item(frame)
         return None if key == NONE else self.documents[key]
 
-    def path_of(self, frame: int) -> Path | None:
-        key = self.path_keys.item(frame)
-        return None if key == NONE else self.paths[key]
-
-    def spots(self, path: Path) -> FilePlacement | None:
-        return self.placement(DocumentId(path))
-
     def placement(self, document: DocumentId) -> FilePlacement | None:
         """None for a document without frames. This may run git, but only callers for the same document wait."""
-        path = document.path
-        if (file := self._files.get(path)) is None:
-            return None
-        with file.lock:
-            # A recording that fitted no text may fit after a checkout.
-            if file.spots is None or (file.spots.misfits and file.tried != saved_text(document)):
-                file.tried = saved_text(document)
-                anchors = self._best_anchors(path, file)
-                if file.spots is None or not anchors.misfits:
-                    anchors.doubtful |= file.doubtful
-                    anchors.inlined |= file.inlined
-                    file.spots = FilePlacement(anchors, len(self.profile.frames))
-            return file.spots
+        file = self._reached.get(document)
+        return file.placement() if file else None
+
+    def depends_on(self, stems: set[str], any_source: bool) -> bool:
+        """Whether adding or removing some files could change which files were chosen.
+
+        `stems` are their names up to the first dot, in lower case. `any_source` says whether one of them is source.
+        """
+        if not stems.isdisjoint(self._recorded_stems):
+            return True
+        if not self._has_recorded_paths:  # Functions were found by name, which any source file could define.
+            return any_source
+        manifests = {_stem(language.import_paths.manifest) for language in LANGUAGES if language.import_paths}
+        return not stems.isdisjoint(manifests)
+
+    def _my_documents(self) -> list[DocumentId]:
+        return [document for document, file in self._reached.items() if file.is_mine]
+
+    def _my_frames(self) -> Bools:
+        is_mine_by_key = [file.is_mine for file in self._reached.values()]
+        is_mine_by_key.append(False)  # The key NONE is -1, so it selects this last entry.
+        return np.array(is_mine_by_key)[self.document_keys]
 
     def _text(self, path: Path) -> str | None:
         return self.profiled_text.text(DocumentId(path))
 
-    def _best_anchors(self, path: Path, file: _File) -> Anchors:
-        def texts() -> Iterator[tuple[str, bool]]:
-            if file.spots is None:
-                yield from ((text, True) for text in chain(file.known_texts, self.past.texts(DocumentId(path))))
-                yield self._text(path) or "", False
-            yield file.tried or "", False
+    def _choose_files_by_path(
+        self, visits: Mapping[str, list[Visit]], frames_in: Callable[[str], list[int]], known_texts: Mapping[str, str]
+    ) -> list[ReachedFile]:
+        """Return the files that were chosen. Each argument is by recorded path."""
+        survey = Survey(self.files, visits, self._text)
+        chosen = []
+        for recorded in visits:
+            resolution: Resolution = decide(PATH_RULES, PathEvidence(recorded, survey)).result
+            self._assign(recorded, frames_in(recorded), partial(visits.__getitem__, recorded), resolution)
+            self._recorded_stems.add(_stem(recorded))
+            if resolution.path is None:
+                continue
+            file = self._reach(resolution.path)
+            chosen.append(file)
+            known_text = known_texts.get(recorded)
+            if not known_text and resolution.original:
+                known_text = self._text(resolution.original)
+            if known_text:
+                file.known_texts.append(known_text)
+        return chosen
 
-        tried: dict[str, Anchors] = {}
-        visits = file.visits()
-        for text, is_vouched_for in texts():
-            if text not in tried:
-                anchors = tried[text] = anchor(visits, Outline(text, language_of(path)))
-                seen = self.past.seen(path)
-                if file.ran_here and seen and seen.postdates and not is_vouched_for:
-                    anchors.doubtful.update(anchors.lines)  # this very file ran, and was saved since
-                if text and not anchors.misfits:
-                    return anchors
-        return min(tried.values(), key=lambda anchors: (not anchors.outline.text, anchors.misfits))
-
-    def _mine(self) -> Bools:
-        return np.array([*(file.is_mine for file in self._files.values()), False])[self.path_keys]
-
-    def _resolve(
-        self, by_file: Mapping[str, list[Visit]], frames_in: Callable[[str], list[int]], contents: dict[str, str]
-    ) -> list[Path]:
-        resolver, reached = Resolver(self.files, by_file, self._text), []
-        for recorded in by_file:
-            found = resolver.resolve(recorded)
-            self._add(recorded, frames_in(recorded), partial(by_file.__getitem__, recorded), found)
-            self._stems.add(re.split(r"[.$]", re.split(r"[/\\]", recorded)[-1])[0].casefold())
-            if found.path:
-                reached.append(found.path)
-                known = contents.get(recorded) or (found.original and self._text(found.original))
-                self._files[found.path].known_texts += [known] if known else []
-        return reached
-
-    def _add(self, what: str, frames: list[int], visitor: Callable[[], list[Visit]], found: Resolution) -> None:
-        for path in filter(None, (found.original, found.path)):
-            if path not in self._files:
-                self._files[path] = _File(len(self.paths), self.files.is_mine(path))
-                self.paths.append(path)
-            self._files[path].visitors.append(visitor)
-            self._files[path].ran_here |= found.ran_here
-            self.path_keys[frames] = self._files[path].key
-        if not found.path:
-            self.unplaced[Unplaced(what, found.reason or "missing", found.candidates)] += frames
-
-    def _find_by_name(self, visits: dict[int, Visit]) -> None:
-        found = find_by_name(self.profile, visits, self.files, self._text)
+    def _choose_files_by_name(self, without_a_file: dict[int, Visit]) -> None:
+        # A native function may have no recorded line but those of library code that was inlined into it.
+        # So every function is looked for that has no frame in the workspace yet.
+        mine = self._my_frames()
+        visits = {index: visit for index, visit in without_a_file.items() if not mine[list(visit.lines)].any()}
+        definitions = find_by_name(self.profile, visits, self.files, self._text)
         for index, visit in visits.items():
-            function, paths = self.profile.functions[index], found.get(index, [])
-            frames, visitor = list(visit.lines), partial(list[Visit], [visit])
-            if len(paths) == 1:
-                self._add(function.name, frames, visitor, Resolution(paths[0].resolve()))
-            elif paths:
-                self._add(
-                    function.name, frames, visitor, Resolution(None, None, "ambiguous", tuple(dict.fromkeys(paths)))
-                )
-            elif self.profile.function_files[index] is None:
-                has_no_symbol = function.address is not None or function.name.startswith(("0x", "[unknown]"))
-                reason: Reason = "library" if is_system(function) else "no symbols" if has_no_symbol else "no file"
-                if reason == "no file" and is_built_in(function, self.profile):
-                    reason = "built in"
-                self._add(function.binary or "", frames, visitor, Resolution(reason=reason))
+            function = self.profile.functions[index]
+            evidence = NameEvidence(
+                profile=self.profile,
+                function=function,
+                defined_in=definitions.get(index, []),
+                has_frames_in_files=self.profile.function_files[index] is not None,
+            )
+            resolution: Resolution = decide(NAME_RULES, evidence).result
+            what = function.name if evidence.defined_in else function.binary or ""
+            self._assign(what, list(visit.lines), [visit].copy, resolution)
 
-    def _follow_source_map(self, path: Path) -> None:
-        def read(file: Path) -> str | None:
-            self.past.keep([DocumentId(file)])
-            return self._text(file)
+    def _assign(
+        self, what: str, frames: list[int], make_visits: Callable[[], list[Visit]], resolution: Resolution
+    ) -> None:
+        """Give the frames to the chosen file, or note why there is none. `what` names them in that note."""
+        # Both files get the figures, and the frames' key is that of the last.
+        for path in (resolution.original, resolution.path):
+            if path:
+                file = self._reach(path)
+                file.visit_makers.append(make_visits)
+                file.ran_here |= resolution.ran_here
+                self.document_keys[frames] = file.key
+        if resolution.path is None and resolution.reason:
+            self._refused[Unplaced(what, resolution.reason, resolution.candidates)] += frames
 
-        source_map = SourceMap.of(path, self._text(path) or "", read)
-        if source_map is None:
+    def _reach(self, path: Path) -> ReachedFile:
+        document = DocumentId(path)
+        if document not in self._reached:
+            self._reached[document] = ReachedFile(
+                document=document,
+                key=len(self._reached),
+                is_mine=self.files.is_mine(path),
+                profiled_text=self.profiled_text,
+                frame_count=len(self.profile.frames),
+            )
+        return self._reached[document]
+
+    def _follow_source_map(self, file: ReachedFile) -> None:
+        """If the file was generated and has a source map, give its frames to its sources too."""
+        path = file.document.path
+        language = language_of(path)
+        if language is None or not language.has_source_maps:
             return
         # The map belongs to the generated text as it was first seen, whatever git has.
-        visits = self._files[path].visits()
-        generated = anchor(visits, Outline(self._text(path) or "", language_of(path)))
-        originals = source_map.translate(visits, generated)
-        frames = {source: [frame for visit in found for frame in visit.lines] for source, found in originals.items()}
-        for original in self._resolve(originals, frames.__getitem__, source_map.contents):
-            self._files[original].doubtful |= generated.doubtful
-            self._files[original].inlined |= generated.inlined
+        text = self._text(path) or ""
+        source_map = find_source_map(path, text, self._keep_and_read)
+        if source_map is None:
+            return
+        visits = file.visits()
+        generated = anchor(visits, Outline(text, language))
+        originals = original_visits(source_map, visits, generated)
+
+        def frames_in(source: str) -> list[int]:
+            return [frame for visit in originals[source] for frame in visit.lines]
+
+        for original in self._choose_files_by_path(originals, frames_in, source_map.contents):
+            original.doubtful |= generated.doubtful
+            original.inlined |= generated.inlined
+
+    def _keep_and_read(self, path: Path) -> str | None:
+        self.profiled_text.keep([DocumentId(path)])
+        return self._text(path)
+
+
+def _stem(recorded: str) -> str:
+    """A file's name up to the first dot, or up to the `$` that starts the name of a nested class."""
+    return re.split(r"[.$]", base_name(recorded))[0].casefold()

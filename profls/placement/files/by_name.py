@@ -1,12 +1,13 @@
-"""Finds functions that were recorded without a file, where their qualified name leaves no doubt."""
+"""Searches the workspace for the definitions of functions that were recorded without a file."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from profls.documents.outline import Definition, Outline
-from profls.languages import language_of
+from profls.documents.definitions import Definition
+from profls.documents.outline import Outline
+from profls.languages import Language, language_of
 from profls.languages.names import Name
 from profls.model import Function, Profile
 from profls.placement.files.index import SourceIndex
@@ -17,65 +18,80 @@ _SYSTEM_BINARY = re.compile(
     r"|(^|/)(vmlinux|libc|libm|ld|libstdc\+\+|libgcc_s|libpthread|libjvm|(lib)?python[\d.]*|node)([.-][\w.-]*)?$",
     re.IGNORECASE,
 )
-_ALWAYS_FILES = ("cpuprofile", "heapprofile", "pstats")
-_MOST_TEXT = 64 << 20
+_MOST_CHARACTERS_SEARCHED = 64 << 20
 
 
 def is_system(function: Function) -> bool:
+    """Whether the function is in the kernel, a system library or a language's runtime."""
     return bool(function.binary and _SYSTEM_BINARY.search(function.binary))
 
 
 def is_built_in(function: Function, profile: Profile) -> bool:
-    """Where a runtime's functions have files, one without is its own: V8's `map` is not the workspace's."""
-    return not function.binary and not function.module and (profile.has_scripts or profile.format in _ALWAYS_FILES)
+    """Where a program's functions have files, one without is the runtime's: V8's `map` is not the workspace's."""
+    if function.binary or function.module:
+        return False
+    return profile.has_scripts or profile.traits.functions_have_files
 
 
 def find_by_name(
     profile: Profile, visits: Mapping[int, Visit], files: SourceIndex, text: Callable[[Path], str | None]
 ) -> dict[int, list[Path]]:
-    """For each function, a path for every definition that its name could mean."""
+    """For each function, a path for every definition that its name could mean. Both are by the function's index."""
     wanted: dict[str, list[int]] = defaultdict(list)
     for index, visit in visits.items():
-        function = profile.functions[index]
-        if (
-            visit.name.kind == "named"
-            and function.address is None
-            and not (is_built_in(function, profile) or visit.name.is_standard or is_system(function))
-        ):
+        if _may_be_in_workspace(profile.functions[index], visit.name, profile):
             wanted[visit.name.simple].append(index)
-    found, budget = defaultdict(list), _MOST_TEXT
-    for path in files if wanted else ():
+    if not wanted:
+        return {}
+
+    found = defaultdict(list)
+    characters_searched = 0
+    for path in files:
         language = language_of(path)
-        content = (text(path) or "") if language else ""
-        if (budget := budget - len(content)) < 0:
-            return {}  # the rest may hold a second definition
-        if not language or wanted.keys().isdisjoint(re.findall(r"\w+", content)):
+        if language is None:
+            continue
+        content = text(path) or ""
+        characters_searched += len(content)
+        if characters_searched > _MOST_CHARACTERS_SEARCHED:
+            return {}  # The other files may hold a second definition of any name.
+        if wanted.keys().isdisjoint(re.findall(r"\w+", content)):
             continue
         outline = Outline(content, language)
         for definition in outline.definitions:
             for index in wanted.get(definition.name, ()):
-                name, is_native = visits[index].name, bool(profile.functions[index].binary)
-                if _is_qualified_as(name, definition, outline, path, is_native):
+                name = visits[index].name
+                if name.qualifiers:
+                    agrees = _qualifiers_agree(name.qualifiers, definition, outline, language, path)
+                else:
+                    agrees = _may_be_unqualified(profile.functions[index], definition, language)
+                if agrees:
                     found[index].append(path)
     return found
 
 
-def _is_qualified_as(name: Name, definition: Definition, outline: Outline, path: Path, is_native: bool) -> bool:
-    assert outline.language
-    qualifiers, scope = name.qualifiers, definition.scope
-    if not qualifiers:
-        # A symbol is spelled in full, so one without qualifiers is a C function or a global one of C++.
-        return not is_native or (outline.language.name in ("c", "cpp") and not scope)
-    shared = min(len(qualifiers), len(scope))
-    if shared and qualifiers[-shared:] != scope[-shared:]:
+def _may_be_in_workspace(function: Function, name: Name, profile: Profile) -> bool:
+    if name.kind != "named" or function.address is not None:
         return False
-    outer = qualifiers[: len(qualifiers) - shared]
+    return not (is_built_in(function, profile) or name.is_standard or is_system(function))
+
+
+def _may_be_unqualified(function: Function, definition: Definition, language: Language) -> bool:
+    """A binary's symbol is spelled in full, so one without qualifiers is that of a global function."""
+    if not function.binary:
+        return True
+    return language.has_bare_symbols and not definition.scope
+
+
+def _qualifiers_agree(
+    qualifiers: tuple[str, ...], definition: Definition, outline: Outline, language: Language, path: Path
+) -> bool:
+    """The inner qualifiers must be the definition's scopes, and the outer ones must name its package or file."""
+    inner_count = min(len(qualifiers), len(definition.scope))
+    if inner_count and qualifiers[-inner_count:] != definition.scope[-inner_count:]:
+        return False
+    outer = qualifiers[: len(qualifiers) - inner_count]
     if not outer:
         return True
     if outline.package:
         return list(outer[-len(outline.package) :]) == outline.package
-    if outline.language.name == "rust" and path.stem in ("main", "lib"):
-        return len(outer) == 1
-    if outline.language.name in ("c", "cpp"):
-        return f"using namespace {'::'.join(outer)};" in outline.text
-    return outer[-1] == (path.parent.name if path.stem in ("mod", "__init__", "index") else path.stem)
+    return language.is_module_named(outer, path, outline.text)

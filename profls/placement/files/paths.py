@@ -6,23 +6,23 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-DEPENDENCY_FOLDERS = frozenset(["node_modules", "site-packages", "dist-packages", "vendor", "bower_components"])
+from profls.languages import LANGUAGES
 
-_LIBRARY = re.compile(
-    r""".*(?:^|/)(?:
-        site-packages | dist-packages | node_modules | vendor | pkg/mod | rustc/[0-9a-f]+ | rustlib/src/rust
-        | registry/src/[^/]+ | gems/[^/]+-\d[^/]*
-        | lib(?:64)?/(?:python|pypy)[\d.]+t? | (?:python|anaconda|miniconda|miniforge)\d*/lib
-        | envs/[^/]+/lib
-        | checkouts/[^/]+ | lib/ruby/[\d.]+
-        | usr/(?:local/)?include | (?:usr/local|usr/lib|opt|toolchain@[^/]+|libexec)/go(?:-[\d.]+)?/src
-    )/(.+)""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_TAGGED = re.compile(r"(?:hg|git):[^:]+:(.+):\w+|(?:cargo:[^:]+|gem|rubylib):[^:]+:(.+)")
-_URL = re.compile(r"([a-z][\w+.-]+)://([^/]*)([^?#]*).*", re.IGNORECASE)
-_JVM_RUNTIME = re.compile(r"(java|javax|jdk|sun|com/sun)/[\w/$-]+|.*\$\$Lambda.*")
-_BUILT_IN = re.compile(r"<.*>|\[.*\]|~|\?+|(node|ext|bun|php|wasm|native|internal|data|blob|eval|evalmachine)[:.].*")
+DEPENDENCY_FOLDERS = frozenset(folder for language in LANGUAGES for folder in language.dependency_folders)
+
+_LIBRARY_FOLDER = "|".join(pattern for language in LANGUAGES for pattern in language.library_paths)
+_LIBRARY = re.compile(rf".*(?:^|/)(?:{_LIBRARY_FOLDER})/(?P<in_library>.+)", re.IGNORECASE)
+_PART_OF_RUNTIME = re.compile("|".join(pattern for language in LANGUAGES for pattern in language.built_in_paths))
+_PSEUDO_FILE = re.compile(r"<.*>|\[.*\]|~|\?+|(node|ext|bun|php|wasm|native|internal|data|blob|eval|evalmachine)[:.].*")
+# `data.py` and `node.js` are files, although they start as pseudo-files do.
+_PLAIN_FILE_NAME = re.compile(r"\w+\.\w{1,4}")
+# The Firefox formats tag a file with its origin: `git:HOST/REPO:PATH:COMMIT`, `cargo:REGISTRY:CRATE:PATH`.
+_TAGGED = re.compile(r"(?:hg|git):[^:]+:(?P<in_repository>.+):\w+|(?:cargo:[^:]+|gem|rubylib):[^:]+:(?P<in_library>.+)")
+_URL = re.compile(r"(?P<scheme>[a-z][\w+.-]+)://(?P<host>[^/]*)(?P<path>[^?#]*).*", re.IGNORECASE)
+# A bundler may put the name of a layer before the path: `/(app-pages)/src/a.ts`.
+_SERVER_PREFIX = re.compile(r"^/+(\([\w-]+\)/)?")
+_BEFORE_DRIVE = re.compile(r"^(/|//\?/)(?=[A-Za-z]:/)")
+_DRIVE = re.compile(r"[A-Za-z]:/")
 
 
 class RecordedPath(NamedTuple):
@@ -40,31 +40,53 @@ class RecordedPath(NamedTuple):
 
 
 def parse_path(recorded: str) -> RecordedPath | None:
-    """None for what is no file: `<frozen os>`, `node:fs`."""
-    text, is_tagged_library = recorded.replace("\\", "/"), False
+    """None for what is no file, such as `<frozen os>` or `node:fs`."""
+    text = recorded.replace("\\", "/")
+    is_tagged_library = False
     if tagged := _TAGGED.fullmatch(text):
-        text, is_tagged_library = tagged[1] or tagged[2], bool(tagged[2])
-    elif (
-        _JVM_RUNTIME.fullmatch(text)
-        or (_BUILT_IN.fullmatch(text) and not re.fullmatch(r"\w+\.\w{1,4}", text))
-        or "\0" in text
-    ):
+        text = tagged["in_repository"] or tagged["in_library"]
+        is_tagged_library = bool(tagged["in_library"])
+    elif _is_no_file(text):
         return None
     elif url := _URL.fullmatch(text):
-        text = unquote(url[3])
-        if url[1] != "file" or url[2] not in ("", "localhost"):
-            # A server's path is relative to a folder that we do not know, except for Vite's /@fs/.
-            text = text[4:] if text.startswith("/@fs/") else re.sub(r"^/+(\([\w-]+\)/)?", "", text)
-    text = re.sub(r"^(/|//\?/)(?=[A-Za-z]:/)", "", text)
-    on_drive, on_share = re.match(r"[A-Za-z]:/", text) is not None, text.startswith("//")
+        text = _path_of_url(url)
+
+    text = _BEFORE_DRIVE.sub("", text)
+    is_on_drive = _DRIVE.match(text) is not None
+    is_on_share = text.startswith("//")
     text = posixpath.normpath(text)
     parts = tuple(part for part in text.split("/") if part not in ("", ".", ".."))
     if not parts:
         return None
-    library = _LIBRARY.fullmatch(text)
-    in_library = tuple(library[1].split("/")) if library else None
-    if is_tagged_library or (in_library is None and any("@v" in part for part in parts[:-1])):
-        in_library = parts
-    # Looking at a network share would touch the network.
-    absolute = text if (on_drive or text.startswith("/")) and not on_share else None
-    return RecordedPath(parts, absolute, in_library, on_drive or "\\" in recorded)
+    # A path on a network share does not count as whole, because looking at it would touch the network.
+    is_whole = (is_on_drive or text.startswith("/")) and not is_on_share
+    return RecordedPath(
+        parts=parts,
+        absolute=text if is_whole else None,
+        in_library=parts if is_tagged_library else _in_library(text, parts),
+        ignores_case=is_on_drive or "\\" in recorded,
+    )
+
+
+def _is_no_file(text: str) -> bool:
+    if "\0" in text or _PART_OF_RUNTIME.fullmatch(text):
+        return True
+    return bool(_PSEUDO_FILE.fullmatch(text)) and not _PLAIN_FILE_NAME.fullmatch(text)
+
+
+def _path_of_url(url: re.Match[str]) -> str:
+    path = unquote(url["path"])
+    if url["scheme"] == "file" and url["host"] in ("", "localhost"):
+        return path
+    if path.startswith("/@fs/"):  # Vite serves a file under its absolute path.
+        return path.removeprefix("/@fs")
+    # A server's path is relative to a folder that the profile does not name.
+    return _SERVER_PREFIX.sub("", path)
+
+
+def _in_library(text: str, parts: tuple[str, ...]) -> tuple[str, ...] | None:
+    if library := _LIBRARY.fullmatch(text):
+        return tuple(library["in_library"].split("/"))
+    if any(language.is_library_path(parts) for language in LANGUAGES):
+        return parts
+    return None

@@ -1,42 +1,63 @@
-"""Source maps: from a position in generated JavaScript to one in the text it was made from."""
+"""Reads source maps, which take a position in generated JavaScript to one in the text that it was made from."""
 
 import base64
 import os
 import re
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import msgspec
 import numpy as np
 
 from profls.documents.text import normalise
-from profls.languages.names import Name
-from profls.model import Ints
-from profls.placement.lines.anchors import Anchors
-from profls.placement.visits import Visit
+from profls.model import NONE, Ints
 
+_URL_MARKER = "# sourceMappingURL="
+_REMOTE_URL = re.compile(r"[/\\]{2}|[a-z]+:")
+
+# A map is a list of segments. Decoded, each is a row with these columns, which all count from 0.
+_LINE = 0
+_COLUMN = 1
+_SOURCE = 2
+_ORIGINAL_LINE = 3
+_ORIGINAL_COLUMN = 4
+_ROW_WIDTH = 5
+
+# In the text of a map, a segment with a source has these many numbers: all of the columns above but the line.
+_NUMBERS_WITH_SOURCE = 4
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+_DIGIT_BITS = 5
+_CONTINUES = 1 << _DIGIT_BITS
+# A valid number has 32 bits. Limiting the shift keeps a damaged one from overflowing.
+_MOST_SHIFT = 35
 
 
-class _Offset(msgspec.Struct):
+class _SectionOffset(msgspec.Struct):
     line: int
     column: int
 
 
-class _Section(msgspec.Struct):
-    offset: _Offset
-    map: "_Map"
+class _MapSection(msgspec.Struct):
+    offset: _SectionOffset
+    map: "_MapFile"
 
 
-class _Map(msgspec.Struct, rename="camel"):
+class _MapFile(msgspec.Struct, rename="camel"):
     mappings: str = ""
     sources: list[str | None] = []
     sources_content: list[str | None] | None = None
     source_root: str | None = None
-    sections: list[_Section] = []
+    sections: list[_MapSection] = []
+
+
+class OriginalPosition(NamedTuple):
+    """The line and the column count from 1."""
+
+    source: str
+    line: int
+    column: int
 
 
 class SourceMap:
@@ -44,107 +65,125 @@ class SourceMap:
         self.sources: list[str] = []
         """Each as a producer might have recorded it: a path on this machine, or a URL."""
         self.contents: dict[str, str] = {}
-        top = msgspec.json.decode(text, type=_Map)
-        parts = []
-        for section in top.sections or [_Section(_Offset(0, 0), top)]:
-            rows = _decode(section.map.mappings)
-            rows = rows[rows[:, 2] < len(section.map.sources)]
-            rows[rows[:, 0] == 0, 1] += section.offset.column
-            rows[:, 0] += section.offset.line
-            rows[rows[:, 2] >= 0, 2] += len(self.sources)
-            parts.append(rows)
-            root = section.map.source_root
-            names = [f"{root.removesuffix('/')}/{name}" if root else name or "" for name in section.map.sources]
-            names = [name if "://" in name else os.path.normpath(folder / unquote(name)) for name in names]
-            self.sources += names
-            contents = zip(names, section.map.sources_content or (), strict=False)
-            self.contents |= {name: normalise(content) for name, content in contents if content}
-        rows = np.concatenate(parts)
-        self._rows = rows[np.lexsort((rows[:, 1], rows[:, 0]))]
+        """The texts of the sources that the map includes."""
+        whole = msgspec.json.decode(text, type=_MapFile)
+        sections = whole.sections or [_MapSection(_SectionOffset(line=0, column=0), whole)]
+        segments = np.concatenate([self._read_section(section, folder) for section in sections])
+        self._segments = segments[np.lexsort((segments[:, _COLUMN], segments[:, _LINE]))]
 
-    @staticmethod
-    def of(path: Path, text: str, read: Callable[[Path], str | None]) -> "SourceMap | None":
-        """The map that a generated file names, or that lies beside it. A remote one is not fetched."""
-        marker = text.rfind("# sourceMappingURL=")
-        url = text[marker:].split("=", 1)[1].split("\n")[0].strip() if marker >= 0 else f"{path.name}.map"
-        try:
-            if url.startswith("data:"):
-                header, _, data = url.partition(",")
-                return SourceMap(base64.b64decode(data).decode() if "base64" in header else unquote(data), path.parent)
-            if re.match(r"[/\\]{2}|[a-z]+:", url):
-                url = f"{path.name}.map"
-            file = Path(os.path.normpath(path.parent / unquote(url.split("?")[0])))
-            content = read(file)
-            return SourceMap(content, file.parent) if content else None
-        except (ValueError, OverflowError, RecursionError):
-            return None
+    def _read_section(self, section: _MapSection, folder: Path) -> Ints:
+        """Add the section's sources, and return its segments as those of the whole map."""
+        segments = _decode_segments(section.map.mappings)
+        segments = segments[segments[:, _SOURCE] < len(section.map.sources)]
+        segments[segments[:, _LINE] == 0, _COLUMN] += section.offset.column
+        segments[:, _LINE] += section.offset.line
+        segments[segments[:, _SOURCE] >= 0, _SOURCE] += len(self.sources)
 
-    def translate(self, visits: Sequence[Visit], generated: Anchors) -> dict[str, list[Visit]]:
-        """The visits to each original source, given how these lie in the generated text."""
-        found = defaultdict(list)
-        for visit in visits:
-            by_source: dict[str, dict[int, int]] = defaultdict(dict)
-            start = None
-            if visit.name.kind != "top level":  # a function that the compiler made up is known by its first line
-                start = self._position(visit.start, visit.column) or self._position(visit.start + 1, 1)
-            # A map for another build would give plausible but wrong places: then only the name is left to go by.
-            trusted = generated.doubtful.isdisjoint(visit.lines)
-            for frame in visit.lines:
-                place = self._line(generated.lines.get(frame, 0), generated) if trusted else None
-                if place and (start is None or place[0] == start[0]):
-                    by_source[place[0]][frame] = place[1]
-                elif start:
-                    by_source[start[0]][frame] = 0
-            for source, lines in by_source.items():
-                if start and trusted:
-                    name = Name(visit.name.simple, (), "any")
-                    found[source].append(Visit(visit.recorded_name, name, start[1], start[2], lines))
-                elif trusted or len(visit.name.simple) > 2:
-                    found[source].append(replace(visit, start=0, column=0, lines=lines, ticks=None))
-        return found
+        sources = [_source_path(name, section.map.source_root, folder) for name in section.map.sources]
+        self.sources += sources
+        for source, content in zip(sources, section.map.sources_content or (), strict=False):
+            if content:
+                self.contents[source] = normalise(content)
+        return segments
 
-    def _segments(self, line: int) -> Ints:
-        first, last = np.searchsorted(self._rows[:, 0], [line - 1, line])
-        return self._rows[first:last]
-
-    def _position(self, line: int, column: int) -> tuple[str, int, int] | None:
-        segments = self._segments(line)
+    def position(self, line: int, column: int) -> OriginalPosition | None:
+        """Where a generated position comes from. Lines and columns count from 1."""
+        segments = self._on_line(line)
         if not len(segments):
             return None
-        nearest = max(int(np.searchsorted(segments[:, 1], column - 1, "right")) - 1, 0)
-        _, _, source, original_line, original_column = segments[nearest].tolist()
-        return (self.sources[source], original_line + 1, original_column + 1) if source >= 0 else None
+        at_or_before = int(np.searchsorted(segments[:, _COLUMN], column - 1, "right")) - 1
+        segment = segments[max(at_or_before, 0)]
+        return self._original(segment) if segment[_SOURCE] >= 0 else None
 
-    def _line(self, line: int, generated: Anchors) -> tuple[str, int] | None:
-        """A tick has no column, so it can be placed only if its line was not made of many."""
-        segments = self._segments(line)
-        segments = segments[segments[:, 2] >= 0]
+    def position_of_line(self, line: int, is_indented: bool) -> OriginalPosition | None:
+        """Where a whole generated line comes from.
+
+        None if it was made of several lines, as a minified one is. An indented line is not minified.
+        """
+        segments = self._on_line(line)
+        segments = segments[segments[:, _SOURCE] >= 0]
         if not len(segments):
             return None
-        is_one = (segments[:, 2:4] == segments[0, 2:4]).all() or generated.outline.lines[line - 1][:1].isspace()
-        return (self.sources[segments[0, 2]], int(segments[0, 3]) + 1) if is_one else None
+        origins = segments[:, [_SOURCE, _ORIGINAL_LINE]]
+        has_one_origin = (origins == origins[0]).all()
+        return self._original(segments[0]) if has_one_origin or is_indented else None
+
+    def _on_line(self, line: int) -> Ints:
+        first, end = np.searchsorted(self._segments[:, _LINE], [line - 1, line])
+        return self._segments[first:end]
+
+    def _original(self, segment: Ints) -> OriginalPosition:
+        return OriginalPosition(
+            source=self.sources[segment[_SOURCE]],
+            line=int(segment[_ORIGINAL_LINE]) + 1,
+            column=int(segment[_ORIGINAL_COLUMN]) + 1,
+        )
 
 
-def _decode(mappings: str) -> Ints:
-    """Rows of generated line and column, source (-1 for none), original line and column; all 0-based."""
+def find_source_map(path: Path, text: str, read: Callable[[Path], str | None]) -> SourceMap | None:
+    """The map that a generated file names, or that lies beside it. A remote one is not fetched."""
+    beside = f"{path.name}.map"
+    _, marker, after_marker = text.rpartition(_URL_MARKER)
+    url = after_marker.split("\n")[0].strip() if marker else beside
+    try:
+        if url.startswith("data:"):
+            header, _, data = url.partition(",")
+            return SourceMap(base64.b64decode(data).decode() if "base64" in header else unquote(data), path.parent)
+        if _REMOTE_URL.match(url):
+            url = beside
+        file = Path(os.path.normpath(path.parent / unquote(url.split("?")[0])))
+        content = read(file)
+        return SourceMap(content, file.parent) if content else None
+    except (ValueError, OverflowError, RecursionError):
+        return None
+
+
+def _source_path(name: str | None, root: str | None, folder: Path) -> str:
+    source = f"{root.removesuffix('/')}/{name}" if root else name or ""
+    return source if "://" in source else os.path.normpath(folder / unquote(source))
+
+
+def _decode_segments(mappings: str) -> Ints:
+    """A row for each segment. Its source is NONE if it has none.
+
+    A bundle's map has millions of segments, so each step works on all of them at once. In the text, `;` ends a line
+    and `,` ends a segment. Each number is the difference from the same number of the segment before.
+    """
     text = np.frombuffer(mappings.encode("ascii"), np.uint8)
-    digit_of = np.full(256, -1)
-    digit_of[list(_ALPHABET)] = np.arange(64)
-    is_digit = digit_of[text] >= 0
-    digits = digit_of[text[is_digit]]
+    digit_of_byte = np.full(256, NONE)
+    digit_of_byte[list(_ALPHABET)] = np.arange(len(_ALPHABET))
+    is_digit = digit_of_byte[text] != NONE
+    digits = digit_of_byte[text[is_digit]]
     if not len(digits):
-        return np.zeros((0, 5), np.int64)
-    # Each number is base-32 digits, lowest first, with bit 5 set on all but its last; its lowest bit is the sign.
-    starts = np.flatnonzero(np.append(True, digits[:-1] < 32))
-    place = np.arange(len(digits)) - np.repeat(starts, np.diff(starts, append=len(digits)))
-    raw = np.add.reduceat((digits & 31) << np.minimum(5 * place, 35), starts)
-    numbers = np.append(np.where(raw & 1, -(raw >> 1), raw >> 1), [0, 0, 0])
-    firsts = np.flatnonzero(np.diff(np.cumsum(~is_digit)[is_digit][starts], prepend=-1))
-    has_source = np.diff(firsts, append=len(starts)) >= 4
-    lines = np.cumsum(text == ord(";"))[is_digit][starts[firsts]]
-    # All fields are differences from the segment before; the generated column starts again on each line.
-    columns = np.cumsum(numbers[firsts])
-    line_starts = np.searchsorted(lines, lines)
-    columns -= (columns - numbers[firsts])[line_starts]
-    source, line, column = (np.cumsum(numbers[firsts + field] * has_source) for field in (1, 2, 3))
-    return np.stack([lines, columns, np.where(has_source, source, -1), line, column], axis=1)
+        return np.zeros((0, _ROW_WIDTH), np.int64)
+    first_digits = np.flatnonzero(np.append(True, digits[:-1] < _CONTINUES))
+    numbers = _decode_numbers(digits, first_digits)
+
+    # Numbers with as many separators before them are of one segment.
+    separators_before = np.cumsum(~is_digit)[is_digit][first_digits]
+    first_numbers = np.flatnonzero(np.diff(separators_before, prepend=-1))
+    has_source = np.diff(first_numbers, append=len(numbers)) >= _NUMBERS_WITH_SOURCE
+    lines = np.cumsum(text == ord(";"))[is_digit][first_digits[first_numbers]]
+
+    # The generated column starts again on each line, so the sum over the lines before is taken off.
+    column_steps = numbers[first_numbers]
+    columns = np.cumsum(column_steps)
+    first_on_line = np.searchsorted(lines, lines)
+    columns -= (columns - column_steps)[first_on_line]
+
+    def running_sum(position_in_segment: int) -> Ints:
+        steps = numbers.take(first_numbers + position_in_segment, mode="clip")
+        return np.cumsum(np.where(has_source, steps, 0))
+
+    sources = np.where(has_source, running_sum(1), NONE)
+    return np.stack([lines, columns, sources, running_sum(2), running_sum(3)], axis=1)
+
+
+def _decode_numbers(digits: Ints, first_digits: Ints) -> Ints:
+    """A number's digits come lowest first, and all but the last have the bit `_CONTINUES`. Bit 0 is its sign."""
+    digit_counts = np.diff(first_digits, append=len(digits))
+    places = np.arange(len(digits)) - np.repeat(first_digits, digit_counts)
+    values = (digits & (_CONTINUES - 1)) << np.minimum(_DIGIT_BITS * places, _MOST_SHIFT)
+    with_sign = np.add.reduceat(values, first_digits)
+    magnitudes = with_sign >> 1
+    return np.where(with_sign & 1, -magnitudes, magnitudes)

@@ -1,0 +1,62 @@
+"""What the file rules may know about one recorded path. Whatever needs the disk is worked out on first use."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from profls.languages import language_of
+from profls.placement.files.paths import RecordedPath
+from profls.placement.files.survey import Namesake, Survey, TextFit, real_path
+from profls.placement.visits import Visit
+
+NO_FILE = RecordedPath(parts=(), absolute=None, in_library=None, ignores_case=False)
+"""The path of what is no file, such as `<frozen os>`."""
+
+
+@dataclass(frozen=True)
+class PathEvidence:
+    recorded: str
+    """The path as the profile spells it."""
+    survey: Survey
+
+    def __str__(self) -> str:
+        return self.recorded
+
+    @property
+    def path(self) -> RecordedPath:
+        return self.survey.paths.get(self.recorded, NO_FILE)
+
+    @property
+    def namesakes(self) -> list[Namesake]:
+        return self.survey.namesakes.get(self.recorded, [])
+
+    @property
+    def visits(self) -> Sequence[Visit]:
+        return self.survey.visits(self.recorded)
+
+    @cached_property
+    def local(self) -> Path | None:
+        """The same path on this machine, whether or not a file is there."""
+        return self.path.local()
+
+    @cached_property
+    def original(self) -> Path | None:
+        """The file at that path, if there is one."""
+        return real_path(self.local) if self.local and os.path.isfile(self.local) else None
+
+    @cached_property
+    def in_library(self) -> tuple[str, ...] | None:
+        """As the path's own. An import path in none of the workspace's modules is a library's too."""
+        path = self.path
+        if path.in_library is not None or path.absolute or len(path.parts) <= 1:
+            return path.in_library
+        language = language_of(PurePosixPath(path.parts[-1]))
+        if language and language.import_paths and self.survey.files.modules(language.import_paths):
+            return path.parts
+        return None
+
+    def fit(self, path: Path) -> TextFit:
+        """This parses the file, so a rule asks for it last."""
+        return self.survey.fit(self.recorded, path)

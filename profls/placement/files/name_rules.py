@@ -1,0 +1,68 @@
+"""The rules that decide on the file of a function that was recorded without one.
+
+`NAME_RULES`, at the end, gives their order.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from profls.model import Function, Profile
+from profls.placement.files.by_name import is_built_in, is_system
+from profls.placement.files.resolution import Resolution
+
+
+@dataclass(frozen=True)
+class NameEvidence:
+    profile: Profile
+    function: Function
+    defined_in: list[Path]
+    """A path for every definition in the workspace that the function's name could mean."""
+    has_frames_in_files: bool
+
+    def __str__(self) -> str:
+        return self.function.name
+
+
+def one_definition(evidence: NameEvidence) -> Resolution | None:
+    return Resolution(evidence.defined_in[0].resolve()) if len(evidence.defined_in) == 1 else None
+
+
+def several_definitions(evidence: NameEvidence) -> Resolution | None:
+    if len(evidence.defined_in) <= 1:
+        return None
+    return Resolution(reason="ambiguous", candidates=tuple(dict.fromkeys(evidence.defined_in)))
+
+
+def reported_by_its_path(evidence: NameEvidence) -> Resolution | None:
+    """The path rules have placed its frames or given a reason, so there is nothing to add."""
+    return Resolution() if evidence.has_frames_in_files else None
+
+
+def in_system_library(evidence: NameEvidence) -> Resolution | None:
+    return Resolution(reason="library") if is_system(evidence.function) else None
+
+
+def has_no_symbol(evidence: NameEvidence) -> Resolution | None:
+    function = evidence.function
+    if function.address is not None or function.name.startswith(("0x", "[unknown]")):
+        return Resolution(reason="no symbols")
+    return None
+
+
+def built_into_runtime(evidence: NameEvidence) -> Resolution | None:
+    return Resolution(reason="built in") if is_built_in(evidence.function, evidence.profile) else None
+
+
+def has_no_file(evidence: NameEvidence) -> Resolution:
+    return Resolution(reason="no file")
+
+
+NAME_RULES = (
+    one_definition,
+    several_definitions,
+    reported_by_its_path,
+    in_system_library,
+    has_no_symbol,
+    built_into_runtime,
+    has_no_file,
+)

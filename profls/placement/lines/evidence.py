@@ -1,0 +1,112 @@
+"""What is known about one recorded function and one text, before any line rule runs."""
+
+from dataclasses import dataclass
+
+from profls.documents.outline import Outline
+from profls.placement.visits import Visit
+
+
+@dataclass(frozen=True)
+class FunctionEvidence:
+    visit: Visit
+    outline: Outline
+    candidates: list[int]
+    """The definitions that the recorded name or position could mean, as indices into the outline's."""
+    is_named: bool
+    """The recorded function is neither a closure, top-level code nor generated code."""
+    names_a_scope: bool
+    """It is named, and the text has a class or namespace of that name."""
+    is_exact: bool
+    """The text's language is known, and has neither macros nor inlining."""
+
+    def __str__(self) -> str:
+        return self.visit.recorded_name
+
+    def starting_as_recorded(self, indices: list[int]) -> int | None:
+        """Which of these definitions starts where the recorded function does."""
+        visit = self.visit
+        if not visit.start:
+            return None
+        definitions = self.outline.definitions
+        on_line = [index for index in indices if definitions[index].starts_on(visit.start)]
+        if not on_line:
+            return None
+        if len(on_line) == 1 or not visit.column:
+            return on_line[0]
+        # The column is that of the parameters. So of the functions on this line, it is the last to start before it.
+        column = self.outline.byte_column(visit.start, visit.column - 1)
+        before = [
+            index
+            for index in on_line
+            if definitions[index].start < visit.start or definitions[index].start_column <= column
+        ]
+        return before[-1] if before else on_line[0]
+
+
+def gather_evidence(visit: Visit, outline: Outline) -> FunctionEvidence:
+    is_named = visit.name.kind == "named"
+    return FunctionEvidence(
+        visit=visit,
+        outline=outline,
+        candidates=_candidates(visit, outline),
+        is_named=is_named,
+        names_a_scope=is_named and outline.has_scope(visit.name.simple),
+        is_exact=outline.language is not None and outline.language.is_exact,
+    )
+
+
+def _candidates(visit: Visit, outline: Outline) -> list[int]:
+    if visit.name.kind == "top level":
+        return []
+    by_name = _candidates_by_name(visit, outline)
+    if visit.name.kind == "named" and by_name:
+        return by_name
+    if any(outline.definitions[index].starts_on(visit.start) for index in by_name):
+        return by_name
+    # Runtimes invent names. V8's line and column together are as good as a name.
+    return _with_parameters_as_recorded(visit, outline) or by_name
+
+
+def _candidates_by_name(visit: Visit, outline: Outline) -> list[int]:
+    name = visit.name
+    if name.kind == "any":
+        return list(range(len(outline.definitions)))
+    if name.is_standard:
+        return _in_recorded_scope(visit, outline, outline.definitions_named(name.simple))
+    named = []
+    if name.simple:
+        named = outline.definitions_named(visit.recorded_name) or outline.definitions_named(name.simple)
+    if name.kind == "closure":
+        return named + closures_of(outline)
+    named = named or _properties_with_accessor(name.simple, outline)
+    if name.qualifiers:
+        return _in_recorded_scope(visit, outline, named) or named
+    return named
+
+
+def closures_of(outline: Outline) -> list[int]:
+    return [index for index, definition in enumerate(outline.definitions) if definition.is_closure]
+
+
+def _in_recorded_scope(visit: Visit, outline: Outline, indices: list[int]) -> list[int]:
+    """The definitions whose innermost scope is the recorded name's last qualifier."""
+    return [index for index in indices if outline.definitions[index].scope[-1:] == visit.name.qualifiers[-1:]]
+
+
+def _properties_with_accessor(accessor: str, outline: Outline) -> list[int]:
+    prefixes = outline.language.accessor_prefixes if outline.language else ()
+    for prefix in prefixes:
+        if accessor.startswith(prefix):
+            return outline.definitions_named(accessor.removeprefix(prefix))
+    return []
+
+
+def _with_parameters_as_recorded(visit: Visit, outline: Outline) -> list[int]:
+    if not visit.column:
+        return []
+    column = outline.byte_column(visit.start, visit.column - 1)
+    return [
+        index
+        for index, definition in enumerate(outline.definitions)
+        if definition.parameters == visit.start and definition.parameters_column == column
+    ]

@@ -1,0 +1,147 @@
+"""The rules that put the frames of one recorded function on a text. `LINE_RULES`, at the end, gives their order."""
+
+from dataclasses import replace
+
+from profls.placement.lines.anchoring import Anchoring, Fit, UnparsedFunction
+from profls.placement.lines.evidence import FunctionEvidence, closures_of
+from profls.placement.lines.frames import in_definitions, on_lines
+
+
+def top_level_code(evidence: FunctionEvidence) -> Anchoring | None:
+    """Code that is in no function keeps its lines."""
+    if evidence.visit.name.kind != "top level":
+        return None
+    return on_lines(evidence, outside_bodies=evidence.is_exact)
+
+
+def starts_at_definition(evidence: FunctionEvidence) -> Anchoring | None:
+    """A candidate starts where the recorded function does."""
+    index = evidence.starting_as_recorded(evidence.candidates)
+    return None if index is None else in_definitions(evidence, [index])
+
+
+def wrapper_made_by_compiler(evidence: FunctionEvidence) -> Anchoring | None:
+    """A compiler wraps a function's body, such as an async one's, in a closure. Its frames are that function's."""
+    visit = evidence.visit
+    if visit.name.kind != "any" or visit.name.simple or not evidence.outline.is_code(visit.start):
+        return None
+    owner = evidence.outline.owners[visit.start]
+    return Anchoring(Fit.UNTOLD) if owner is None else in_definitions(evidence, [owner])
+
+
+def moved_function(evidence: FunctionEvidence) -> Anchoring | None:
+    """The only function of this name starts elsewhere. Its lines move by as much, and the text is another."""
+    visit = evidence.visit
+    if not visit.start or not evidence.is_named or len(evidence.candidates) != 1 or evidence.names_a_scope:
+        return None
+    language = evidence.outline.language
+    definition = evidence.outline.definitions[evidence.candidates[0]]
+    start = definition.start if language and language.starts_at_decorators else definition.line
+    return replace(in_definitions(evidence, evidence.candidates, shift=start - visit.start), fit=Fit.MISFITS)
+
+
+def lines_within_definition(evidence: FunctionEvidence) -> Anchoring | None:
+    """Some candidates hold an executing line. In an exact language, that does not outweigh a start that differs."""
+    if evidence.visit.start and evidence.is_exact:
+        return None
+    definitions = evidence.outline.definitions
+    lines = [line for line in evidence.visit.lines.values() if line]
+    holding = [index for index in evidence.candidates if any(definitions[index].holds(line) for line in lines)]
+    return in_definitions(evidence, holding) if holding else None
+
+
+def class_body(evidence: FunctionEvidence) -> Anchoring | None:
+    """A frame with the name of a class runs the class's body or its default constructor."""
+    return on_lines(evidence) if evidence.names_a_scope else None
+
+
+def inlined_into_definition(evidence: FunctionEvidence) -> Anchoring | None:
+    """The function has frames in other files too. So its lines here are those of code that was inlined into it."""
+    if not evidence.is_named or not evidence.candidates or not evidence.visit.elsewhere:
+        return None
+    return replace(on_lines(evidence), definitions=_all_in_only_candidate(evidence))
+
+
+def function_alone(evidence: FunctionEvidence) -> Anchoring | None:
+    """The name is defined, but no recorded line lies in the definition."""
+    if not evidence.is_named or not evidence.candidates:
+        return None
+    has_position = evidence.visit.start or any(evidence.visit.lines.values())
+    return Anchoring(Fit.MISFITS if has_position else Fit.UNTOLD, definitions=_all_in_only_candidate(evidence))
+
+
+def standard_library(evidence: FunctionEvidence) -> Anchoring | None:
+    """The standard library can have inlined only closures from this file. Other lines are a symboliser's mistake."""
+    if not evidence.visit.name.is_standard:
+        return None
+    closures = [evidence.outline.definitions[index] for index in closures_of(evidence.outline)]
+    lines = {
+        frame: line for frame, line in evidence.visit.lines.items() if any(closure.holds(line) for closure in closures)
+    }
+    return Anchoring(Fit.UNTOLD, lines=lines)
+
+
+def closure_with_invented_name(evidence: FunctionEvidence) -> Anchoring | None:
+    """A closure starts where the recorded function does, so the runtime invented the name."""
+    if not _should_be_defined(evidence):
+        return None
+    index = evidence.starting_as_recorded(closures_of(evidence.outline))
+    return None if index is None else replace(in_definitions(evidence, [index]), explains_name=True)
+
+
+def function_made_by_compiler(evidence: FunctionEvidence) -> Anchoring | None:
+    """Go's `init` and V8's `<instance_members_initializer>` stand in no text, but their lines do."""
+    language = evidence.outline.language
+    if language is None or not _should_be_defined(evidence):
+        return None
+    name = evidence.visit.name.simple
+    return on_lines(evidence) if name in language.generated_functions or not name.isidentifier() else None
+
+
+def function_is_gone(evidence: FunctionEvidence) -> Anchoring | None:
+    """The text lacks the function, so none of its lines can be trusted."""
+    return Anchoring(Fit.MISFITS) if _should_be_defined(evidence) else None
+
+
+def start_without_definition(evidence: FunctionEvidence) -> Anchoring | None:
+    """There is no grammar, or a macro made the function. The recorded start is taken as its definition."""
+    visit = evidence.visit
+    if not evidence.is_named or not evidence.outline.is_code(visit.start):
+        return None
+    function = UnparsedFunction(visit.name.simple, visit.start)
+    return replace(on_lines(evidence), unparsed=dict.fromkeys(visit.lines, function))
+
+
+def lines_alone(evidence: FunctionEvidence) -> Anchoring:
+    """Nothing identifies the function."""
+    return on_lines(evidence)
+
+
+def _should_be_defined(evidence: FunctionEvidence) -> bool:
+    """Whether the grammar would have found a function of this name, had the text one."""
+    return evidence.is_exact and evidence.is_named and bool(evidence.outline.definitions)
+
+
+def _all_in_only_candidate(evidence: FunctionEvidence) -> dict[int, int]:
+    """The definition of every frame of the function. Among several candidates, none is chosen."""
+    if len(evidence.candidates) != 1:
+        return {}
+    return dict.fromkeys([*evidence.visit.lines, *evidence.visit.elsewhere], evidence.candidates[0])
+
+
+LINE_RULES = (
+    top_level_code,
+    starts_at_definition,
+    wrapper_made_by_compiler,
+    moved_function,
+    lines_within_definition,
+    class_body,
+    inlined_into_definition,
+    function_alone,
+    standard_library,
+    closure_with_invented_name,
+    function_made_by_compiler,
+    function_is_gone,
+    start_without_definition,
+    lines_alone,
+)
