@@ -31,13 +31,33 @@ def jit_position(name: str) -> JitPosition | None:
     return None
 
 
-def split_group(text: str) -> tuple[str, str | None]:
-    """`name (group)` as its two parts, either of which may hold parentheses. `f(int)` has no group."""
+class GroupedName(NamedTuple):
+    name: str
+    group: str | None
+    """What stood in parentheses after the name: a source position or a binary."""
+
+
+def split_group(text: str) -> GroupedName:
+    """`name (group)` as its two parts. Both may hold parentheses: `f(int) (app (old)/f.c:3)`. `f(int)` has no group."""
     if not text.endswith(")"):
-        return text, None
-    start = close = len(text) - 1
-    while (start := text.rfind("(", 0, start)) >= 0 and (close := text.rfind(")", 0, close)) > start:
-        pass  # each inner `)` takes one more `(`
-    if start < 0 or text[start - 1 : start] not in " \t":
-        return text, None
-    return text[:start].rstrip(), text[start + 1 : -1]
+        return GroupedName(text, None)
+    start = _opening_of_last(text)
+    if start == 0 or (start > 0 and text[start - 1] in " \t"):
+        return GroupedName(text[:start].rstrip(), text[start + 1 : -1])
+    # A path may hold a parenthesis that has no partner.
+    name, opening, group = text[:-1].rpartition(" (")
+    if opening and text.count("(") != text.count(")"):
+        return GroupedName(name, group)
+    return GroupedName(text, None)
+
+
+def _opening_of_last(text: str) -> int:
+    """The offset of the `(` that the text's last character closes, or -1."""
+    opening = len(text) - 1
+    closing = len(text) - 1
+    while True:
+        opening = text.rfind("(", 0, opening)
+        closing = text.rfind(")", 0, closing)
+        if opening < 0 or closing < opening:
+            return opening
+        # A `)` lies between, so this `(` is that one's, and the search goes on.

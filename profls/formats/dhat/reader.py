@@ -8,8 +8,8 @@ import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
+from profls.formats.common.frame_names import split_group
 from profls.formats.common.metrics import PEAK_BYTES, RETAINED_BYTES, named_metric
-from profls.formats.common.parentheses import split_last_parentheses
 from profls.formats.common.stream import ProfileStream
 from profls.formats.dhat import DHAT
 from profls.model import BYTES, SAMPLES, Profile
@@ -70,7 +70,8 @@ def read(source: ProfileStream) -> Profile:
 def _add_frame(builder: StackBuilder, text: str) -> int:
     """`0xADDRESS: NAME (WHERE)`. The address is one in the running process, and of no use afterwards."""
     text = re.sub(r"^0[xX]\w+: ", "", text)
-    name, where = split_last_parentheses(text)
+    name, group = split_group(text)
+    where = group or ""
     if where.startswith("in "):
         return builder.frame(builder.function(name, binary=where.removeprefix("in ")), type="native")
     place = re.fullmatch(r"(.*?):(\d+)(?::\d+)?", where)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from profls.formats.common.parentheses import split_last_parentheses
+from profls.formats.common.frame_names import split_group
 
 _SCRIPT = re.compile(r"(.+?):(\d+)(?::(\d+))?")
 _NATIVE_PLACE = re.compile(r"([^)]*)\)(?: \+ \d+| \((.+):(\d+)\))?")
@@ -32,7 +32,7 @@ def parse_location(text: str, sources: Sequence[str | None] = ()) -> Location:
     bare = text[: suffix.start()] if suffix else text
     if bare == source:  # top-level code, which newer versions give no position
         bare += ":0"
-    name, place = split_last_parentheses(bare)
+    name, place = split_group(bare)
     script = _SCRIPT.fullmatch(place or bare)
     # A label may end in a number too, but does not name a file.
     if not script or not (place or source or re.search(r"[./]|^self-hosted$", script[1])):
