@@ -1,38 +1,45 @@
 """A profile's bytes, with compression, text encodings and the size limits dealt with."""
 
-import codecs
 import io
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from itertools import accumulate, chain
+from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from profls.errors import ProflsError
+from profls.formats.common.compression import Decompression, is_compressed
 from profls.formats.common.head import HEAD_SIZE, Head
-from profls.system import limits
+from profls.system import decoding, limits
 
 _BLOCK_SIZE = 1 << 20
-_GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
-_ENCODINGS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_MAGIC_SIZE = 4
+"""No magic number or byte order mark is longer."""
+# A *bomb* is a small file that expands beyond the size limit. One is suspected when both of these are passed.
+_SUSPECT_EXPANSION = 100
+_SUSPECT_SIZE = 8 << 20
 
 
 class ProfileStream:
+    """Each method reads the file anew, from its start."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._compressed_read = 0
         self.ends_mid_line = False
+        """Set by reading text whose last line has no ending."""
         self.cut_short = False
-        """Set by reading a compressed stream that ends early. The front door adds the warning."""
+        """Set by reading compressed data that ends early. `read_profile` adds the warning."""
+        self._compressed_read = 0
 
     def head(self, asked: bool) -> Head:
+        name = self.path.name
         data = b""
         for block in self._blocks(HEAD_SIZE):
             data += block
             if len(data) > HEAD_SIZE:
-                return Head(data=data[:HEAD_SIZE], is_whole=False, asked=asked, name=self.path.name, tail=self._tail())
-        return Head(data=data, is_whole=True, asked=asked, name=self.path.name)
+                return Head(data=data[:HEAD_SIZE], is_whole=False, asked=asked, name=name, tail=self._tail())
+        return Head(data=data, is_whole=True, asked=asked, name=name)
 
     def whole_head(self) -> Head:
         return Head(data=self.read(), is_whole=True, asked=True, name=self.path.name)
@@ -48,30 +55,36 @@ class ProfileStream:
 
     def blocks(self) -> Iterator[bytes]:
         """The content, streamed in pieces that may end anywhere."""
-        size, is_measured = 0, False
         limits.SIZE.check(self.path.stat().st_size)
+        size = 0
+        is_measured = False
         for block in self._blocks(_BLOCK_SIZE):
-            if not is_measured and size > max(100 * self._compressed_read, 8 << 20) and self._compressed_read:
-                is_measured = True  # measuring a bomb takes seconds, and parsing it minutes
-                for total in accumulate(map(len, ProfileStream(self.path)._blocks(_BLOCK_SIZE))):
-                    limits.SIZE.check(total)
-            limits.SIZE.check(size := size + len(block))
+            if not is_measured and self._may_be_a_bomb(size):
+                self._check_whole_size()  # measuring a bomb takes seconds, and parsing it would take minutes
+                is_measured = True
+            size += len(block)
+            limits.SIZE.check(size)
             yield block
 
     def text_blocks(self) -> Iterator[bytes]:
-        """The content, streamed in pieces of whole lines that end in LF; the file's last line may lack it."""
-        rest = b""
+        """The content, streamed in pieces of whole lines that end in LF. The file's last line may lack it.
+
+        The readers of large text formats work on these bytes, which they never decode as a whole.
+        """
+        unfinished = b""
         for block in self.blocks():
-            if b"\r" in block or rest.endswith(b"\r"):  # a last CR waits for the LF that may follow
-                block, rest = (rest + block).replace(b"\r\n", b"\n"), b""
-                block = block[:-1].replace(b"\r", b"\n") + block[-1:]
-            if end := block.rfind(b"\n") + 1:
-                yield b"".join((rest, memoryview(block)[:end]))
-            rest = block[end:] if end else rest + block
-            limits.LINE.check(len(rest))
-        if rest:
-            self.ends_mid_line = not rest.endswith(b"\r")
-            yield rest.replace(b"\r", b"\n")
+            if b"\r" in block or unfinished.endswith(b"\r"):
+                block = _with_line_feeds(unfinished + block)
+                unfinished = b""
+            end = block.rfind(b"\n") + 1
+            if end:
+                yield b"".join((unfinished, memoryview(block)[:end]))
+                unfinished = b""
+            unfinished += block[end:]
+            limits.LINE.check(len(unfinished))
+        if unfinished:
+            self.ends_mid_line = not unfinished.endswith(b"\r")
+            yield unfinished.replace(b"\r", b"\n")
 
     def lines(self) -> Iterator[str]:
         """The lines of a text format, streamed, without their endings."""
@@ -82,68 +95,51 @@ class ProfileStream:
         if not self.path.is_file():
             return False
         with self.path.open("rb") as file:
-            return not file.read(4).startswith((_GZIP, _ZSTD, *_ENCODINGS))
+            start = file.read(_MAGIC_SIZE)
+        return not is_compressed(start) and not decoding.has_byte_order_mark(start)
+
+    def _may_be_a_bomb(self, size: int) -> bool:
+        return self._compressed_read > 0 and size > max(_SUSPECT_EXPANSION * self._compressed_read, _SUSPECT_SIZE)
+
+    def _check_whole_size(self) -> None:
+        size = 0
+        for block in ProfileStream(self.path)._blocks(_BLOCK_SIZE):
+            size += len(block)
+            limits.SIZE.check(size)
 
     def _blocks(self, size: int) -> Iterator[bytes]:
+        """Without the size limit. Content with a byte order mark is turned into UTF-8; any other may be binary."""
         if not stat.S_ISREG(self.path.stat().st_mode):  # a pipe would block, and cannot be read twice
             raise ProflsError("not a regular file")
         with self.path.open("rb") as file:
-            magic = file.read(4)
-            file.seek(0)
-            if magic.startswith(_GZIP):
-                blocks = self._gunzip(file, size)
-            elif magic == _ZSTD:
-                blocks = self._unzstd(file)
-            else:
-                blocks = iter(partial(file.read, size), b"")
+            blocks = self._decompressed(file, size)
             first = next(blocks, b"")
             blocks = chain([first], blocks)
-            encoding = next((name for mark, name in _ENCODINGS.items() if first.startswith(mark)), None)
-            yield from map(str.encode, codecs.iterdecode(blocks, encoding, "replace")) if encoding else blocks
+            if decoding.has_byte_order_mark(first):
+                blocks = (text.encode() for text in decoding.decode_blocks(blocks))
+            yield from blocks
 
-    def _gunzip(self, file: BinaryIO, size: int) -> Iterator[bytes]:
-        from isal import igzip_lib  # several times as fast as zlib
-
-        def inflate(member: Any, data: bytes) -> Iterator[bytes]:
-            yield member.decompress(data, size)
-            while not (member.eof or member.needs_input):
-                yield member.decompress(b"", size)
-
-        start = partial(igzip_lib.IgzipDecompressor, flag=igzip_lib.DECOMP_GZIP)
-        return self._decompress(file, HEAD_SIZE, start, inflate, igzip_lib.IsalError)
-
-    def _unzstd(self, file: BinaryIO) -> Iterator[bytes]:
-        import zstandard
-
-        # It has no bound on its output, so feed it little: zstd expands at most 32,768-fold.
-        start = zstandard.ZstdDecompressor().decompressobj
-        return self._decompress(
-            file, 1024, start, lambda frame, data: iter([frame.decompress(data)]), zstandard.ZstdError
-        )
-
-    def _decompress(
-        self,
-        file: BinaryIO,
-        step: int,
-        start: Callable[[], Any],
-        feed: Callable[[Any, bytes], Iterator[bytes]],
-        damaged: Any,
-    ) -> Iterator[bytes]:
-        """All members of a compressed file, as far as they are there."""
-        member, data = None, b""
-        while data := data or file.read(step):
-            if member is None and not (data := data.lstrip(b"\0")):  # padding after a member
-                continue
-            member, self._compressed_read = member or start(), file.tell()
-            try:
-                yield from filter(None, feed(member, data))
-            except damaged as error:
-                raise ProflsError(f"its compressed data is damaged ({error})") from None
-            member, data = (None, member.unused_data) if member.eof else (member, b"")
-        self.cut_short = member is not None
+    def _decompressed(self, file: BinaryIO, size: int) -> Iterator[bytes]:
+        start = file.read(_MAGIC_SIZE)
+        file.seek(0)
+        if not is_compressed(start):
+            yield from iter(partial(file.read, size), b"")
+            return
+        decompression = Decompression(file)
+        for block in decompression.blocks(size):
+            self._compressed_read = file.tell()
+            yield block
+        self.cut_short = decompression.cut_short
 
     def _tail(self) -> bytes:
         """The file's last bytes as stored: of use where it is plain text, and harmless where it is not."""
         with self.path.open("rb") as file:
-            file.seek(max(0, file.seek(0, io.SEEK_END) - HEAD_SIZE))
+            size = file.seek(0, io.SEEK_END)
+            file.seek(max(0, size - HEAD_SIZE))
             return file.read(HEAD_SIZE)
+
+
+def _with_line_feeds(text: bytes) -> bytes:
+    """Turns CRLF and CR into LF. A last CR stays, because the next block may start with its LF."""
+    text = text.replace(b"\r\n", b"\n")
+    return text[:-1].replace(b"\r", b"\n") + text[-1:]

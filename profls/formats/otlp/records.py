@@ -1,13 +1,14 @@
 """The collector's binary framing: each record is a big-endian length, and then a message that may be zstd."""
 
+import io
 from collections.abc import Iterator
 
 from profls.errors import ProflsError
+from profls.formats.common.compression import ZSTD_MAGIC, Decompression
 from profls.formats.common.head import HEAD_SIZE
 
 LENGTH_SIZE = 4
 
-_ZSTD = b"\x28\xb5\x2f\xfd"
 _LOWEST_KEY = 8
 """The first byte of a protobuf message is at least this."""
 _RECORDS_EXAMINED = 8
@@ -36,14 +37,6 @@ def first_messages(head: bytes) -> Iterator[bytes]:
 
 def message_pieces(payload: bytes) -> Iterator[bytes]:
     """The message of a record, in pieces, so that the caller can stop one that expands without bound."""
-    if not payload.startswith(_ZSTD):
-        yield payload
-        return
-    import zstandard
-
-    reader = zstandard.ZstdDecompressor().stream_reader(payload, read_across_frames=True)
-    try:
-        while part := reader.read(HEAD_SIZE):
-            yield part
-    except zstandard.ZstdError as error:
-        raise ProflsError(f"its compressed data is damaged ({error})") from None
+    if payload.startswith(ZSTD_MAGIC):
+        return Decompression(io.BytesIO(payload)).blocks(HEAD_SIZE)
+    return iter([payload])

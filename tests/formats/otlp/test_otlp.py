@@ -1,13 +1,13 @@
 import json
 
 import pytest
-import zstandard
 
 from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
 from profls.model import Span, Thread
 from tests.support.figures import FIXTURES, figures, read, total
 from tests.support.proto import Fixed, message
+from tests.support.zstd import zstd
 
 PROTO, JSON = ((FIXTURES / "otlp" / name).read_bytes() for name in ("v1.10.pb", "depot.json"))
 STRINGS = ("", "samples", "count", "leaf", "root", "a.py", "python", "profile.frame.type", "cpu", "ns")
@@ -124,8 +124,8 @@ def test_old_json(tmp_path):
     [
         framed(PROTO, SPANS, PROTO),
         framed(SPANS, PROTO, PROTO),
-        framed(*map(zstandard.compress, (PROTO, JSON))),
-        zstandard.compress(framed(PROTO)) * 2,
+        framed(*map(zstd.compress, (PROTO, JSON))),
+        zstd.compress(framed(PROTO)) * 2,
         b'{"resourceSpans":[]}\n' + JSON + b"\r\n\r\n" + JSON,
         b"\n" + (json.dumps(json.loads(JSON), indent=2, sort_keys=True) + "\n").encode() * 2,
     ],
