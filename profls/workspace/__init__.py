@@ -1,1 +1,1 @@
-"""Finds, watches and loads profiles, and answers questions about them on the source. It knows no LSP."""
+"""Finds, watches and loads profiles, and makes the snapshots that queries read. It knows no LSP."""

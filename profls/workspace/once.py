@@ -1,21 +1,27 @@
-"""Makes the snapshot that a single command reads."""
+"""Makes the snapshot that a single command reads.
+
+A plain table needs none of the source, so all that deals with the workspace is imported only when it is used.
+"""
 
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from profls.errors import ProflsError
 from profls.system import programs
-from profls.workspace.loading.loaded import Load, Loaded, profiles_in
+from profls.workspace.loading.loaded import Loaded, profiles_in
 from profls.workspace.loading.runs import group_runs
 from profls.workspace.recording import Recording
 from profls.workspace.snapshot import Pins, Snapshot
 
 if TYPE_CHECKING:
-    from profls.workspace.workspace import Workspace
+    from profls.workspace.project import Project
+
+_LoadIn: TypeAlias = Callable[[Path, Sequence[Path]], Loaded]
+_Tell: TypeAlias = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -34,55 +40,85 @@ class Wanted:
     the newest profiles if none is named."""
 
 
-def read_once(wanted: Wanted, load: Callable[[Path, Sequence[Path]], Loaded], tell: Callable[[str], None]) -> Snapshot:
+def read_once(wanted: Wanted, load: _LoadIn, tell: _Tell) -> Snapshot:
     """`load` reads a file, given the workspace's folders. `tell` shows a warning to the user."""
     root = wanted.root or Path.cwd()
+    if wanted.as_editor:
+        return _read_as_editor(wanted, root, load, tell)
+    return _read_named(wanted, root, load, tell)
+
+
+def _read_as_editor(wanted: Wanted, root: Path, load: _LoadIn, tell: _Tell) -> Snapshot:
+    from concurrent.futures import Future
+
+    from profls.workspace.background import AtOnce
+    from profls.workspace.current import Workspace
+
+    _check_is_folder(root)
+    workspace = Workspace([root], {}, _OnlyMessages(tell), AtOnce(load), is_live=False, discovers=not wanted.profiles)
+    snapshot: Future[Snapshot] = Future()
+    workspace.pin(Pins(_absolute(wanted.profiles), _absolute(wanted.baseline)), snapshot)
+    workspace.refresh()
+    return snapshot.result(timeout=0)
+
+
+def _read_named(wanted: Wanted, root: Path, load: _LoadIn, tell: _Tell) -> Snapshot:
+    """Read the named profiles alone. The workspace is scanned only if a query needs the source."""
+    programs.distrust([root])
 
     @cache
-    def workspace() -> "Workspace":
-        from profls.workspace.workspace import Workspace  # slow to import, and a plain table does not need it
+    def project() -> "Project":
+        from profls.workspace.project import Project
 
-        if not root.is_dir():
-            raise ProflsError(f"{root}: there is no such folder")
-        opened = Workspace([root], load, discover=wanted.as_editor and not wanted.profiles)
-        for message in opened.take_messages():
-            tell(message)
-        return opened
-
-    if wanted.as_editor:
-        workspace().pin(Pins(_absolute(wanted.profiles), _absolute(wanted.baseline)))
-        return workspace().refresh()
-    programs.distrust([root])
-    return _read_named(wanted, root, lambda path: load(path, [root]), workspace)
-
-
-def _read_named(wanted: Wanted, root: Path, load: Load, workspace: Callable[[], "Workspace"]) -> Snapshot:
-    """Read the named profiles alone. The workspace is scanned only if a query needs the source."""
+        _check_is_folder(root)
+        return Project([root], {}, load, tell)
 
     def recording_of(paths: Sequence[Path]) -> Recording:
-        files = [load(file) for path in paths for file in profiles_in(path)]
+        files = [load(file, [root]) for path in paths for file in profiles_in(path)]
         # Unless the user says which metric to show, files that measure different things are not merged.
         are_alike = wanted.metric or len({file.profile.metric() for file in files}) == 1
         runs = group_runs(files) if are_alike else [[file] for file in files]
-        return Recording(runs, lambda: workspace().sources(), metric=wanted.metric)
+        return Recording(runs, lambda: project().sources(), metric=wanted.metric)
 
     recording = recording_of(wanted.profiles)
     if wanted.baseline:
         baseline = recording_of(wanted.baseline)
     elif wanted.previous:
-        baseline = _last_runs(recording, workspace())
+        baseline = _last_runs(recording, project())
     else:
         return Snapshot(recordings=(recording,), pins=Pins(wanted.profiles), roots=(root,))
     pins = Pins(wanted.profiles, tuple(file.path for file in baseline.files))
     return Snapshot(recordings=(recording,), baselines={recording: baseline}, pins=pins, roots=(root,))
 
 
-def _last_runs(recording: Recording, workspace: "Workspace") -> Recording:
-    baseline = workspace.last_runs(recording)
+def _last_runs(recording: Recording, project: "Project") -> Recording:
+    project.history.remember(recording)
+    baseline = project.history.baseline(recording, project.sources())
     if baseline is None:
         raise ProflsError(f"no run of this program from before its source changed is known; {recording.name} is kept")
     return baseline
 
 
+def _check_is_folder(root: Path) -> None:
+    if not root.is_dir():
+        raise ProflsError(f"{root}: there is no such folder")
+
+
 def _absolute(paths: Sequence[Path]) -> tuple[Path, ...] | None:
     return tuple(Path(os.path.realpath(path)) for path in paths) or None
+
+
+class _OnlyMessages:
+    """A listener for a command, which waits for the final snapshot and so needs no news of progress."""
+
+    def __init__(self, tell: _Tell) -> None:
+        self._tell = tell
+
+    def on_snapshot(self, snapshot: Snapshot, is_loading: bool) -> None:
+        pass
+
+    def on_loading(self, path: Path) -> None:
+        pass
+
+    def on_message(self, message: str) -> None:
+        self._tell(message)

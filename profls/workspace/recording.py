@@ -1,7 +1,7 @@
 """What is shown as one: the files of a run, or the runs that the user merged."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from threading import Lock
 from typing import TYPE_CHECKING
 
 from profls.analysis.merge import merge_parts, merge_runs
@@ -11,8 +11,15 @@ if TYPE_CHECKING:
     from profls.placement.files.index import SourceIndex
     from profls.placement.placer import Placer
 
+_MOST_NAMES = 2
+"""A recording of more files is named after the first."""
+_EARLIEST_DATE = 1e8
+"""In seconds since 1970. A profile that claims to be older does not count from 1970."""
+
 
 class Recording:
+    """Any thread may read it."""
+
     def __init__(
         self,
         runs: Sequence[Sequence[Loaded]],
@@ -20,23 +27,29 @@ class Recording:
         is_committed: bool = False,
         metric: str | None = None,
     ) -> None:
-        self.runs, self.is_committed, self._sources = runs, is_committed, sources
+        """`sources` is called when the placer is first needed."""
+        self.runs = runs
         self.files = [file for run in runs for file in run]
-        names = [str(run[0].path) for run in runs]
-        names = [name if names.count(name) == 1 else f"{name} ({number})" for number, name in enumerate(names, 1)]
-        parts = [merge_parts([file.profile for file in run]) for run in runs]
-        self.profile = merge_runs(dict(zip(names, parts, strict=True)), metric)
+        self.is_committed = is_committed
+        merged_runs = [merge_parts([file.profile for file in run]) for run in runs]
+        self.profile = merge_runs(dict(zip(_names_of(runs), merged_runs, strict=True)), metric)
+        self._sources = sources
+        self._placer: Placer | None = None
+        # Not cached_property: in Python 3.11 its one lock would make all recordings wait for each other.
+        self._placer_lock = Lock()
 
     @property
     def name(self) -> str:
-        files = sorted(self.files, key=lambda file: self.profile.metric() not in file.profile.metrics)
+        """The files that have the default metric come first."""
+        metric = self.profile.metric()
+        files = sorted(self.files, key=lambda file: metric not in file.profile.metrics)
         names = list(dict.fromkeys(file.path.name for file in files))
-        more = f" ({len(self.runs)} runs)" * (len(self.runs) > 1)
-        return (" + ".join(names) if len(names) < 3 else f"{names[0]} and {len(names) - 1} more") + more
+        name = " + ".join(names) if len(names) <= _MOST_NAMES else f"{names[0]} and {len(names) - 1} more"
+        return f"{name} ({len(self.runs)} runs)" if len(self.runs) > 1 else name
 
     @property
     def key(self) -> str:
-        """Of its newest run, whose source stands for that of all."""
+        """Identifies the content of the newest run, whose source stands for that of all."""
         newest = max(self.runs, key=lambda run: max(file.modified for file in run))
         return " ".join(sorted(file.digest for file in newest))
 
@@ -46,23 +59,42 @@ class Recording:
 
     @property
     def started(self) -> float:
-        """In seconds since 1970: by its own word, else by its files."""
+        """When its newest run began, in seconds since 1970."""
+        return max(min(_start_of(file) for file in run) for run in self.runs)
 
-        def start(file: Loaded) -> float:
-            span = file.profile.span
-            if span and span.clock == "epoch" and span.start > 1e8:
-                return span.start
-            return file.modified - (span.end - span.start if span else 0)
-
-        return max(min(map(start, run)) for run in self.runs)
-
-    @cached_property
+    @property
     def placer(self) -> "Placer":
-        from profls.placement.placer import Placer
-        from profls.placement.profiled_text import (
-            ProfiledText,  # here, so that a plain table needs none of the source layer
-        )
+        if self._placer is None:
+            with self._placer_lock:
+                self._placer = self._placer or self._place()
+        return self._placer
 
-        committed = self.files[0].path if self.is_committed else None
-        past = ProfiledText(self.key, self.started, self.modified, self.profile.revision, committed)
-        return Placer(self.profile, self._sources(), past)
+    def _place(self) -> "Placer":
+        # These are slow to import, and a plain table does not need them.
+        from profls.placement.placer import Placer
+        from profls.placement.profiled_text import ProfiledText
+
+        profiled_text = ProfiledText(
+            key=self.key,
+            time=self.started,
+            written=self.modified,
+            revision=self.profile.revision,
+            committed=self.files[0].path if self.is_committed else None,
+        )
+        return Placer(self.profile, self._sources(), profiled_text)
+
+
+def _names_of(runs: Sequence[Sequence[Loaded]]) -> list[str]:
+    """A different name for each run, for messages."""
+    names = [str(run[0].path) for run in runs]
+    return [name if names.count(name) == 1 else f"{name} ({number})" for number, name in enumerate(names, 1)]
+
+
+def _start_of(file: Loaded) -> float:
+    """By the profile's own word, or else counted back from when its file was written."""
+    span = file.profile.span
+    if span is None:
+        return file.modified
+    if span.clock == "epoch" and span.start > _EARLIEST_DATE:
+        return span.start
+    return file.modified - (span.end - span.start)

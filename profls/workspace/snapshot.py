@@ -18,6 +18,8 @@ class Pins:
 
 @dataclass(frozen=True)
 class FileState:
+    """A profile file, as the user sees it listed."""
+
     path: Path
     format: str | None
     modified: float
@@ -27,7 +29,7 @@ class FileState:
 @dataclass(frozen=True)
 class Snapshot:
     recordings: tuple[Recording, ...] = ()
-    """The active one, then for each other language the newest that touches it."""
+    """The active recording, and then for each language that it has no code of, the newest that has some."""
     baselines: Mapping[Recording, Recording] = field(default_factory=dict)
     files: tuple[FileState, ...] = ()
     pins: Pins = Pins()
@@ -39,8 +41,13 @@ class Snapshot:
     @property
     def compared(self) -> list[str]:
         """The content of the active recording and of its baseline."""
-        pair = [*self.recordings[:1], *(self.baselines[each] for each in self.recordings[:1] if each in self.baselines)]
-        return [file.digest for recording in pair for file in recording.files]
+        if not self.recordings:
+            return []
+        active = self.recordings[0]
+        baseline = self.baselines.get(active)
+        files = [*active.files, *baseline.files] if baseline else active.files
+        return [file.digest for file in files]
 
     def shows_the_same_as(self, other: "Snapshot") -> bool:
+        """Whether the two differ at most in their lists of files."""
         return replace(self, files=other.files) == other

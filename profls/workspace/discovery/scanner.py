@@ -1,70 +1,67 @@
 """Keeps a list of a workspace's files, and tells the profiles among them by their content."""
 
 import os
-import re
 import time
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import NamedTuple
 
 from profls.formats import sniff
+from profls.formats.registry import usual_suffixes
 from profls.system import cache
-from profls.workspace.discovery.skipping import ENVIRONMENT_MARKS, NEVER_PROFILES, SKIPPED_BESIDE, SKIPPED_FOLDERS
+from profls.workspace.discovery.skipping import ENVIRONMENT_MARKS, is_skipped_folder, may_be_profile
+from profls.workspace.discovery.stamps import Stamp, stamp_of
 
-# Named like this, a file that cannot be read is worth a message.
-_PROFILE_NAME = re.compile(
-    r"\.(cpuprofile|heapprofile|pprof|prof|pstats|lprof|folded|collapsed|jfr|speedscope\.json)(\.gz|\.zst)?$"
-)
+_PROFILE_ENDINGS = tuple(suffix + compression for suffix in usual_suffixes() for compression in ("", ".gz", ".zst"))
+"""A file with such a name is worth a message if it cannot be read."""
 _LINK_DEPTH = 4
-"""How far below a linked folder to look: it may lead anywhere."""
-
-
-class Stamp(NamedTuple):
-    """Changes whenever a file's content may have."""
-
-    modified: float
-    size: int
-    changed: int
-    inode: int
-
-
-def stamp_of(path: str | Path) -> Stamp | None:
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return Stamp(status.st_mtime, status.st_size, status.st_ctime_ns, status.st_ino)
-
-
-def may_be_profile(name: str) -> bool:
-    return os.path.splitext(name)[1].lower() not in NEVER_PROFILES
+"""How many levels below a linked folder are searched. A link may lead anywhere."""
+_CLOCK_TICK_SECONDS = 2
+"""The coarsest step of a file system's clock."""
+_RECENT_SECONDS = 60
+_MOST_UNSETTLED = 200
+"""At most this many empty or recent files are looked at in every poll."""
 
 
 @dataclass
 class _Folder:
-    stamp: Stamp | None
-    files: set[str]
-    folders: set[str]
+    path: str
     levels_left: int | None
+    """How many levels below it are searched. None means all, and is for folders that no link leads to."""
+    stamp: Stamp | None = None
+    """None makes the next poll list the folder again."""
+    files: set[str] = field(default_factory=set)
+    folders: set[str] = field(default_factory=set)
+    links: set[str] = field(default_factory=set)
+    """Those of `folders` that are links."""
+
+    def child(self, path: str) -> "_Folder":
+        if path in self.links:
+            return _Folder(path, _LINK_DEPTH)
+        return _Folder(path, None if self.levels_left is None else self.levels_left - 1)
 
 
 class Scanner:
+    """Paths are strings here, because `Path` objects would be too slow for 200,000 files."""
+
     def __init__(self, roots: Sequence[Path], exclude: Sequence[str]) -> None:
         self.roots = roots
         self.profiles: dict[Path, str | None] = {}
-        """The format of each; None for one that only has a profile's name."""
+        """The format of each profile; None for a file that only has a profile's name."""
         self.linked: set[Path] = set()
-        self._patterns = [pattern.removeprefix("./").rstrip("/") for pattern in exclude]
+        """The folders outside the workspace to which its links lead."""
+        self._patterns = [pattern.removeprefix("./").rstrip("/").removeprefix("**/") for pattern in exclude]
         self._cache = os.path.realpath(cache.folder())
         self._folders: dict[str, _Folder] = {}
         self._stamps: dict[str, Stamp] = {}
-        self._unsniffed: set[str] = set()
+        """Of every file that could be a profile."""
+        self._unidentified: set[str] = set()
         self._unsettled: set[str] = set()
         self._come_or_gone: set[str] = set()
         for root in roots:
-            self._walk(str(root), None)
+            self._walk(_Folder(str(root), None))
+        self._come_or_gone.clear()
 
     @property
     def files(self) -> Iterable[str]:
@@ -76,11 +73,13 @@ class Scanner:
 
     @property
     def is_behind(self) -> bool:
-        return bool(self._unsniffed)
+        """Whether `identify` has more to do."""
+        return bool(self._unidentified)
 
     def take_changes(self) -> set[str]:
         """The files that have come or gone since the last call."""
-        changes, self._come_or_gone = self._come_or_gone, set()
+        changes = self._come_or_gone
+        self._come_or_gone = set()
         return changes
 
     def look_at(self, paths: Iterable[str]) -> None:
@@ -93,97 +92,109 @@ class Scanner:
                 folders |= {path, os.path.dirname(path)}
         for path in sorted(folders):
             if folder := self._folders.get(path):
-                self._walk(path, folder.levels_left)
+                self._walk(folder)
 
     def poll(self, thorough: bool) -> None:
-        """Look for changes without being told. A folder's own time shows all but the writes to its files."""
+        """Look for changes without being told. A folder's own stamp shows all of them but the writes to its files."""
         for path, folder in list(self._folders.items()):
             if path in self._folders and stamp_of(path) != folder.stamp:
-                self._walk(path, folder.levels_left)
-        for path in list(self._stamps if thorough else self._unsettled | set(map(str, self.profiles))):
+                self._walk(folder)
+        files = set(self._stamps) if thorough else self._unsettled | set(map(str, self.profiles))
+        for path in files:
             self._look_at_file(path)
 
     def identify(self, seconds: float) -> None:
-        """Read the start of the files that changed, the likeliest first, for about this long."""
+        """Read the start of each file that changed, the likeliest profiles first, for about this long."""
         deadline = time.monotonic() + seconds
-        for path in sorted(self._unsniffed, key=lambda p: ("prof" not in p.lower(), -self._stamps[p].modified)):
+
+        def unlikeliness(path: str) -> tuple[bool, float]:
+            return "prof" not in path.lower(), -self._stamps[path].modified
+
+        for path in sorted(self._unidentified, key=unlikeliness):
             if time.monotonic() > deadline:
                 return
-            self._unsniffed.discard(path)
-            file, stamp = Path(path), self._stamps[path]
-            format = sniff(file) if stamp.size else None
-            if format or file in self.profiles or _PROFILE_NAME.search(path):
-                self.profiles[file] = format or self.profiles.get(file)
-            # Many profilers create their file when they start, and fill it when they end.
-            if len(self._unsettled) < 200 and (not stamp.size or time.time() - stamp.modified < 60):
-                self._unsettled.add(path)
+            self._identify_file(path)
 
-    def _walk(self, top: str, levels_left: int | None) -> None:
-        pending = [(top, levels_left)]
+    def _identify_file(self, path: str) -> None:
+        self._unidentified.discard(path)
+        file = Path(path)
+        stamp = self._stamps[path]
+        format = sniff(file) if stamp.size else None
+        if format or file in self.profiles or path.endswith(_PROFILE_ENDINGS):
+            self.profiles[file] = format or self.profiles.get(file)
+        # Many profilers create their file when they start, and fill it when they end.
+        may_be_filled = not stamp.size or time.time() - stamp.modified < _RECENT_SECONDS
+        if may_be_filled and len(self._unsettled) < _MOST_UNSETTLED:
+            self._unsettled.add(path)
+
+    def _walk(self, top: _Folder) -> None:
+        """List a folder again, and every folder below it that is new."""
+        pending = [top]
         while pending:
-            path, levels_left = pending.pop()
-            old = self._folders.get(path) or _Folder(None, set(), set(), levels_left)
-            new, links = self._list(path, levels_left)
-            self._folders[path] = new
-            for folder in old.folders - new.folders:
-                self._forget(folder)
-            for file in old.files - new.files:
-                self._forget_file(file)
+            folder = pending.pop()
+            old = self._folders.get(folder.path, folder)
+            new = self._list(folder.path, folder.levels_left)
+            self._folders[new.path] = new
+            for path in old.folders - new.folders:
+                self._forget_folder(path)
+            for path in old.files - new.files:
+                self._forget_file(path)
             self._come_or_gone |= new.files - old.files
-            for file in filter(may_be_profile, new.files):
-                self._look_at_file(file)
-            for folder in new.folders - old.folders:
-                below = None if levels_left is None else levels_left - 1
-                pending.append((folder, _LINK_DEPTH if folder in links else below))
+            for path in filter(may_be_profile, new.files):
+                self._look_at_file(path)
+            pending += [new.child(path) for path in new.folders - old.folders]
 
-    def _list(self, path: str, levels_left: int | None) -> tuple[_Folder, set[str]]:
+    def _list(self, path: str, levels_left: int | None) -> _Folder:
+        folder = _Folder(path, levels_left)
         stamp = stamp_of(path)
         # A second change within one tick of the file system's clock would leave the stamp as it is.
-        folder = _Folder(None if stamp and 0 <= time.time() - stamp.modified < 2 else stamp, set(), set(), levels_left)
-        links: set[str] = set()
+        if stamp and not 0 <= time.time() - stamp.modified < _CLOCK_TICK_SECONDS:
+            folder.stamp = stamp
         try:
             with os.scandir(path) as listing:
-                entries = list(listing)
+                entries = {entry.name: entry for entry in listing}
         except OSError:
-            return folder, links
-        if Path(path) not in self.roots and any(entry.name in ENVIRONMENT_MARKS for entry in entries):
-            return folder, links
-        for entry in entries:
-            if not (entry.is_dir(follow_symlinks=False) or (entry.is_symlink() and os.path.isdir(entry.path))):
+            return folder
+        if any(mark in entries for mark in ENVIRONMENT_MARKS) and Path(path) not in self.roots:
+            return folder
+        for entry in entries.values():
+            if not _is_folder(entry):
                 folder.files.add(entry.path)
-            elif (
-                entry.name in SKIPPED_FOLDERS
-                or entry.path == self._cache
-                or levels_left == 0
-                or (entry.name in SKIPPED_BESIDE and any(each.name == SKIPPED_BESIDE[entry.name] for each in entries))
-            ):
-                continue
-            elif not entry.is_symlink():
-                folder.folders.add(entry.path)
-            elif levels_left is None and self._leads_elsewhere(target := Path(os.path.realpath(entry.path))):
-                folder.folders.add(entry.path)
-                links.add(entry.path)
-                self.linked.add(target)
-        return folder, links
+            elif levels_left != 0 and entry.path != self._cache and not is_skipped_folder(entry.name, entries):
+                self._add_subfolder(folder, entry)
+        return folder
 
-    def _leads_elsewhere(self, target: Path) -> bool:
-        return not any(target.is_relative_to(root) or root.is_relative_to(target) for root in self.roots)
+    def _add_subfolder(self, folder: _Folder, entry: os.DirEntry[str]) -> None:
+        if not entry.is_symlink():
+            folder.folders.add(entry.path)
+            return
+        if folder.levels_left is not None:
+            return  # a link below a link is not followed
+        target = Path(os.path.realpath(entry.path))
+        overlaps_a_root = any(target.is_relative_to(root) or root.is_relative_to(target) for root in self.roots)
+        if not overlaps_a_root:
+            folder.folders.add(entry.path)
+            folder.links.add(entry.path)
+            self.linked.add(target)
 
     def _look_at_file(self, path: str) -> None:
         stamp = stamp_of(path)
         if stamp and stamp != self._stamps.get(path) and not self._is_excluded(path):
             self._stamps[path] = stamp
-            self._unsniffed.add(path)
+            self._unidentified.add(path)
 
     def _is_excluded(self, path: str) -> bool:
-        for root in self.roots if self._patterns else ():
+        """A pattern may match the file or any folder above it, by name or by its path from a root."""
+        if not self._patterns:
+            return False
+        for root in self.roots:
             relative = Path(os.path.relpath(path, root)) if Path(path).is_relative_to(root) else Path()
-            names = [text for each in (relative, *relative.parents) for text in (each.as_posix(), each.name)]
-            if any(fnmatch(name, pattern.removeprefix("**/")) for name in names for pattern in self._patterns):
-                return True
+            for each in (relative, *relative.parents):
+                if any(fnmatch(each.as_posix(), pattern) or fnmatch(each.name, pattern) for pattern in self._patterns):
+                    return True
         return False
 
-    def _forget(self, top: str) -> None:
+    def _forget_folder(self, top: str) -> None:
         pending = [top]
         while pending:
             if folder := self._folders.pop(pending.pop(), None):
@@ -194,6 +205,11 @@ class Scanner:
     def _forget_file(self, path: str) -> None:
         self._come_or_gone.add(path)
         self._stamps.pop(path, None)
-        self._unsniffed.discard(path)
+        self._unidentified.discard(path)
         self._unsettled.discard(path)
         self.profiles.pop(Path(path), None)
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    # os.path.isdir, unlike entry.is_dir, does not raise for a link that leads to itself.
+    return entry.is_dir(follow_symlinks=False) or (entry.is_symlink() and os.path.isdir(entry.path))

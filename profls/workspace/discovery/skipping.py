@@ -1,5 +1,8 @@
 """The folders that are not searched, and the files that are never taken for profiles."""
 
+import os
+from collections.abc import Container
+
 from profls.languages import SOURCE_SUFFIXES
 from profls.placement.files.paths import DEPENDENCY_FOLDERS
 
@@ -25,3 +28,12 @@ _UNFINISHED = {".swp", ".tmp", ".part", ".partial", ".crdownload"}
 
 NEVER_PROFILES = frozenset(SOURCE_SUFFIXES | _DOCUMENTS | _MEDIA | _CONFIGURATION | _COMPILED | _ARCHIVES | _UNFINISHED)
 """Files with these suffixes are not opened to see whether they are profiles."""
+
+
+def is_skipped_folder(name: str, neighbours: Container[str]) -> bool:
+    """`neighbours` are the names of the entries beside the folder."""
+    return name in SKIPPED_FOLDERS or (name in SKIPPED_BESIDE and SKIPPED_BESIDE[name] in neighbours)
+
+
+def may_be_profile(name: str) -> bool:
+    return os.path.splitext(name)[1].lower() not in NEVER_PROFILES

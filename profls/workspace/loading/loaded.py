@@ -10,31 +10,39 @@ from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
 from profls.model import Profile, Samples
 
+_BYTES_PER_FUNCTION = 1000
+_BYTES_PER_FRAME = 300
+_BYTES_PER_SAMPLE_OR_STACK = 50
+
 
 @dataclass(frozen=True, eq=False)
 class Loaded:
     path: Path
     modified: float
     profile: Profile
+    known_digest: str | None = None
+    """Given where `path` may hold another run by the time that the digest is needed."""
 
     @cached_property
     def digest(self) -> str:
-        """As the cache names a copy of the file."""
-        import hashlib
+        """The name that the cache gives a copy of the file. A plain table never needs it, so it is found late."""
+        if self.known_digest:
+            return self.known_digest
+        from profls.system import cache  # slow to import
 
         try:
-            with self.path.open("rb") as file:
-                return hashlib.file_digest(file, lambda: hashlib.sha1(usedforsecurity=False)).hexdigest()
+            return cache.file_digest(self.path)
         except OSError as error:
             raise ProflsError(f"{self.path}: {error.strerror}") from None
 
     @property
     def memory(self) -> int:
-        """Roughly, in bytes, with what is built to place it."""
+        """A rough size in bytes, with what is built to place the profile on the source."""
         profile = self.profile
-        size = 1000 * len(profile.functions) + 300 * len(profile.frames)
+        size = _BYTES_PER_FUNCTION * len(profile.functions) + _BYTES_PER_FRAME * len(profile.frames)
         if isinstance(profile.data, Samples):
-            size += profile.data.stacks.frames.nbytes + 50 * (len(profile.data.stack) + len(profile.data.stacks))
+            size += profile.data.stacks.frames.nbytes
+            size += _BYTES_PER_SAMPLE_OR_STACK * (len(profile.data.stack) + len(profile.data.stacks))
         return size
 
 

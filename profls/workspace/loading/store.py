@@ -1,141 +1,200 @@
-"""The last good state of each profile file, while other programs empty, write and delete them."""
+"""Decides which profile files are read, in which order, and which are dropped from memory.
 
-import logging
+Files are read one at a time, the newest first, so that an older run is never shown on the way to a newer one. A newer
+file does not wait for an older one's load, and a small file does not wait long for any.
+"""
+
 import time
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from concurrent.futures import Future
 from pathlib import Path
 
-from profls.errors import ProflsError
 from profls.system import git
-from profls.workspace.discovery.scanner import Stamp, stamp_of
-from profls.workspace.loading.loaded import Load, Loaded
+from profls.workspace.background import Alarm
+from profls.workspace.choosing import BURST_SECONDS
+from profls.workspace.discovery.stamps import stamp_of
+from profls.workspace.loading.loaded import Loaded
+from profls.workspace.loading.profile_file import (
+    GRACE_SECONDS,
+    QUIET_SECONDS,
+    SETTLED_SECONDS,
+    Phase,
+    ProfileFile,
+    RunningLoad,
+)
 
-QUIET = 0.03
-"""Seconds without a write before a file is read; `SETTLED` for one that keeps growing, and before an error is told."""
-SETTLED = 1.5
-GRACE = 5.0
-"""Seconds for which a deleted file's figures stay."""
-MEMORY = 128 << 20
-"""For the profiles that are neither the newest nor in use."""
-_log = logging.getLogger(__name__)
-
-
-@dataclass
-class Entry:
-    stamp: Stamp | None = None
-    since: float = 0
-    """When the stamp was first seen, on the monotonic clock."""
-    growth: int = 0
-    held_until: float = 0
-    tried: Stamp | None = None
-    is_committed: bool = False
-    loaded: Loaded | None = None
-    error: str | None = None
-    is_told: bool = False
+MEMORY_BYTES = 128 << 20
+"""For the profiles that are not in use."""
+MOST_LOADS = 2
+"""How many files may be loading at once, apart from one that a request waits for."""
+SMALL_BYTES = 4 << 20
+SLOW_SECONDS = 2.0
+"""A small file waits at most this long for the load of a newer one."""
+NEXT_PART_SECONDS = 0.3
+GATHERING_SECONDS = 5.0
+"""Files that were written together are shown together, unless one takes `NEXT_PART_SECONDS` or all take this long."""
 
 
 class ProfileStore:
-    def __init__(self, load: Load, on_loading: Callable[[Path], None]) -> None:
-        self.entries: dict[Path, Entry] = {}
-        self._load, self._on_loading = load, on_loading
-        self._deadlines: list[float] = []
+    def __init__(self, load: Callable[[Path], Future[Loaded]], alarm: Alarm, waits_for_writers: bool) -> None:
+        self.files: dict[Path, ProfileFile] = {}
+        self.is_busy = False
+        """Whether a file is being read, or is about to be."""
+        self._load = load
+        self._alarm = alarm
+        self._waits_for_writers = waits_for_writers
+        self._last_read: ProfileFile | None = None
+        """The file whose load ended since `advance` was last called."""
+        self._next_part: RunningLoad | None = None
+        self._gathering_since = 0.0
 
     @property
-    def wait(self) -> float:
-        """Seconds until there is something to do although nothing changes."""
-        return max(min(self._deadlines, default=float("inf")) - time.monotonic(), 0)
+    def is_gathering(self) -> bool:
+        """Whether the load that is running may add to the run that was just read, and is worth waiting for."""
+        if self._next_part is None:
+            return False
+        end = min(self._next_part.started + NEXT_PART_SECONDS, self._gathering_since + GATHERING_SECONDS)
+        return not self._alarm.has_come(end)
 
     def observe(self, paths: Collection[Path]) -> None:
-        """Note the state of these files. Others are forgotten, a deleted one only after a while."""
-        now, changed, self._deadlines = time.monotonic(), [], []
-        for path in {*paths, *self.entries}:
-            entry, stamp = self.entries.setdefault(path, Entry()), stamp_of(path)
-            if stamp != entry.stamp:
-                grew = stamp and entry.stamp and 0 < entry.stamp.size < stamp.size and now - entry.since < SETTLED
-                is_old = entry.stamp is None and stamp is not None and time.time() - stamp.modified > SETTLED
-                entry.stamp, entry.since, entry.growth = (
-                    stamp,
-                    now - QUIET * is_old,
-                    entry.growth + 1 if grew else 0,
-                )
-                entry.held_until = 0
-                changed += [path] * bool(stamp)
-            if stamp is None and entry.loaded and now < entry.since + GRACE:
-                self._deadlines.append(entry.since + GRACE)
-            elif stamp is None or path not in paths:
-                del self.entries[path]
+        """Look at these files on disk. Any other file is forgotten, but a deleted one only after a while."""
+        changed = []
+        for path in {*paths, *self.files}:
+            file = self.files.get(path)
+            stamp = stamp_of(path)
+            if file and stamp and path not in paths:
+                self.files.pop(path).cancel_load()
+            elif file:
+                if file.see(stamp, self._alarm.now()):
+                    changed.append(path)
+            elif stamp:
+                is_old = time.time() - stamp.modified > SETTLED_SECONDS
+                quiet_since = self._alarm.now() - QUIET_SECONDS if is_old else self._alarm.now()
+                self.files[path] = ProfileFile(path, stamp, quiet_since)
+                changed.append(path)
         committed = git.is_committed(changed)
-        for path in set(changed) & self.entries.keys():
-            self.entries[path].is_committed = path in committed
+        for path in changed:
+            self.files[path].is_committed = path in committed
 
-    def ranked(self) -> list[Path]:
-        """The newest first, but any that git has as it is below all others."""
+    def ranked(self) -> list[ProfileFile]:
+        """The newest first. Files that git has as they are come after all others."""
 
-        def rank(path: Path) -> tuple[bool, float, float, Path]:
-            entry = self.entries[path]
-            span = entry.loaded and entry.loaded.profile.span
-            modified = entry.stamp.modified if entry.stamp else entry.loaded.modified if entry.loaded else 0
-            return entry.is_committed, -modified, -span.end if span and span.clock == "epoch" else 0, path
+        def rank(file: ProfileFile) -> tuple[bool, float, float, Path]:
+            span = file.loaded.profile.span if file.loaded else None
+            ended = span.end if span and span.clock == "epoch" else 0
+            return file.is_committed, -file.stamp.modified, -ended, file.path
 
-        return sorted(self.entries, key=rank)
+        return sorted(self.files.values(), key=rank)
 
-    def fill(self, wanted: Sequence[Path], in_use: Collection[Path], seconds: float, patient: bool) -> bool:
-        """Load what changed, in order, for about this long, and drop the rest. Returns whether more is to come."""
-        end, memory, unfinished, kept = time.monotonic() + seconds, 0, False, set(in_use)
-        newest = 0.0
-        for path in [*wanted, *(in_use & self.entries.keys())]:
-            entry = self.entries[path]
-            if memory > MEMORY and path not in in_use:
-                continue
-            if entry.stamp and entry.stamp != entry.tried:
-                ready = max(entry.since + (SETTLED if entry.growth > 2 else QUIET), entry.held_until) if patient else 0
-                # An older run may take long to read, and the newest should be shown first.
-                if patient and newest and not in_use and entry.stamp.modified < newest - 10:
-                    end = 0
-                if time.monotonic() < ready or time.monotonic() > end:
-                    self._deadlines.append(ready)
-                    unfinished |= entry.growth <= 2 and entry.held_until < time.monotonic()
-                else:
-                    self.read(path)
-                    newest = newest or (entry.stamp.modified if path == wanted[0] else 0)
-            memory += entry.loaded.memory if entry.loaded and path != wanted[0] and path not in kept else 0
-            kept.add(path)
-        for path in self.entries.keys() - kept:
-            self.entries[path].loaded = self.entries[path].tried = None
-        return unfinished
+    def advance(self, wanted: Sequence[Path], in_use: Sequence[Path], asked: Sequence[Path]) -> None:
+        """Take in the loads that have ended, start those that are due, and unload the files that are not needed.
 
-    def read(self, path: Path) -> None:
-        entry = self.entries[path]
-        entry.tried = entry.stamp
-        if entry.stamp and not entry.stamp.size:
-            entry.error = f"{path}: the file is empty"
-            return
-        self._on_loading(path)
-        started = time.monotonic()
-        try:
-            loaded = self._load(path)
-            if entry.loaded and not entry.loaded.profile.cut_short and loaded.profile.cut_short:
-                raise ProflsError(f"{path}: the file is cut short")
-        except ProflsError as error:
-            entry.error = str(error)
-            _log.info("%s", error)
-        else:
-            is_odd = entry.loaded and loaded.profile.ends_mid_line and not entry.loaded.profile.ends_mid_line
-            if is_odd and time.monotonic() < entry.since + GRACE:  # its last weight may be half-written
-                entry.tried, entry.held_until = None, entry.since + GRACE
-            elif not entry.loaded or stamp_of(path) == entry.stamp:  # else it was written to meanwhile
-                entry.loaded, entry.error, entry.is_told = loaded, None, False
-            _log.info("read %s (%s) in %.3f s", path, loaded.profile.format, time.monotonic() - started)
+        `wanted` are kept, in that order, as far as memory allows. `in_use` are always kept. So are `asked`, which a
+        request is waiting for: they are read at once, beside the others.
+        """
+        previous_part = self._next_part
+        self._last_read = None
+        for file in list(self.files.values()):
+            self._update(file)
+        self._read_asked(self._existing(asked))
+        kept = self._read_wanted(self._existing([*wanted, *in_use]), {*in_use, *asked}, set(asked))
+        for path in self.files.keys() - kept - set(asked):
+            self.files[path].unload()
+        self.is_busy = any(file.is_pending for file in self._existing([*kept, *asked]))
+        if self._next_part and not any(file.load is self._next_part for file in self.files.values()):
+            self._next_part = None
+        if previous_part is None:
+            self._gathering_since = self._alarm.now()
 
-    def lasting_errors(self) -> list[str]:
-        """Each once. A file that is empty, or was written just now, is probably still being recorded."""
+    def take_lasting_errors(self) -> list[str]:
+        """Each is returned once. A file that is empty, or was written just now, is probably still being recorded."""
         errors = []
-        for entry in self.entries.values():
-            if entry.error and not entry.is_told and entry.stamp and entry.stamp.size and entry.tried == entry.stamp:
-                if time.monotonic() < entry.since + SETTLED:
-                    self._deadlines.append(entry.since + SETTLED)
-                else:
-                    entry.is_told = True
-                    errors.append(entry.error + "; its last good figures stay" * bool(entry.loaded))
+        for file in self.files.values():
+            if not file.error or file.is_error_told or file.phase is not Phase.READ or not file.stamp.size:
+                continue
+            if self._alarm.has_come(file.changed_at + SETTLED_SECONDS):
+                file.is_error_told = True
+                errors.append(f"{file.error}; its last good figures stay" if file.loaded else file.error)
         return errors
+
+    def _existing(self, paths: Sequence[Path]) -> list[ProfileFile]:
+        return [self.files[path] for path in dict.fromkeys(paths) if path in self.files]
+
+    def _update(self, file: ProfileFile) -> None:
+        self._collect(file)
+        superseded_at = file.superseded_at
+        if superseded_at is not None and self._alarm.has_come(superseded_at):
+            file.cancel_load()
+        if file.phase is Phase.GONE and (not file.loaded or self._alarm.has_come(file.changed_at + GRACE_SECONDS)):
+            del self.files[file.path]
+
+    def _read_asked(self, files: Sequence[ProfileFile]) -> None:
+        if any(file.load for file in files):
+            return
+        for file in files:
+            if file.phase is Phase.UNREAD:
+                self._start(file)
+            if file.load:
+                return
+
+    def _read_wanted(self, files: Sequence[ProfileFile], in_use: set[Path], asked: set[Path]) -> set[Path]:
+        """Returns the paths of the files that are to stay in memory."""
+        kept = set()
+        memory = 0
+        ahead: list[RunningLoad] = []
+        for file in files:
+            if memory > MEMORY_BYTES and file.path not in in_use:
+                continue
+            kept.add(file.path)
+            if file.path in asked:
+                continue
+            if len(ahead) >= MOST_LOADS:
+                file.cancel_load()  # newer files have taken its place
+            elif self._is_due(file) and all(self._may_pass(file, load) for load in ahead):
+                self._start(file)
+            if file.load:
+                ahead.append(file.load)
+            if file.loaded and file.path not in in_use:
+                memory += file.loaded.memory
+        return kept
+
+    def _is_due(self, file: ProfileFile) -> bool:
+        due = file.due
+        if due is None:
+            return False
+        return not self._waits_for_writers or self._alarm.has_come(due)
+
+    def _may_pass(self, file: ProfileFile, load: RunningLoad) -> bool:
+        """Whether to read a file although one that ranks above it is still loading."""
+        if file.stamp.size > SMALL_BYTES:
+            return False
+        return file.changed_at > load.started or self._alarm.has_come(load.started + SLOW_SECONDS)
+
+    def _start(self, file: ProfileFile) -> None:
+        if self._look_again(file) and self._waits_for_writers and file.loaded:
+            self._is_due(file)  # sets the alarm
+            return
+        if file.phase is Phase.GONE:
+            return
+        if not file.stamp.size:
+            file.refuse_as_empty()
+            return
+        file.begin_load(self._load(file.path), self._alarm.now())
+        last = self._last_read
+        if last and last is not file and abs(last.stamp.modified - file.stamp.modified) < BURST_SECONDS:
+            self._next_part = file.load
+        self._collect(file)  # a single command's loads end at once
+
+    def _collect(self, file: ProfileFile) -> None:
+        if file.load and file.load.future.done():
+            self._look_again(file)
+        if file.load and file.load.future.done():
+            file.end_load(self._alarm.now())
+            self._last_read = file
+
+    def _look_again(self, file: ProfileFile) -> bool:
+        """Returns whether the file has changed since it was observed. A single command reads each file once."""
+        if not self._waits_for_writers or not file.see(stamp_of(file.path), self._alarm.now()):
+            return False
+        file.is_committed = bool(git.is_committed([file.path]))
+        return True

@@ -1,108 +1,125 @@
-"""Loads profiles in another process: the decoders hold the GIL, and a process gives its memory back and dies alone."""
+"""One process that loads profiles. Decoders hold the GIL, and a process gives its memory back and can die alone.
+
+The server writes a pickled `LoadOrder` to its standard input. The worker answers twice: with `_READY` at once, and
+then with the `Loaded` or a `ProflsError`. It also says `_READY` when it has started.
+"""
 
 import logging
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from profls.errors import ProflsError
-from profls.formats import sniff
 from profls.model.sharing import shared
 from profls.system import programs
 from profls.workspace.loading.loaded import Loaded, load
 
-_LARGE = 8 << 20
+_READY = "ready"
+_SECONDS_TO_CLEAN_UP = 1.0
 _log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class LoadOrder:
+    path: Path
+    roots: Sequence[Path]
+
+
 class Worker:
-    """Always has a process started, so that a reload pays for no imports."""
+    """The server's end of the process. One thread talks to it, and any thread may end it."""
 
     def __init__(self) -> None:
-        self._closed = False
-        self._process = self._start()
+        # Nothing in the workspace may be importable: a numpy.py there would run.
+        isolation = "-I" if sys.flags.isolated else "-P"
+        command = [sys.executable, isolation, "-c", f"from {__name__} import serve; serve()"]
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=Path(__file__).parent
+        )
 
-    def load(self, path: Path, roots: Sequence[Path]) -> Loaded:
-        for _ in range(2):  # it may have died of something other than this file
-            result = self._ask(path, roots)
-            if isinstance(result, ProflsError):
-                raise result
-            if result is None or result.memory > _LARGE:
-                self._restart()
-            if result:
-                return result
-        raise ProflsError(f"{path}: the process that was reading it died, probably for lack of memory")
+    def wait_until_started(self) -> None:
+        self._receive()
 
-    def close(self) -> None:
-        self._closed = True
-        self._stop()
-
-    def _ask(self, path: Path, roots: Sequence[Path]) -> Loaded | ProflsError | None:
-        assert self._process.stdin and self._process.stdout
-        try:
-            pickle.dump((path, roots), self._process.stdin)
+    def send(self, order: LoadOrder) -> None:
+        """Returns when the process has taken the order, or has died."""
+        assert self._process.stdin
+        with suppress(OSError, ValueError):
+            pickle.dump(order, self._process.stdin)
             self._process.stdin.flush()
-            result: Loaded | ProflsError = pickle.load(self._process.stdout)
-        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
-            _log.warning("the worker died while reading %s", path)
-            return None
-        return result
+        self._receive()
 
-    def _restart(self) -> None:
-        self._stop()
-        for pipe in filter(None, (self._process.stdin, self._process.stdout)):
-            with suppress(OSError):
-                pipe.close()
-        if not self._closed:
-            self._process = self._start()
+    def result(self) -> Loaded | ProflsError | None:
+        """Waits for the outcome of the order. None means that the process died."""
+        answer = self._receive()
+        return answer if isinstance(answer, Loaded | ProflsError) else None
 
-    def _stop(self) -> None:
+    def interrupt(self) -> None:
+        """End the process, but let it first stop a program that it runs, such as perf, and delete temporary files."""
+        self._process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_SECONDS_TO_CLEAN_UP)
+        self.kill()
+
+    def kill(self) -> None:
         self._process.kill()
         self._process.wait()
 
-    def _start(self) -> "subprocess.Popen[bytes]":
-        # Nothing in the workspace may be importable: a numpy.py there would run.
-        isolation = "-I" if sys.flags.isolated else "-P"
-        command = [sys.executable, isolation, "-m", __name__]
-        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=Path(__file__).parent)
+    def close(self) -> None:
+        """For the thread that talks to the process."""
+        self.kill()
+        for pipe in filter(None, (self._process.stdin, self._process.stdout)):
+            with suppress(OSError):
+                pipe.close()
+
+    def _receive(self) -> object:
+        assert self._process.stdout
+        try:
+            # Straight from the pipe: each read of 64 KiB releases the GIL, so a large result holds no thread up.
+            return pickle.load(self._process.stdout)
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            return None
 
 
-def _serve() -> None:
-    jobs: queue.Queue[tuple[Path, Sequence[Path]]] = queue.Queue()
+def serve() -> None:
+    """The worker process itself."""
+    orders: queue.Queue[LoadOrder] = queue.Queue()
 
     def listen() -> None:
         with suppress(EOFError, OSError):
             while True:
-                jobs.put(pickle.load(sys.stdin.buffer))
+                orders.put(pickle.load(sys.stdin.buffer))
         os._exit(0)  # the server is gone, so even a load in progress is of no use
 
     threading.Thread(target=listen, daemon=True).start()
-    sniff(Path(__file__))  # imports every format
-    while True:
-        path, roots = jobs.get()
-        programs.distrust(roots)
-        result: Loaded | ProflsError
-        try:
-            result = load(path, roots)
-            result = replace(result, profile=shared(result.profile))
-            _ = result.digest
-        except ProflsError as error:
-            result = error
-        except Exception as error:
-            _log.exception("reading %s", path)
-            result = ProflsError(f"{path}: profls failed to read it ({error!r}); please report this")
-        pickle.dump(result, sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
-        sys.stdout.buffer.flush()
-        del result
-
-
-if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt, BrokenPipeError):
-        _serve()
+        _answer(_READY)
+        while True:
+            order = orders.get()
+            _answer(_READY)
+            _answer(_carry_out(order))
+    os._exit(0)  # a usual exit would fail, because the other thread holds standard input
+
+
+def _carry_out(order: LoadOrder) -> Loaded | ProflsError:
+    programs.distrust(order.roots)
+    try:
+        loaded = load(order.path, order.roots)
+        return replace(loaded, known_digest=loaded.digest, profile=shared(loaded.profile))
+    except ProflsError as error:
+        return error
+    except Exception as error:
+        _log.exception("reading %s", order.path)
+        return ProflsError(f"{order.path}: profls failed to read it ({error!r}); please report this")
+
+
+def _answer(message: object) -> None:
+    pickle.dump(message, sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
+    sys.stdout.buffer.flush()

@@ -1,0 +1,114 @@
+"""Chooses which profile files to read and which recordings to show. These functions touch no file and keep no state."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from profls.workspace.loading.loaded import Loaded
+from profls.workspace.loading.runs import group_runs
+from profls.workspace.recording import Recording
+
+BURST_SECONDS = 10
+"""Files that were written within this time of each other are a burst, and may be parts of one run."""
+MOST_PER_FORMAT = 24
+MOST_PER_BURST = 256
+"""The newest files of each format are read: `MOST_PER_FORMAT` of them, or this many of the newest burst."""
+MOST_RECORDINGS = 48
+
+
+@dataclass(frozen=True)
+class FoundFile:
+    """A profile file, as far as it is known without reading it."""
+
+    path: Path
+    format: str | None
+    modified: float
+
+
+@dataclass(frozen=True)
+class ReadFile:
+    loaded: Loaded
+    is_committed: bool = False
+    is_deleted: bool = False
+
+
+@dataclass(frozen=True)
+class RecordingPlan:
+    """The files from which a recording is made, run by run."""
+
+    runs: tuple[tuple[Loaded, ...], ...]
+    is_committed: bool
+
+    @cached_property
+    def files(self) -> list[Loaded]:
+        return [file for run in self.runs for file in run]
+
+    @cached_property
+    def paths(self) -> set[Path]:
+        return {file.path for file in self.files}
+
+    @cached_property
+    def digests(self) -> set[str]:
+        return {file.digest for file in self.files}
+
+    @property
+    def modified(self) -> float:
+        return max(file.modified for file in self.files)
+
+
+@dataclass(frozen=True)
+class RecordingPlans:
+    pinned: RecordingPlan | None = None
+    found: tuple[RecordingPlan, ...] = ()
+    """One for each run in the workspace, the best first."""
+
+
+def choose_files(ranked: Iterable[FoundFile]) -> list[Path]:
+    """The files that are worth reading, given the best first."""
+    counts: Counter[str | None] = Counter()
+    newest: dict[str | None, float] = {}
+    chosen = []
+    for file in ranked:
+        newest.setdefault(file.format, file.modified)
+        counts[file.format] += 1
+        is_in_burst = newest[file.format] - file.modified < BURST_SECONDS
+        if counts[file.format] <= (MOST_PER_BURST if is_in_burst else MOST_PER_FORMAT):
+            chosen.append(file.path)
+    return chosen
+
+
+def choose_recordings(files: Sequence[ReadFile], pins: Sequence[ReadFile]) -> RecordingPlans:
+    """`files` are those found in the workspace, the best first. `pins` are those that the user chose."""
+    distinct = _without_copies(files)
+    distinct.sort(key=lambda file: (file.is_committed, -file.loaded.modified))
+    committed = {file.loaded for file in distinct if file.is_committed}
+    runs = group_runs([file.loaded for file in distinct])[:MOST_RECORDINGS]
+    found = tuple(RecordingPlan((tuple(run),), committed.issuperset(run)) for run in runs)
+    return RecordingPlans(plan_of(pins) if pins else None, found)
+
+
+def plan_of(files: Sequence[ReadFile]) -> RecordingPlan:
+    """One recording of all these files, whatever runs they make."""
+    runs = group_runs([file.loaded for file in files])
+    return RecordingPlan(tuple(tuple(run) for run in runs), all(file.is_committed for file in files))
+
+
+def choose_by_language(recordings: Iterable[Recording]) -> list[Recording]:
+    """The first recording that reaches the source, and each that reaches a language which none before it does."""
+    chosen = []
+    families: set[str] = set()
+    for recording in recordings:
+        if recording.placer.families - families:
+            chosen.append(recording)
+            families |= recording.placer.families
+    return chosen
+
+
+def _without_copies(files: Sequence[ReadFile]) -> list[ReadFile]:
+    """A copy of a profile is not a second worker, and a renamed one is not two runs."""
+    originals: dict[str, ReadFile] = {}
+    for file in sorted(files, key=lambda file: file.is_deleted):
+        originals.setdefault(file.loaded.digest, file)
+    return [file for file in files if originals[file.loaded.digest] is file]

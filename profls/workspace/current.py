@@ -1,0 +1,244 @@
+"""Turns what is on disk into snapshots: which profiles there are, and which of them to show.
+
+A profile goes from the scanner to the store, which reads it; to `choose_recordings`, which groups it with the rest
+of its run; to the preparer, which merges and places the run; and to `Baselines`. Every slow step runs in the
+background. `advance` only takes in what has ended and starts what is next, so it never waits.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from profls.errors import ProflsError
+from profls.workspace.background import Alarm, Background
+from profls.workspace.choosing import (
+    FoundFile,
+    ReadFile,
+    RecordingPlan,
+    RecordingPlans,
+    choose_by_language,
+    choose_files,
+    choose_recordings,
+)
+from profls.workspace.history.baselines import Baselines
+from profls.workspace.loading.loaded import Loaded
+from profls.workspace.loading.profile_file import Phase, ProfileFile
+from profls.workspace.loading.store import ProfileStore
+from profls.workspace.preparing import Preparer
+from profls.workspace.project import Project
+from profls.workspace.recording import Recording
+from profls.workspace.requests import Requests
+from profls.workspace.snapshot import FileState, Pins, Snapshot
+from profls.workspace.telling import Listener, Teller
+
+BASELINE_SECONDS = 1.0
+"""New figures wait this long for their baseline, so that both appear together."""
+_IDENTIFY_SECONDS = 0.3
+"""How long to spend at a time on finding the profiles among new files."""
+
+
+@dataclass(frozen=True)
+class _Candidates:
+    """The files from which recordings are chosen."""
+
+    found: tuple[ReadFile, ...] = ()
+    pinned: tuple[ReadFile, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Showing:
+    recordings: list[Recording]
+    problem: str | None = None
+
+
+class Workspace:
+    """For one thread. Other threads read only the snapshots that it tells its listener of."""
+
+    def __init__(
+        self,
+        roots: Sequence[Path],
+        editor_settings: Mapping[str, Any],
+        listener: Listener,
+        background: Background,
+        *,
+        is_live: bool = True,
+        discovers: bool = True,
+    ) -> None:
+        """A live workspace waits for programs that are still writing. Without `discovers`, only pins are read."""
+        self.project = Project(roots, editor_settings, lambda *job: background.load(*job).result(), listener.on_message)
+        self.alarm = Alarm(background.now)
+        self.snapshot = Snapshot()
+        self._background = background
+        self._is_live = is_live
+        self._discovers = discovers
+        self._teller = Teller(listener)
+        self._store = ProfileStore(self._load, self.alarm, waits_for_writers=is_live)
+        self._preparer = Preparer(self.project, background)
+        self._baselines = Baselines(self.project, background)
+        self._requests = Requests(self._store, self._preparer, self.alarm)
+        self._pinned: list[Path] = []
+        self._pinned_problem: str | None = None
+        self._listed: set[Path] = set()
+        """The files that were found or pinned, and those of them that were deleted but still have figures."""
+        self._candidates = _Candidates()
+        self._plans = RecordingPlans()
+        self._baseline_awaited_since: float | None = None
+
+    def pin(self, pins: Pins, future: Future[Snapshot]) -> None:
+        """The future gets the first snapshot that shows these pins. If they cannot be shown, nothing changes."""
+        self._requests.ask_for_pins(pins, future)
+
+    def recording_of(self, paths: Sequence[Path], future: Future[Recording]) -> None:
+        self._requests.ask_for_recording(paths, future)
+
+    def refresh(self) -> None:
+        """Look at the disk, and then advance."""
+        if changes := self.project.take_changes():
+            self._preparer.notice(changes)
+        if self._discovers:
+            self.project.scanner.identify(_IDENTIFY_SECONDS if self._is_live else math.inf)
+        self._observe()
+        self.advance()
+
+    def advance(self) -> None:
+        """Call this when background work has ended. Call `refresh` when the alarm's time is up."""
+        self.alarm.reset()
+        self._preparer.collect()
+        self._read()
+        while self._requests.advance():
+            self._observe()
+            self._read()
+        if not self._store.is_gathering:
+            self._choose()
+        self._preparer.prepare_in_order(self._plans_in_order())
+        is_preparing = not all(self._preparer.current(plan) for plan in self._plans_in_order())
+        is_up_to_date = self._update_snapshot(is_preparing)
+        self._preparer.keep_only([*self._plans_in_order(), *self._requests.plans])
+        is_scanning = self._discovers and self.project.scanner.is_behind
+        is_working = self._store.is_busy or is_preparing or self._baselines.is_busy or bool(self._requests.paths)
+        self._teller.tell_snapshot(self.snapshot, is_loading=is_scanning or is_working)
+        if self._is_live:
+            self._teller.tell_errors(self._store.take_lasting_errors())
+        if is_up_to_date and self._requests.answer_pins(self.snapshot):
+            self.advance()
+
+    def _load(self, path: Path) -> Future[Loaded]:
+        self._teller.tell_loading(path)
+        return self._background.load(path, self.project.roots)
+
+    def _observe(self) -> None:
+        try:
+            self._pinned = self._requests.folders.files_in(self._requests.pins.profiles or ())
+            self._pinned_problem = None
+        except ProflsError as error:
+            self._pinned = []
+            self._pinned_problem = str(error)
+        listed = {*self.project.scanner.profiles, *self._pinned}
+        self._store.observe(listed | set(self._requests.paths))
+        deleted = {path for path, file in self._store.files.items() if file.phase is Phase.GONE}
+        self._listed = listed | (self._listed & deleted)
+
+    def _listed_files(self) -> list[ProfileFile]:
+        return [file for file in self._store.ranked() if file.path in self._listed]
+
+    def _read(self) -> None:
+        formats = self.project.scanner.profiles
+        found = [FoundFile(file.path, formats.get(file.path), file.stamp.modified) for file in self._listed_files()]
+        shown = [file.path for recording in self.snapshot.recordings for file in recording.files]
+        newest_first = choose_files(found)
+        self._store.advance(
+            wanted=[*self._pinned, *newest_first],
+            in_use=[*self._pinned, *newest_first[:1], *shown, *self._requests.paths],
+            asked=self._requests.unread_paths,
+        )
+
+    def _choose(self) -> None:
+        profiles = self.project.scanner.profiles
+        found = [file for file in self._listed_files() if file.path in profiles or file.phase is Phase.GONE]
+        pinned = [self._store.files[path] for path in self._pinned if path in self._store.files]
+        candidates = _Candidates(_as_read(found), _as_read(pinned))
+        if candidates != self._candidates:  # grouping compares every file with every other
+            self._candidates = candidates
+            self._plans = choose_recordings(candidates.found, candidates.pinned)
+
+    def _plans_in_order(self) -> list[RecordingPlan]:
+        """Runs that are not shown are prepared too, so that they are remembered with the source that they ran."""
+        pinned = [self._plans.pinned] if self._plans.pinned else []
+        return [*pinned, *self._plans.found]
+
+    def _update_snapshot(self, is_preparing: bool) -> bool:
+        """Keeps the last snapshot while a better one is about to come. Returns whether nothing is still awaited."""
+        pins = self._requests.pins
+        if pins != self.snapshot.pins:
+            self._choose()  # the user is waiting, so gathering is cut short
+        showing = self._showing(is_preparing)
+        if showing is None:
+            return False
+        is_automatic = pins.baseline is None and self.project.settings.compare
+        is_calm = not is_preparing and not self._store.is_busy
+        self._baselines.advance(showing.recordings if is_automatic else [], may_repeat=is_calm)
+        if self._awaits_baseline():
+            return False
+        files = self.snapshot.files if self._store.is_gathering else tuple(map(self._state_of, self._listed_files()))
+        snapshot = Snapshot(
+            recordings=tuple(showing.recordings),
+            baselines=self._baselines.found if is_automatic else self._pinned_baselines(showing.recordings),
+            files=files,
+            pins=pins,
+            settings=self.project.settings,
+            roots=self.project.roots,
+            problem=showing.problem,
+        )
+        if snapshot.recordings != self.snapshot.recordings:
+            self._requests.forget_answers()
+        if snapshot != self.snapshot:
+            self.snapshot = snapshot
+        return self._baselines.is_complete
+
+    def _showing(self, is_preparing: bool) -> _Showing | None:
+        """None if nothing worth showing is ready yet."""
+        if self._pinned_problem:
+            return _Showing([], self._pinned_problem)
+        if self._plans.pinned:
+            pinned = self._preparer.best(self._plans.pinned)
+            if pinned is None:
+                return None
+            if pinned.recording and not pinned.error:
+                return _Showing([pinned.recording])
+            return _Showing([], pinned.error)
+        prepared = [self._preparer.best(plan) for plan in self._plans.found]
+        recordings = [each.recording for each in prepared if each and each.recording]
+        if chosen := choose_by_language(recordings):
+            return _Showing(chosen)
+        return None if is_preparing else _Showing(recordings[:1])
+
+    def _awaits_baseline(self) -> bool:
+        if self._baselines.is_complete:
+            self._baseline_awaited_since = None
+            return False
+        if self._baseline_awaited_since is None:
+            self._baseline_awaited_since = self.alarm.now()
+        return not self.alarm.has_come(self._baseline_awaited_since + BASELINE_SECONDS)
+
+    def _pinned_baselines(self, shown: Sequence[Recording]) -> dict[Recording, Recording]:
+        baseline = self._requests.pinned_baseline
+        if not shown or baseline is None:
+            return {}
+        # The user has pinned the newest run as the baseline of the next, which is yet to be made.
+        is_itself = baseline.key == shown[0].key and not self._requests.pins.profiles
+        return {} if is_itself else {shown[0]: baseline}
+
+    def _state_of(self, file: ProfileFile) -> FileState:
+        format = file.loaded.profile.format if file.loaded else self.project.scanner.profiles.get(file.path)
+        return FileState(path=file.path, format=format, modified=file.listed_modified, error=file.error)
+
+
+def _as_read(files: Sequence[ProfileFile]) -> tuple[ReadFile, ...]:
+    return tuple(
+        ReadFile(file.loaded, is_committed=file.is_committed, is_deleted=file.phase is Phase.GONE)
+        for file in files
+        if file.loaded
+    )

@@ -1,0 +1,136 @@
+"""When workers are started and ended."""
+
+import os
+import queue
+import signal
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from profls.errors import ProflsError
+from profls.workspace.loading import pool
+from profls.workspace.loading.loaded import load
+from profls.workspace.loading.worker import Worker
+from tests.support.programs import folded, write
+from tests.support.workspaces import wait_for
+
+
+class FakeWorker:
+    """It answers at once, except for a file named "slow"; and it dies of one named "fatal"."""
+
+    def __init__(self, loaded):
+        self.loaded = loaded
+        self.answers = queue.Queue()
+        self.has_order = threading.Event()
+        self.is_alive = True
+
+    def wait_until_started(self):
+        return
+
+    def send(self, order):
+        self.has_order.set()
+        if order.path.name != "slow":
+            self.answers.put(None if order.path.name == "fatal" else self.loaded)
+
+    def result(self):
+        return self.answers.get()
+
+    def kill(self):
+        self.is_alive = False
+        self.answers.put(None)
+
+    interrupt = close = kill
+
+
+class Fakes:
+    def __init__(self, loaded):
+        self.loaded = loaded
+        self.workers = []
+        self.pool = pool.WorkerPool(self.start)
+
+    def start(self):
+        self.workers.append(FakeWorker(self.loaded))
+        return self.workers[-1]
+
+    def load(self, name):
+        return self.pool.load(Path(name), [])
+
+    def alive(self):
+        return sum(worker.is_alive for worker in self.workers)
+
+
+@pytest.fixture
+def fakes(root, monkeypatch):
+    monkeypatch.setattr(pool, "_SLOW_SECONDS", 0)
+    monkeypatch.setattr(pool, "_SPARE_SECONDS", 0)
+    write(root, {"out.folded": folded()})
+    fakes = Fakes(load(root / "out.folded", []))
+    yield fakes
+    fakes.pool.close()
+    assert fakes.alive() == 0
+
+
+def test_quick_loads_share_one_worker(fakes, monkeypatch):
+    monkeypatch.setattr(pool, "_SLOW_SECONDS", 60)
+    assert [fakes.load("quick").result(15) for _ in range(5)] == [fakes.loaded] * 5
+    assert len(fakes.workers) == 1
+
+
+def test_a_spare_serves_beside_a_slow_load_and_one_worker_is_left_afterwards(fakes):
+    slow = fakes.load("slow")
+    assert fakes.load("quick").result(15) is fakes.loaded
+    assert not slow.done()
+    fakes.workers[0].answers.put(fakes.loaded)
+    assert slow.result(15) is fakes.loaded
+    wait_for(lambda: fakes.alive() == 1)
+
+
+def test_workers_are_bounded_and_a_cancelled_load_frees_one(fakes):
+    slow = [fakes.load("slow") for _ in range(pool.MOST_WORKERS)]
+    wait_for(lambda: sum(worker.has_order.is_set() for worker in fakes.workers) == pool.MOST_WORKERS)
+    quick = fakes.load("quick")
+    assert (fakes.alive(), quick.done()) == (pool.MOST_WORKERS, False)
+    slow[0].cancel()
+    assert quick.result(15) is fakes.loaded
+    assert not fakes.workers[0].is_alive
+
+
+def test_a_worker_ends_after_a_large_profile(fakes, monkeypatch):
+    monkeypatch.setattr(pool, "_LARGE_BYTES", 0)
+    fakes.load("quick").result(15)
+    wait_for(lambda: not fakes.workers[0].is_alive and fakes.alive() == 1)
+
+
+def test_a_file_that_kills_two_workers_is_given_up(fakes):
+    with pytest.raises(ProflsError, match="fatal: the process that was reading it died"):
+        fakes.load("fatal").result(15)
+    assert fakes.load("quick").result(15) is fakes.loaded
+
+
+def test_a_load_fails_if_no_process_can_be_started():
+    def refuse():
+        raise OSError("too many processes")
+
+    with pytest.raises(ProflsError, match="too many processes"):
+        pool.WorkerPool(refuse).load(Path("out"), []).result(15)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot stop a process")
+def test_a_stopped_worker_is_replaced(root, monkeypatch):
+    def start():
+        workers.append(Worker())
+        return workers[-1]
+
+    monkeypatch.setattr("profls.workspace.loading.worker._SECONDS_TO_CLEAN_UP", 0)
+    write(root, {"out.folded": folded()})
+    workers = []
+    real = pool.WorkerPool(start)
+    try:
+        real.load(root / "out.folded", []).result(15)
+        monkeypatch.setattr(pool, "_STUCK_SECONDS", 0.2)
+        os.kill(workers[0]._process.pid, signal.SIGSTOP)
+        assert real.load(root / "out.folded", []).result(15).path == root / "out.folded"
+    finally:
+        real.close()
