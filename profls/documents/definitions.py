@@ -4,8 +4,12 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node, Query, QueryCursor
 
+from profls.documents.unreadable import UNREADABLE
 from profls.languages.language import Syntax
 from profls.languages.names import split_name
+
+# No grammar allows U+FFFD in a name, so the parser gets this rare letter in its place. Both take three bytes.
+_LETTER_FOR_UNREADABLE = "\ua66e"
 
 
 class Definition(NamedTuple):
@@ -102,8 +106,16 @@ def read_definitions(top: Node, scope: tuple[str, ...], query: Query, syntax: Sy
     return defined
 
 
+def bytes_to_parse(text: str) -> bytes:
+    return text.replace(UNREADABLE, _LETTER_FOR_UNREADABLE).encode(errors="replace")
+
+
 def spelling(name: Node, syntax: Syntax) -> list[str]:
     """The components of a name as it stands in the source."""
+    return [part.replace(_LETTER_FOR_UNREADABLE, UNREADABLE) for part in _components(name, syntax)]
+
+
+def _components(name: Node, syntax: Syntax) -> list[str]:
     text = (name.text or b"").decode(errors="replace")
     if text.isidentifier() or (name.type.endswith("identifier") and not name.named_children):
         return [text]

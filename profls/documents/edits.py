@@ -10,6 +10,7 @@ from typing import NamedTuple
 from profls.documents.function_matching import match_functions
 from profls.documents.line_matching import match_lines
 from profls.documents.outline import Outline
+from profls.documents.unreadable import common_spellings
 
 
 class Moved(NamedTuple):
@@ -22,6 +23,13 @@ class Edits:
     """No two lines go to one place, nor do two functions."""
 
     def __init__(self, old: Outline, new: Outline) -> None:
+        if old.has_unreadable != new.has_unreadable:
+            # One text is a file in a legacy encoding as it was read from disk, and the other has its true characters.
+            damaged = old if old.has_unreadable else new
+            intact = new if old.has_unreadable else old
+            spellings = common_spellings(damaged.lines_and_names(), intact.lines_and_names())
+            old = old.respelled(spellings)
+            new = new.respelled(spellings)
         self.definitions: dict[int, Moved] = {}
         """By index in the old outline. A function that was deleted has no entry."""
         self._old = old

@@ -1,11 +1,14 @@
 """A text and the functions that it defines."""
 
+import copy
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from functools import cached_property
 
 from profls.documents.definitions import Definition
 from profls.documents.parsing import ParsedText
+from profls.documents.unreadable import UNREADABLE, could_be
 from profls.languages import Language
 from profls.languages.names import split_name
 
@@ -20,6 +23,8 @@ class Outline:
         self.text = text
         self.language = language
         self.lines = text.split("\n")
+        self.has_unreadable = UNREADABLE in text
+        """Whether some characters could not be decoded, as in a file that is not UTF-8."""
         self.definitions: list[Definition] = []
         """In order of their start, so a function comes before those in it."""
         self.scopes: set[str] = set()
@@ -34,10 +39,30 @@ class Outline:
 
     def definitions_named(self, name: str) -> list[int]:
         """Indices into `definitions`."""
+        if self.has_unreadable and not name.isascii():
+            return sorted(index for own, indices in self._by_name.items() if could_be(own, name) for index in indices)
         return self._by_name.get(name, [])
 
     def has_scope(self, name: str) -> bool:
+        if self.has_unreadable and not name.isascii():
+            return any(could_be(own, name) for own in self.scopes)
         return name in self.scopes
+
+    def lines_and_names(self) -> list[str]:
+        return [*self.lines, *self._by_name, *self.scopes]
+
+    def respelled(self, spellings: Mapping[str, str]) -> "Outline":
+        """A copy for comparing, in which some of the `lines_and_names` are replaced. Its columns are of no use."""
+        respelled = copy.copy(self)
+        respelled.lines = [spellings.get(line, line) for line in self.lines]
+        respelled.definitions = [
+            definition._replace(
+                name=spellings.get(definition.name, definition.name),
+                scope=tuple(spellings.get(name, name) for name in definition.scope),
+            )
+            for definition in self.definitions
+        ]
+        return respelled
 
     @cached_property
     def _by_name(self) -> dict[str, list[int]]:

@@ -9,7 +9,7 @@ import numpy as np
 import tree_sitter
 from tree_sitter import Node, Parser, Point, Query, QueryCursor, Tree
 
-from profls.documents.definitions import Defined, Definition, read_definitions, spelling
+from profls.documents.definitions import Defined, Definition, bytes_to_parse, read_definitions, spelling
 from profls.languages import Language
 
 # A class or namespace of more bytes than this is read member by member, so that an edit in it costs little.
@@ -44,7 +44,7 @@ class ParsedText:
         self.definitions: list[Definition] = []
         self.scopes: set[str] = set()
         self._language: Language = language
-        self._source: bytes = text.encode(errors="replace")
+        self._source: bytes = bytes_to_parse(text)
         self._defined: dict[_PieceKey, Defined] = {}
 
         parser = Parser(_grammar(language).language)

@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from itertools import chain
 from pathlib import Path
 
 from profls.documents.definitions import Definition
 from profls.documents.outline import Outline
+from profls.documents.unreadable import UNREADABLE, could_be
 from profls.languages import Language, language_of
 from profls.languages.names import Name
 from profls.model import Function, Profile
@@ -44,6 +46,7 @@ def find_by_name(
     if not wanted:
         return {}
 
+    not_ascii = [name for name in wanted if not name.isascii()]
     found = defaultdict(list)
     characters_searched = 0
     for path in files:
@@ -54,11 +57,13 @@ def find_by_name(
         characters_searched += len(content)
         if characters_searched > _MOST_CHARACTERS_SEARCHED:
             return {}  # The other files may hold a second definition of any name.
-        if wanted.keys().isdisjoint(re.findall(r"\w+", content)):
+        maybe_unreadable = not_ascii if UNREADABLE in content else []
+        if not maybe_unreadable and wanted.keys().isdisjoint(re.findall(r"\w+", content)):
             continue
         outline = Outline(content, language)
         for definition in outline.definitions:
-            for index in wanted.get(definition.name, ()):
+            names = {definition.name, *(name for name in maybe_unreadable if could_be(definition.name, name))}
+            for index in chain.from_iterable(wanted.get(name, ()) for name in names):
                 name = visits[index].name
                 if name.qualifiers:
                     agrees = _qualifiers_agree(name.qualifiers, definition, outline, language, path)
