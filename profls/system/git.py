@@ -1,5 +1,6 @@
-"""The few questions we ask git, through commands that run no filter, hook or helper of the repository."""
+"""The few questions that profls asks git, through commands that run no filter, hook or helper of the repository."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -9,43 +10,93 @@ from profls.errors import ProflsError
 from profls.system import programs
 from profls.system.decoding import decode
 
+_TIMEOUT_SECONDS = 10
+_SAFE_OPTIONS = ("--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false")
+_SHA1_DIGITS = 40
+_CHUNK_BYTES = 1 << 20
+
 
 def is_committed(paths: Sequence[Path]) -> set[Path]:
-    """Those that git tracks, and that are as it has them."""
-    found = set()
+    """The paths that git tracks and whose content is as git has it, apart from line endings."""
+    committed = set()
     for folder in {path.parent for path in paths}:
-        names = [path.name for path in paths if path.parent == folder]
-        entries = [entry.split(b"\t", 1) for entry in _git(folder, "ls-files", "-sz", "--", *names).split(b"\0")[:-1]]
-        tracked = {os.fsdecode(name): details.split()[1] for details, name in entries}
-        hashes = _git(folder, "hash-object", "--no-filters", "--", *tracked).split() if tracked else []
-        found |= {folder / name for name, now in zip(tracked, hashes, strict=False) if tracked[name] == now}
-    return found
+        in_index = _hashes_in_index(folder, [path.name for path in paths if path.parent == folder])
+        if not in_index:
+            continue
+        on_disk = _git(folder, "hash-object", "--no-filters", "--", *in_index).decode().split()
+        for name, hash_on_disk in zip(in_index, on_disk, strict=False):  # `on_disk` is empty if git failed.
+            if hash_on_disk == in_index[name] or _has_hash_with_lf(folder / name, in_index[name]):
+                committed.add(folder / name)
+    return committed
 
 
 def last_change(path: Path) -> str | None:
-    return _git(path.parent, "rev-list", "-1", "HEAD", "--", path.name).decode().strip() or None
+    """The last commit that changed the file."""
+    commits = _commits(path.parent, "-1", "HEAD", "--", path.name)
+    return commits[0] if commits else None
 
 
 def commits_around(path: Path, time: float) -> Iterator[str]:
-    """The last commit before that time; then, which takes longer to find, the first after it that changed the file."""
-    yield from _git(path.parent, "rev-list", "-1", "--first-parent", f"--min-age={int(time)}", "HEAD").decode().split()
-    yield from (
-        _git(path.parent, "rev-list", f"--max-age={int(time) + 1}", "HEAD", "--", path.name).decode().split()[-1:]
-    )
+    """The last commit before that time, and then the first after it that changed the file.
+
+    The second takes longer to find, so git is asked for it only if it is read.
+    """
+    yield from _commits(path.parent, "-1", "--first-parent", f"--min-age={int(time)}", "HEAD")
+    newest_first = _commits(path.parent, f"--max-age={int(time) + 1}", "HEAD", "--", path.name)
+    if newest_first:
+        yield newest_first[-1]
 
 
 def text_at(path: Path, commit: str) -> str | None:
-    if not re.fullmatch(r"[0-9a-f]{7,64}", commit):  # it may come from a profile
+    if not re.fullmatch(r"[0-9a-f]{7,64}", commit):  # It may come from a profile, and must not pass as an option.
         return None
     return decode(_git(path.parent, "cat-file", "blob", f"{commit}:./{path.name}")) or None
 
 
+def _hashes_in_index(folder: Path, names: list[str]) -> dict[str, str]:
+    """By name, for those of the names that git tracks."""
+    hashes = {}
+    for entry in _git(folder, "ls-files", "--stage", "-z", "--", *names).split(b"\0")[:-1]:
+        details, name = entry.split(b"\t", 1)
+        _mode, object_hash, _stage = details.decode().split()
+        hashes[os.fsdecode(name)] = object_hash
+    return hashes
+
+
+def _has_hash_with_lf(path: Path, object_hash: str) -> bool:
+    """Whether git would give the file this hash if its lines ended in LF.
+
+    With `core.autocrlf`, git stores LF and checks out CRLF. Git could convert the file back, but it would run the
+    repository's filters too.
+    """
+    try:
+        size = sum(len(chunk) for chunk in _chunks_with_lf(path))
+        if size == path.stat().st_size:
+            return False
+        digest = hashlib.new("sha1" if len(object_hash) == _SHA1_DIGITS else "sha256", b"blob %d\0" % size)
+        for chunk in _chunks_with_lf(path):
+            digest.update(chunk)
+    except OSError:
+        return False
+    return digest.hexdigest() == object_hash
+
+
+def _chunks_with_lf(path: Path) -> Iterator[bytes]:
+    # Text mode converts the line endings, and Latin-1 leaves every other byte as it is.
+    with path.open(encoding="latin-1") as file:
+        while chunk := file.read(_CHUNK_BYTES):
+            yield chunk.encode("latin-1")
+
+
+def _commits(folder: Path, *words: str) -> list[str]:
+    return _git(folder, "rev-list", *words).decode().split()
+
+
 def _git(folder: Path, *words: str) -> bytes:
-    """Empty where git has no answer."""
+    """The output of a git command. It is empty where git has no answer."""
     if not any(os.path.exists(each / ".git") for each in (folder, *folder.parents)):
         return b""
-    safe = ("--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false")
     try:
-        return programs.run(["git", *safe, "-C", str(folder), *words], timeout=10)
+        return programs.run(["git", *_SAFE_OPTIONS, "-C", str(folder), *words], timeout=_TIMEOUT_SECONDS)
     except ProflsError:
         return b""
