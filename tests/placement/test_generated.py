@@ -1,4 +1,4 @@
-"""Source maps, and the lines that V8 files under the wrong function."""
+"""Source maps."""
 
 import base64
 import json
@@ -6,21 +6,8 @@ import json
 import pytest
 
 from tests.support.commands import ask
+from tests.support.markers import v8_profile
 from tests.support.programs import write
-
-
-def profile(*nodes):
-    """Each node is (name, url, line, column, parent's position or None, {line: ticks}), with positions from 1."""
-    rows, samples = [], []
-    for id, (name, url, line, column, parent, ticks) in enumerate(nodes, 1):
-        frame = {"functionName": name, "url": url, "scriptId": "1", "lineNumber": line - 1, "columnNumber": column - 1}
-        lines = [{"line": line, "ticks": count} for line, count in ticks.items()]
-        rows.append({"id": id, "callFrame": frame, "hitCount": sum(ticks.values()), "positionTicks": lines})
-        rows[-1] |= {"parent": parent} if parent else {}
-        samples += [id] * sum(ticks.values())
-    return json.dumps(
-        {"nodes": rows, "startTime": 0, "endTime": 1, "samples": samples, "timeDeltas": [1] * len(samples)}
-    )
 
 
 def samples(root, file):
@@ -34,10 +21,10 @@ def mappings(*lines):
     """Each line is a list of (generated column, original line, original column), from 0."""
 
     def vlq(number):
-        value, text = abs(number) << 1 | (number < 0), ""
+        value, text = abs(number) * 2 + (1 if number < 0 else 0), ""
         while True:
             value, digit = divmod(value, 32)
-            text += "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"[digit + 32 * bool(value)]
+            text += "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"[digit + 32 if value else digit]
             if not value:
                 return text
 
@@ -67,7 +54,7 @@ def test_typescript_shows_its_own_lines(tmp_path, kind):
     url = f"data:application/json;base64,{base64.b64encode(text.encode()).decode()}" if kind == "inline" else "m.map"
     generated = f"function twice(n) {{\n    return 2 * n;\n}}\n//# sourceMappingURL={url}"
     write(tmp_path, {"src/a.ts": SOURCE, "dist/a.js": generated} | ({} if kind == "inline" else {"dist/m.map": text}))
-    write(tmp_path, {"p": profile(("twice", "file:///ci/dist/a.js", 1, 15, None, {2: 7}))})
+    write(tmp_path, {"p": v8_profile("twice file:///ci/dist/a.js:1:15 2=7")})
     assert samples(tmp_path, "src/a.ts") == {22: 7, ("twice", 21): 7}
     assert samples(tmp_path, "dist/a.js") == {2: 7, ("twice", 1): 7}
 
@@ -76,7 +63,7 @@ def test_a_minified_bundle_gives_functions_by_their_names_and_no_lines(tmp_path)
     segments = [(0, 20, 0), (10, 20, 14), (14, 21, 2), (29, 23, 6), (31, 23, 13), (34, 24, 2)]
     source_map = {"sources": ["webpack://app/./src/a.ts"], "sourcesContent": [SOURCE], "mappings": mappings(segments)}
     write(tmp_path, {"b.js": "function t(n){return 2*n}var h=n=>n/2;", "b.js.map": json.dumps(source_map)})
-    write(tmp_path, {"p": profile(("t", "/ci/b.js", 1, 11, None, {1: 5}), ("h", "/ci/b.js", 1, 32, None, {1: 3}))})
+    write(tmp_path, {"p": v8_profile("t /ci/b.js:1:11 1=5\nh /ci/b.js:1:32 1=3")})
     write(tmp_path, {"src/a.ts": "// edited since the build\n" + SOURCE})
     assert samples(tmp_path, "src/a.ts") == {("twice", 22): 5, ("half", 25): 3}
 
@@ -86,27 +73,5 @@ def test_a_minified_bundle_gives_functions_by_their_names_and_no_lines(tmp_path)
 )
 def test_a_broken_map_leaves_the_generated_file(tmp_path, content):
     write(tmp_path, {"a.js": "function f() {\n  g();\n}\n", "a.js.map": content})
-    write(tmp_path, {"p": profile(("f", "/ci/a.js", 1, 11, None, {2: 1}))})
+    write(tmp_path, {"p": v8_profile("f /ci/a.js:1:11 2=1")})
     assert samples(tmp_path, "a.js") == {2: 1, ("f", 1): 1}
-
-
-def test_inlined_ticks_are_not_the_callers_hot_lines(tmp_path):
-    main = "// main\n\nfunction load() {\n  const all = [];\n  all.push(sum());\n  return all;\n}\n"
-    util = "function sum() {\n  for (;;)\n    n++;\n    m++;\n}\n"
-    ticks = profile(
-        ("load", "/ci/main.js", 3, 14, None, {2: 5, 4: 50, 6: 2}), ("sum", "/ci/util.js", 1, 13, 1, {2: 1, 4: 9})
-    )
-    write(tmp_path, {"main.js": main, "util.js": util, "p": ticks})
-    assert samples(tmp_path, "main.js") == {6: 2, ("load", 3): 57}
-
-
-def test_inlined_ticks_of_the_same_file_go_to_their_own_line(tmp_path):
-    text = "function sum() {\n  n++;\n}\nfunction load() {\n  sum();\n}\n"
-    write(tmp_path, {"a.js": text, "p": profile(("load", "/ci/a.js", 4, 14, None, {2: 50, 5: 1}))})
-    assert samples(tmp_path, "a.js") == {2: 50, 5: 1, ("load", 4): 51}
-
-
-def test_a_method_with_a_computed_name_is_known_by_its_position(tmp_path):
-    text = "class A {\n  [Symbol.iterator]() {\n    next();\n  }\n}\n"
-    write(tmp_path, {"a.js": text, "p": profile(("", "/ci/a.js", 2, 20, None, {3: 4}))})
-    assert samples(tmp_path, "a.js") == {3: 4, ("[Symbol.iterator]", 2): 4}

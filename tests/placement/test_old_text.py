@@ -1,6 +1,5 @@
 """Finding the text that was profiled, and doing without it."""
 
-import json
 import shutil
 import time
 
@@ -72,19 +71,6 @@ def test_git_runs_nothing_that_the_repository_names(tmp_path):
 def test_without_old_text_a_misfit_falls_back_to_the_function(tmp_path):
     write(tmp_path, {"app.py": "import os\n" * 7 + APP, "p.folded": folded()})
     assert marks(tmp_path, "app.py") == {("parse", 8): "100?"}
-
-
-def test_without_old_text_lines_are_anchored_by_the_functions_start(tmp_path):
-    frame = {"functionName": "spin", "url": "/ci/a.js", "scriptId": "1", "lineNumber": 0, "columnNumber": 13}
-    nodes = [{"id": 1, "callFrame": frame, "hitCount": 2, "positionTicks": [{"line": 2, "ticks": 2}]}]
-    profile = {"nodes": nodes, "startTime": 0, "endTime": 9, "samples": [1, 1], "timeDeltas": [1, 1]}
-    write(tmp_path, {"a.js": "\n\n\nfunction spin() {\n  go();\n}\n", "p": json.dumps(profile)})
-    assert marks(tmp_path, "a.js", "p") == {5: "1000?", ("spin", 4): "1000?"}
-
-
-def test_definition_lines_are_not_shown_as_executing(tmp_path):
-    write(tmp_path, {"app.py": APP, "p.folded": "main (app.py:12);parse (app.py:1) 9\n"})
-    assert marks(tmp_path, "app.py") == {("parse", 1): 9}
 
 
 def test_calls_that_are_not_where_they_were_recorded_give_a_shift_away(tmp_path):

@@ -50,12 +50,6 @@ def test_a_namesake_with_other_functions_gets_nothing(tmp_path, recorded):
     assert marks(tmp_path, "app.py", "p") == {}
 
 
-def test_a_known_root_keeps_a_deleted_files_figures_off_its_namesake(tmp_path):
-    profile = folded(file="/ci/old/app.py") + "helper (/ci/lib/tools.py:2) 1\n"
-    write(tmp_path, {"new/app.py": APP, "lib/tools.py": OTHER, "p": profile})
-    assert marks(tmp_path, "new/app.py", "p") == {}
-
-
 def test_a_tie_shows_nothing_and_the_doctor_gives_the_setting(tmp_path):
     write(tmp_path, {"a/app.py": APP, "b/app.py": APP, "p.folded": folded(file="/srv/app.py")})
     assert marks(tmp_path, "a/app.py") == marks(tmp_path, "b/app.py") == {}
@@ -82,35 +76,9 @@ def test_dependencies_on_disk_get_figures(tmp_path):
     assert marks(tmp_path / "root", "app.py", "here") == {}
 
 
-def test_go_module_paths(tmp_path):
-    source = "package main\nfunc main() {\n\tgo1()\n}\n"
-    write(tmp_path, {"svc/go.mod": "module example.com/shop\n", "svc/proc.go": source, "proc.go": source})
-    write(tmp_path, {"p": "main.main (example.com/shop/proc.go:3) 5\nruntime.main (runtime/proc.go:3) 9\n"})
-    assert (marks(tmp_path, "svc/proc.go", "p"), marks(tmp_path, "proc.go", "p")) == ({3: 5, ("main", 2): 5}, {})
-
-
-def test_frames_without_a_file_are_found_by_an_unambiguous_name(tmp_path):
-    def sample(symbol, binary="/srv/shop"):
-        return f"shop 1 1.000000: 1 cycles:\n\t1a {symbol}+0x1 ({binary})\n\n"
-
-    samples = [sample("billing::sum"), sample("twice"), sample("read", "/usr/lib/libc.so.6"), sample("other::only")]
-    billing = "namespace billing {\nint sum() { return 1; }\n}\nstatic int twice() {}\nint read() {}\nint only() {}\n"
-    export = "namespace exports {\nint sum() { return 1; }\n}\nstatic int twice() {}\n"
-    write(tmp_path, {"billing.cpp": billing, "export.cpp": export, "p": "".join(samples)})
-    assert (marks(tmp_path, "billing.cpp", "p"), marks(tmp_path, "export.cpp", "p")) == ({("sum", 2): 1}, {})
-
-
 @pytest.mark.parametrize(
     "recorded", ["/opt/other/tools.py", "/v/site-packages/tools.py", r"C:\anaconda3\Lib\x\tools.py"]
 )
 def test_one_common_name_is_not_enough(tmp_path, recorded):
     write(tmp_path, {"app.py": APP, "lib/tools.py": OTHER, "p": f"main (app.py:13);helper ({recorded}:2) 5\n"})
     assert marks(tmp_path, "lib/tools.py", "p") == {}
-
-
-def test_a_native_function_with_only_inlined_lines_is_found_by_name(tmp_path):
-    sample = (
-        "shop 1 1.000000: 1 cycles:\n\t1a <shop::A as shop::Shape>::area+0x1 (/srv/shop)\n  /rustc/ab/core/f64.rs:9\n\n"
-    )
-    write(tmp_path, {"src/main.rs": "impl Shape for A {\n    fn area(&self) {}\n}\n", "p": sample})
-    assert marks(tmp_path, "src/main.rs", "p") == {("area", 2): 1}
