@@ -129,12 +129,13 @@ def _follow_unparsed(function: UnparsedFunction, is_doubtful: bool, now: Outline
     moved = edits.line(function.line)
     if moved is None:
         return None
-    column = max(now.lines[moved.to - 1].find(name), 0)
+    text = now.lines[moved.to - 1]
+    column = max(text.find(name), 0)
     return Place(
         line=moved.to,
         stale=moved.changed or is_doubtful,
         name=name,
-        columns=Columns(column, column + len(name)),
+        columns=Columns(column, min(column + len(name), len(text))),
         span=LineSpan(moved.to, moved.to),
     )
 

@@ -8,6 +8,7 @@ import pytest
 from profls.documents.identity import DocumentId
 from profls.documents.store import Documents
 from profls.placement.places import Columns, LineSpan, Place, Places
+from tests.support.markers import v8_profile
 from tests.support.placing import place
 from tests.support.programs import write
 
@@ -85,3 +86,9 @@ def test_which_new_files_could_change_the_choice(root):
     by_name = place(root, "by name")
     assert by_name.depends_on({"other"}, any_source=True)
     assert not by_name.depends_on({"other"}, any_source=False)
+
+
+def test_the_name_of_a_function_without_a_grammar_ends_within_its_line(root):
+    write(root, {"a.lua": "--\nf()\n", "profile": v8_profile("long_name /ci/a.lua:2:0 2=5")})
+    placement = place(root).placement(DocumentId(root / "a.lua"))
+    assert placement.in_text(placement.outline).functions[0].columns == Columns(0, 3)
