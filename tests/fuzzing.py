@@ -5,13 +5,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from profls.analysis.selection import Selection
 from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
-from profls.present import replies, terminal
-from profls.queries.view import View, Work
+from profls.present import json_replies, terminal
+from profls.queries.context import Context
+from profls.queries.overview import info
+from profls.queries.top import TopRequest, top
 from profls.workspace.loading.loaded import Loaded
 from profls.workspace.recording import Recording
+from profls.workspace.snapshot import Snapshot
 from tests.support.figures import FIXTURES
 
 
@@ -31,12 +33,13 @@ def check(path, content):
     except ProflsError as error:
         assert str(path) in str(error)
         return
-    view = View(Recording([[Loaded(path, 0, profile)]], None), None, Selection(), Work())
+    recording = Recording([[Loaded(path=path, modified=0, profile=profile)]], None)
+    context = Context(Snapshot(recordings=(recording,)))
     for by in ("function", "line", "module"):
-        rows = view.tables.top(by, limit=5)
-        assert "\n".join(terminal.table(view, rows, False)).encode()
-        assert replies.table(view, rows)["total"] is not None
-    assert replies.info(view)["metrics"]
+        table = top(context, TopRequest(by=by, limit=5, detail="recorded"))
+        assert "\n".join(terminal.table_lines(table.heading, table.rows, table.lead, with_self=True)).encode()
+        assert json_replies.table_json(table).total is not None
+    assert json_replies.info_json(info(context)).metrics
 
 
 if __name__ == "__main__":

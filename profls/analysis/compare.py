@@ -1,25 +1,33 @@
-"""Before and after: which differences are more than noise. docs/compare.md states the tests."""
+"""A profile beside its baseline: which differences are more than noise. docs/compare.md states the tests."""
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from enum import Enum
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from msgspec import Struct
 
 from profls.analysis.aggregator import Aggregator, Measure, Whole
+from profls.analysis.noise import normal_test, student_test
 from profls.model import Bools, Floats, Metric, Profile, Samples
-
-Weigh: TypeAlias = Callable[[Measure], Floats]
-"""One side's weight for each row."""
 
 ALPHA = 0.01
 """The level of each test, for all rows together."""
+_ROUNDING = 1e-12
 
 
-class Side(Struct, frozen=True, dict=True):
-    """A profile under a selection: the run in question, or its baseline."""
+class Role(Enum):
+    CURRENT = "current"
+    BASELINE = "baseline"
+
+
+Weigh: TypeAlias = Callable[[Role, Measure], Floats]
+"""Gives one side's weight for each row."""
+
+
+class Side(Struct, frozen=True):
+    """A profile under a selection, in one metric: the current profile, or its baseline."""
 
     aggregator: Aggregator
     metric: Metric
@@ -30,13 +38,18 @@ class Side(Struct, frozen=True, dict=True):
     def profile(self) -> Profile:
         return self.aggregator.profile
 
-    @cached_property
+    @property
     def measure(self) -> Measure:
         return Measure(self.metric.name)
 
-    @cached_property
+    @property
     def whole(self) -> Whole:
         return self.aggregator.whole(self.measure)
+
+    @property
+    def self_weights(self) -> Floats:
+        """By frame."""
+        return self.aggregator.self_weights(self.measure)
 
     @property
     def is_sampled(self) -> bool:
@@ -47,86 +60,156 @@ class Change(NamedTuple):
     """One figure against its baseline. The verdicts are None without sample counts."""
 
     baseline: float
-    """Scaled to the same amount of work."""
-    beyond_noise: bool | None
+    """Scaled to the same amount of work. It is NaN where it is not known."""
+    beyond_noise: bool | None = None
     """The weight changed by more than noise."""
-    significant: bool | None
+    significant: bool | None = None
     """And it did not just follow the whole run, which a longer or shorter recording would explain."""
 
 
 class Changes(Struct, frozen=True, eq=False):
+    """The fields of `Change`, as columns."""
+
     baseline: Floats
-    beyond_noise: Bools | None
-    significant: Bools | None
+    beyond_noise: Bools | None = None
+    significant: Bools | None = None
 
-    def __getitem__(self, row: int) -> Change:
+    def at(self, row: int) -> Change:
         if self.beyond_noise is None or self.significant is None:
-            return Change(float(self.baseline[row]), None, None)
-        return Change(float(self.baseline[row]), bool(self.beyond_noise[row]), bool(self.significant[row]))
+            return Change(self.baseline.item(row))
+        return Change(self.baseline.item(row), self.beyond_noise.item(row), self.significant.item(row))
 
 
-def scale(now: Side, then: Side) -> float:
-    """What brings the baseline to the same work. Unless the user says otherwise, each run does the same."""
-    return now.work / then.work if now.work and then.work else now.runs / then.runs
+class Figures(Struct, frozen=True, gc=False):
+    """The weights of one function, line or other group. The changes are None without a baseline."""
+
+    self: float
+    total: float | None
+    """None where the format cannot give it."""
+    self_change: Change | None = None
+    total_change: Change | None = None
+
+    @property
+    def weight(self) -> float:
+        """The total if there is one, else self."""
+        return self.self if self.total is None else self.total
+
+    @property
+    def weight_change(self) -> Change | None:
+        return self.self_change if self.total is None else self.total_change
+
+    @property
+    def has_callees(self) -> bool:
+        """Self and total are added up in different orders, so equal fractions may differ in their last digits."""
+        return self.total is None or not math.isclose(self.self, self.total, rel_tol=_ROUNDING)
 
 
-def compare(now: Side, then: Side, weigh_now: Weigh, weigh_then: Weigh, rows: int = 0) -> Changes:
-    """`rows` is how many are compared in all, where these are only some of them."""
-    factor = scale(now, then)
-    after, before = weigh_now(now.measure), weigh_then(then.measure) * factor
-    if not (now.is_sampled and then.is_sampled):
-        return Changes(before, None, None)
-    counts = now.measure._replace(counts=True), then.measure._replace(counts=True)
-    a, b = np.abs(weigh_now(counts[0])), np.abs(weigh_then(counts[1]))
-    all_a, all_b = max(now.aggregator.whole(counts[0]).base, 1), max(then.aggregator.whole(counts[1]).base, 1)
-    level = ALPHA / max(rows, int(np.count_nonzero(a + b)), 1)
+class Column(Struct, frozen=True, eq=False):
+    """The current side's weight for each row, and its change if there is a baseline."""
+
+    weights: Floats
+    changes: Changes | None = None
+
+    @property
+    def has_weight(self) -> Bools:
+        """For each row, whether either side gives it weight."""
+        has_weight: Bools = np.nan_to_num(self.weights) != 0
+        if self.changes:
+            has_weight |= np.nan_to_num(self.changes.baseline) != 0
+        return has_weight
+
+
+def figures_at(own: Column, total: Column, row: int) -> Figures:
+    total_weight = total.weights.item(row)
+    return Figures(
+        self=own.weights.item(row),
+        total=None if math.isnan(total_weight) else total_weight,
+        self_change=own.changes.at(row) if own.changes else None,
+        total_change=total.changes.at(row) if total.changes else None,
+    )
+
+
+class Sides(Struct, frozen=True):
+    current: Side
+    baseline: Side | None = None
+
+    @property
+    def by_role(self) -> dict[Role, Side]:
+        """The sides that there are, the current one first."""
+        if self.baseline is None:
+            return {Role.CURRENT: self.current}
+        return {Role.CURRENT: self.current, Role.BASELINE: self.baseline}
+
+    @property
+    def scale(self) -> float:
+        """What brings the baseline to the same work. Unless the user says otherwise, each run does the same."""
+        if self.baseline is None:
+            return 1
+        if self.current.work and self.baseline.work:
+            return self.current.work / self.baseline.work
+        return self.current.runs / self.baseline.runs
+
+    def without_baseline(self) -> "Sides":
+        return Sides(self.current)
+
+    def column(self, weigh: Weigh, rows_in_all: int = 0) -> Column:
+        """`rows_in_all` is how many rows are compared in all, where these are only some of them."""
+        weights = weigh(Role.CURRENT, self.current.measure)
+        if self.baseline is None:
+            return Column(weights)
+        return Column(weights, _compare(self.current, self.baseline, self.scale, weigh, weights, rows_in_all))
+
+    def whole_change(self) -> Change | None:
+        def weigh(role: Role, measure: Measure) -> Floats:
+            return np.array([self.by_role[role].aggregator.whole(measure).busy])
+
+        changes = self.column(weigh).changes
+        return changes.at(0) if changes else None
+
+
+def _compare(current: Side, baseline: Side, scale: float, weigh: Weigh, after: Floats, rows_in_all: int) -> Changes:
+    before = weigh(Role.BASELINE, baseline.measure) * scale
+    if not (current.is_sampled and baseline.is_sampled):
+        return Changes(before)
+    counts_after = np.abs(weigh(Role.CURRENT, _counting(current)))
+    counts_before = np.abs(weigh(Role.BASELINE, _counting(baseline)))
+    rows_with_samples = int(np.count_nonzero(counts_after + counts_before))
+    level = ALPHA / max(rows_in_all, rows_with_samples, 1)
+
     # A weight of n samples has a relative error of 1/√n.
-    moved = _normal(after - before, after**2 / np.maximum(a, 1) + before**2 / np.maximum(b, 1)) < level
-    shares = after / (now.whole.base or 1), before / factor / (then.whole.base or 1)
-    errors = [
-        (s * (1 - s)) ** 2 * (1 / np.maximum(n, 1) + 1 / np.maximum(all - n, 1))
-        for s, n, all in zip(shares, (a, b), (all_a, all_b), strict=True)
-    ]
-    shifted = _normal(shares[0] - shares[1], errors[0] + errors[1]) < level
-    if now.runs + then.runs > 2 and moved.any():
-        runs = _runs(now, weigh_now) * now.runs, _runs(then, weigh_then) * then.runs * factor
-        moved &= _student(*runs) < ALPHA / moved.sum()
-    return Changes(before, moved, moved if now.work and then.work else moved & shifted)
+    variance = after**2 / np.maximum(counts_after, 1) + before**2 / np.maximum(counts_before, 1)
+    weight_moved = normal_test(after - before, variance) < level
+
+    has_repeated_runs = current.runs > 1 or baseline.runs > 1
+    if has_repeated_runs and weight_moved.any():
+        runs_after = _by_run(current, Role.CURRENT, weigh) * current.runs
+        runs_before = _by_run(baseline, Role.BASELINE, weigh) * baseline.runs * scale
+        weight_moved &= student_test(runs_after, runs_before) < ALPHA / np.count_nonzero(weight_moved)
+
+    if current.work and baseline.work:
+        return Changes(before, beyond_noise=weight_moved, significant=weight_moved)
+    share_after = after / (current.whole.base or 1)
+    share_before = before / scale / (baseline.whole.base or 1)
+    share_variance = _variance_of_share(current, share_after, counts_after)
+    share_variance += _variance_of_share(baseline, share_before, counts_before)
+    share_moved = normal_test(share_after - share_before, share_variance) < level
+    return Changes(before, beyond_noise=weight_moved, significant=weight_moved & share_moved)
 
 
-def compare_wholes(now: Side, then: Side) -> Change:
-    def weigh(side: Side) -> Weigh:
-        return lambda measure: np.array([(whole := side.aggregator.whole(measure)).total - whole.idle])
-
-    return compare(now, then, weigh(now), weigh(then))[0]
+def _counting(side: Side) -> Measure:
+    return Measure(side.metric.name, counts=True)
 
 
-def _runs(side: Side, weigh: Weigh) -> Floats:
+def _variance_of_share(side: Side, share: Floats, counts: Floats) -> Floats:
+    """A share is a row's weight over that plus all other weight, and each of the two has its own sampling error."""
+    other_counts = max(side.aggregator.whole(_counting(side)).base, 1) - counts
+    variance: Floats = (share * (1 - share)) ** 2 * (1 / np.maximum(counts, 1) + 1 / np.maximum(other_counts, 1))
+    return variance
+
+
+def _by_run(side: Side, role: Role, weigh: Weigh) -> Floats:
+    """One line of weights for each run."""
     data = side.profile.data
-    runs = range(len(data.runs) - 1) if isinstance(data, Samples) and data.runs else [None]
-    return np.array([weigh(side.measure._replace(run=run)) for run in runs])
-
-
-def _normal(difference: Floats, variance: Floats) -> Floats:
-    """Two-sided p-values."""
-    z = np.abs(difference) / np.sqrt(np.maximum(variance, 1e-300))
-    return np.array([math.erfc(each / math.sqrt(2)) for each in z.tolist()])
-
-
-def _student(after: Floats, before: Floats) -> Floats:
-    """Two-sided p-values of Student's test on runs, with their pooled spread."""
-    freedom = len(after) + len(before) - 2
-    variance = sum(((side - side.mean(0)) ** 2).sum(0) for side in (after, before)) / freedom
-    # A few runs can agree by luck, so no row is taken to vary less, for its size, than all rows do together.
-    # That knowledge is worth two more degrees of freedom.
-    size = (after.mean(0) ** 2 + before.mean(0) ** 2) / 2
-    variance, freedom = np.maximum(variance, size * np.sum(variance) / size.sum()), freedom + 2
-    error = np.sqrt(variance * (1 / len(after) + 1 / len(before)))
-    angle = np.arctan2(np.abs(after.mean(0) - before.mean(0)), error * math.sqrt(freedom))
-    odd, term, series = freedom % 2, np.ones_like(angle), np.ones_like(angle)
-    for k in range(1 + odd, freedom - 2, 2):
-        term = term * k / (k + 1) * np.cos(angle) ** 2
-        series += term
-    inside = 2 / math.pi * (angle + np.sin(angle) * np.cos(angle) * series) if odd else np.sin(angle) * series
-    outside: Floats = 1 - inside
-    return outside
+    if not (isinstance(data, Samples) and data.runs):
+        return np.array([weigh(role, side.measure)])
+    return np.array([weigh(role, Measure(side.metric.name, run=run)) for run in range(len(data.runs) - 1)])

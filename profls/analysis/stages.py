@@ -1,10 +1,83 @@
-"""The stages between a profile and its figures."""
+"""The three stages between a profile and its figures. Each can be kept while the others change.
 
-from profls.analysis.aggregator import Aggregator
-from profls.analysis.selection import Selection, select
-from profls.model import Profile
+1. A `StackTransform` drops frames from the stacks.
+2. A `SampleFilter` (in `filters`) chooses the samples that count.
+3. An aggregator joins those two, and takes the metric as an argument of each question.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec import Struct
+
+from profls.analysis.aggregator import Aggregator, Measure
+from profls.analysis.cost_aggregator import CostAggregator
+from profls.analysis.filters import FilteredSamples, SampleFilter, filter_samples
+from profls.analysis.patterns import frames_matching
+from profls.analysis.stack_aggregator import StackAggregator
+from profls.model import SAMPLES, Bools, Floats, Ints, Profile, Samples, Stacks
+from profls.model.arrays import sum_by
+
+
+class StackTransform(Struct, frozen=True):
+    """The weight of a frame that is dropped goes to its caller."""
+
+    hide: str | None = None
+    only_my_code: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class TransformedStacks:
+    stacks: Stacks
+    became: Ints | None = None
+    """For each recorded stack, the stack that it became, or NONE. None means that no frame was dropped."""
+
+
+def transform_stacks(profile: Profile, samples: Samples, hide: str | None, mine: Bools | None) -> TransformedStacks:
+    """Drop the frames that match `hide`, and, if `mine` is given, the frames that are not among those."""
+    shown = np.ones(len(profile.frames), np.bool_)
+    if mine is not None:
+        shown &= mine
+    if hide:
+        shown &= ~frames_matching(profile, hide)
+    if shown.all():
+        return TransformedStacks(samples.stacks)
+    stacks, became = samples.stacks.keeping(samples.stacks.mapped(shown))
+    return TransformedStacks(stacks, became)
+
+
+def aggregator_of(profile: Profile, transformed: TransformedStacks, filtered: FilteredSamples) -> StackAggregator:
+    def weigh_stacks(measure: Measure) -> Floats:
+        weights = _weigh_recorded_stacks(filtered, measure)
+        if transformed.became is None:
+            return weights
+        return sum_by(transformed.became, weights, len(transformed.stacks))
+
+    return StackAggregator(profile, transformed.stacks, weigh_stacks)
 
 
 def unfiltered(profile: Profile) -> Aggregator:
     """The figures of a whole profile."""
-    return select(profile, Selection())
+    data = profile.data
+    if not isinstance(data, Samples):
+        return CostAggregator(profile, data)
+    everything = filter_samples(profile, data, SampleFilter(), call_site=None)
+    return aggregator_of(profile, TransformedStacks(data.stacks), everything)
+
+
+def _weigh_recorded_stacks(filtered: FilteredSamples, measure: Measure) -> Floats:
+    samples = filtered.samples
+    weights = samples.weights[measure.metric]
+    if measure.counts:
+        # With two perf events in a file, each has samples of its own, in which the other's weight is 0.
+        weights = np.where(weights != 0, samples.weights[SAMPLES.name], 0)
+    weights = np.where(filtered.kept_rows, weights, 0)
+    rows = slice(None) if measure.run is None else slice(samples.runs[measure.run], samples.runs[measure.run + 1])
+    by_stack = sum_by(samples.stack[rows], weights[rows], len(samples.stacks))
+
+    # V8 knows the line of self weight only in proportion, so each share moves to the stack that ends on its line.
+    split = samples.split
+    moved = by_stack[split.source] * split.share
+    by_stack[split.source] = 0
+    by_stack += sum_by(split.target, moved, len(by_stack))
+    return np.where(filtered.kept_stacks, by_stack, 0)

@@ -1,196 +1,200 @@
-"""Call trees, built a level at a time and only as far as they are asked for."""
+"""Call trees, built a level at a time and only as far as they are asked for.
+
+A *node* is a function that is reached along one path from a root. A *front* is where the stacks of one side stand
+at one level. Going down a level moves every entry of the front to its callees or, bottom-up, to its caller.
+"""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from msgspec import Struct
 
-from profls.analysis.aggregator import Measure, StackAggregator
-from profls.analysis.tables import MAX_DEPTH, Row, Tables
+from profls.analysis.aggregator import Measure
+from profls.analysis.compare import Column, Role, Side, figures_at
+from profls.analysis.lifting import lifted, with_several_callers
+from profls.analysis.pairing import GroupRow
+from profls.analysis.stack_aggregator import StackAggregator
+from profls.analysis.tables import MAX_DEPTH, Tables
 from profls.errors import ProflsError
 from profls.model import NONE, Bools, Floats, Ints
 from profls.model.arrays import rows_of, sum_by
 from profls.model.stacks import Cursor
+from profls.system.cancellation import check_cancelled
 
-View: TypeAlias = Literal["top-down", "bottom-up", "lifted"]
+TreeShape: TypeAlias = Literal["top-down", "bottom-up", "lifted"]
+_LARGEST_LOOKUP_TABLE = 1 << 21
 
 
 class _Front(NamedTuple):
-    """One side's entries at one level of the tree."""
-
     cursor: Cursor
+    function: Ints
+    """The key of each entry's function."""
     node: Ints
-    """The node of each entry; until the level is numbered, its parent."""
+    """The node of each entry. Until the level's nodes are numbered, it is the parent node."""
     origin: Ints
-    """The stack whose weight it carries."""
+    """The stack whose weight each entry carries."""
 
-    def where(self, kept: Bools | Ints) -> "_Front":
+    def where(self, kept: Bools) -> "_Front":
         rows = rows_of(kept)
-        return _Front(self.cursor.where(rows), self.node[rows], self.origin[rows])
+        return _Front(self.cursor.where(rows), self.function[rows], self.node[rows], self.origin[rows])
+
+
+_Fronts: TypeAlias = dict[Role, _Front]
 
 
 class _Level(NamedTuple):
     path: tuple[int, ...]
-    fronts: list[_Front]
-    keys: list[Ints]
+    fronts: _Fronts
 
 
-class Tree(Struct, frozen=True, eq=False, dict=True):
-    tables: Tables
-    view: View
+class CallTree:
+    """Threads may share it."""
 
-    def rows(self, path: Sequence[int] = (), depth: int = 0, min_share: float = 0, limit: int = 0) -> list[Row]:
-        """The children of the node that these function keys lead to, `depth` levels deep; 0 is all.
+    def __init__(self, tables: Tables, shape: TreeShape) -> None:
+        self._sides = tables.sides
+        self._is_bottom_up = shape == "bottom-up"
+        self._aggregators = {role: _stack_aggregator(side) for role, side in tables.sides.by_role.items()}
+        self._functions = tables.keys("function")
+        if shape == "lifted":
+            keys = self._functions.keys
+            measure = self._sides.current.measure
+            is_lifted = with_several_callers(self._aggregators[Role.CURRENT], keys[Role.CURRENT], measure)
+            for role, aggregator in self._aggregators.items():
+                self._aggregators[role] = lifted(aggregator, keys[role].of_frame, is_lifted)
+        self._trail = [_Level((), {role: self._roots(role) for role in self._aggregators})]
+        """The levels down to the node that was last asked for, since the next is usually its child or its sibling."""
 
-        `limit` keeps only the heaviest of those children.
+    def rows(self, path: Sequence[int] = (), depth: int = 0, min_share: float = 0, limit: int = 0) -> list[GroupRow]:
+        """The children of the node that these function keys lead to, `depth` levels deep. A `depth` of 0 is all.
+
+        `min_share` leaves out the nodes with less than that share of the first level.
+        `limit` keeps only the heaviest rows of the first level.
         """
-        aligned, now = self.tables.aligned("function"), self.tables.sides[0]
-        (_, fronts, keys), top = self._level_below(tuple(path)), list[Row]()
-        siblings, least = [top], None
+        fronts = self._fronts_below(tuple(path))
+        top: list[GroupRow] = []
+        children_of_parent = [top]
+        least_weight = 0.0
         for level in range(min(depth or MAX_DEPTH, MAX_DEPTH)):
-            keys = self._keys(fronts) if level else keys
-            pairs = [front.node * aligned.size + key for front, key in zip(fronts, keys, strict=True)]
-            nodes, numbers = _number(pairs, len(siblings) * aligned.size)
-            fronts = [front._replace(node=node) for front, node in zip(fronts, numbers, strict=True)]
-            is_top = not path and not level
-            totals = [partial(self._total, side, front, len(nodes)) for side, front in enumerate(fronts)]
-            selves = [partial(self._self, side, front, len(nodes), is_top) for side, front in enumerate(fronts)]
-            own, total = selves[0](now.measure), totals[0](now.measure)
-            changes = self.tables.changes(selves, totals)
-            if least is None:
-                least = min_share * float(np.abs(total).sum())
-            shown = np.abs(total) > least
-            if changes and not min_share:
-                shown |= changes[1].baseline != 0
-            order = np.argsort(-np.abs(total), kind="stable")
-            order = order[shown[order]][: None if level else limit or None]
-            position = np.full(len(nodes), NONE)
-            position[order] = np.arange(len(order))
-            fronts = [front._replace(node=position[front.node]) for front in fronts]
-            fronts = [front.where(front.node != NONE) for front in fronts]
-            fronts = [self._step(side, front) for side, front in enumerate(fronts)]
-            expandable = np.bincount(np.concatenate([front.node for front in fronts]), minlength=len(order)) > 0
-            parents, siblings = siblings, []
-            for index, has_children in zip(order.tolist(), expandable.tolist(), strict=True):
-                parent, key = divmod(int(nodes[index]), aligned.size)
-                row = aligned.row(key, own[index], total[index], [each[index] for each in changes])
-                row.children, row.expandable = [], has_children
-                parents[parent].append(row)
-                siblings.append(row.children)
-            if not expandable.any():
+            nodes, fronts = self._number_nodes(fronts, len(children_of_parent))
+            own = self._self_column(fronts, len(nodes), are_roots=level == 0 and not path)
+            total = self._total_column(fronts, len(nodes))
+            if level == 0:
+                least_weight = min_share * float(np.abs(total.weights).sum())
+
+            is_shown = np.abs(total.weights) > least_weight if min_share else total.has_weight
+            shown = np.argsort(-np.abs(total.weights), kind="stable")
+            shown = shown[is_shown[shown]]
+            if level == 0 and limit:
+                shown = shown[:limit]
+
+            fronts = self._descend(fronts, shown, len(nodes))
+            is_expandable = np.zeros(len(shown), np.bool_)
+            for front in fronts.values():
+                is_expandable[front.node] = True
+
+            children_of_node = []
+            for node, expandable in zip(shown.tolist(), is_expandable.tolist(), strict=True):
+                check_cancelled()
+                parent, function = divmod(nodes.item(node), self._functions.size)
+                row = self._functions.row(function, figures_at(own, total, node))
+                row.children = []
+                row.expandable = expandable
+                children_of_parent[parent].append(row)
+                children_of_node.append(row.children)
+            if not is_expandable.any():
                 break
+            children_of_parent = children_of_node
         return top
 
-    def _level_below(self, path: tuple[int, ...]) -> _Level:
-        # The way down to the last node asked for is kept, since the next is usually its child or its sibling.
-        trail = self._trail
-        while trail[-1].path != path[: len(trail) - 1]:
-            trail.pop()
-        for length in range(len(trail), len(path) + 1):
-            above = enumerate(zip(trail[-1].fronts, trail[-1].keys, strict=True))
-            fronts = [self._step(side, front.where(keys == path[length - 1])) for side, (front, keys) in above]
-            trail.append(_Level(path[:length], fronts, self._keys(fronts)))
-        return trail[-1]
+    def _fronts_below(self, path: tuple[int, ...]) -> _Fronts:
+        # The trail is replaced and never changed, so another thread's use of it is not disturbed.
+        trail = [level for level in self._trail if level.path == path[: len(level.path)]]
+        while len(trail) <= len(path):
+            above = trail[-1]
+            function = path[len(above.path)]
+            fronts = {
+                role: self._step(role, front.where(front.function == function)) for role, front in above.fronts.items()
+            }
+            trail.append(_Level((*above.path, function), fronts))
+        self._trail = trail
+        return trail[-1].fronts
 
-    @cached_property
-    def _trail(self) -> list[_Level]:
-        fronts = []
-        for side, aggregator in zip(self.tables.sides, self._aggregators, strict=True):
-            stacks = aggregator.stacks
-            if self.view == "bottom-up":
-                owners = np.flatnonzero(aggregator.stack_weights(side.measure))
-                cursor = Cursor(stacks.offsets[owners + 1] - 1, owners)
-            else:
-                roots = stacks.roots()
-                cursor = roots.where(aggregator.passing(side.measure)[roots.owners] != 0)
-            fronts.append(_Front(cursor, np.zeros(len(cursor.owners), np.int64), cursor.owners))
-        return [_Level((), fronts, self._keys(fronts))]
+    def _number_nodes(self, fronts: _Fronts, parent_count: int) -> tuple[Ints, _Fronts]:
+        """The distinct pairs of a parent and a function, each as one number; and the fronts with indices into those."""
+        size = self._functions.size
+        pairs = {role: front.node * size + front.function for role, front in fronts.items()}
+        if parent_count * size > _LARGEST_LOOKUP_TABLE:
+            nodes = np.unique(np.concatenate(list(pairs.values())))
+            return nodes, {role: fronts[role]._replace(node=np.searchsorted(nodes, pairs[role])) for role in fronts}
+        # While a table of all possible pairs is small, it is quicker than sorting.
+        is_present = np.zeros(parent_count * size, np.bool_)
+        for column in pairs.values():
+            is_present[column] = True
+        index = np.cumsum(is_present) - 1
+        return np.flatnonzero(is_present), {role: fronts[role]._replace(node=index[pairs[role]]) for role in fronts}
 
-    def _keys(self, fronts: Sequence[_Front]) -> list[Ints]:
-        sides = zip(self.tables.aligned("function").keys, self._aggregators, fronts, strict=True)
-        return [keys.of_frame.take(each.stacks.frames.take(front.cursor.entries)) for keys, each, front in sides]
+    def _descend(self, fronts: _Fronts, shown: Ints, node_count: int) -> _Fronts:
+        """The fronts below the shown nodes. Each entry's parent is given as a position in `shown`."""
+        position = np.full(node_count, NONE)
+        position[shown] = np.arange(len(shown))
+        below = {}
+        for role, front in fronts.items():
+            renumbered = front._replace(node=position[front.node])
+            below[role] = self._step(role, renumbered.where(renumbered.node != NONE))
+        return below
 
-    def _step(self, side: int, front: _Front) -> _Front:
-        aggregator = self._aggregators[side]
-        if self.view == "bottom-up":
+    def _roots(self, role: Role) -> _Front:
+        aggregator = self._aggregators[role]
+        stacks = aggregator.stacks
+        measure = self._sides.by_role[role].measure
+        if self._is_bottom_up:
+            owners = np.flatnonzero(aggregator.stack_weights(measure))
+            cursor = Cursor(stacks.offsets[owners + 1] - 1, owners)
+        else:
+            roots = stacks.roots()
+            cursor = roots.where(aggregator.passing(measure)[roots.owners] != 0)
+        return self._front(role, cursor, node=np.zeros(len(cursor.owners), np.int64), origin=cursor.owners)
+
+    def _step(self, role: Role, front: _Front) -> _Front:
+        check_cancelled()
+        aggregator = self._aggregators[role]
+        if self._is_bottom_up:
             cursor, sources = aggregator.stacks.callers(front.cursor)
-            return _Front(cursor, front.node[sources], front.origin[sources])
+            return self._front(role, cursor, front.node[sources], origin=front.origin[sources])
         cursor, sources = aggregator.stacks.callees(front.cursor)
-        below = _Front(cursor, front.node[sources], cursor.owners)
-        if aggregator.stacks.is_flat:  # the same stacks as above, which have weight
+        below = self._front(role, cursor, front.node[sources], origin=cursor.owners)
+        if aggregator.stacks.is_flat:  # these are the same stacks as above, which have weight
             return below
-        return below.where(aggregator.passing(self.tables.sides[side].measure)[cursor.owners] != 0)
+        return below.where(aggregator.passing(self._sides.by_role[role].measure)[cursor.owners] != 0)
 
-    def _total(self, side: int, front: _Front, size: int, measure: Measure) -> Floats:
-        aggregator = self._aggregators[side]
-        weights = aggregator.stack_weights(measure) if self.view == "bottom-up" else aggregator.passing(measure)
-        return sum_by(front.node, weights[front.origin], size)
+    def _front(self, role: Role, cursor: Cursor, node: Ints, origin: Ints) -> _Front:
+        frames = self._aggregators[role].stacks.frames.take(cursor.entries)
+        return _Front(cursor, self._functions.keys[role].of_frame.take(frames), node, origin)
 
-    def _self(self, side: int, front: _Front, size: int, is_top: bool, measure: Measure) -> Floats:
-        aggregator = self._aggregators[side]
-        is_leaf = is_top if self.view == "bottom-up" else aggregator.stacks.ends_run(front.cursor)
-        return sum_by(front.node, aggregator.stack_weights(measure)[front.origin] * is_leaf, size)
+    def _total_column(self, fronts: _Fronts, node_count: int) -> Column:
+        def weigh(role: Role, measure: Measure) -> Floats:
+            aggregator = self._aggregators[role]
+            weights = aggregator.stack_weights(measure) if self._is_bottom_up else aggregator.passing(measure)
+            return sum_by(fronts[role].node, weights[fronts[role].origin], node_count)
 
-    @cached_property
-    def _aggregators(self) -> list[StackAggregator]:
-        aggregators = []
-        for side in self.tables.sides:
-            if not isinstance(side.aggregator, StackAggregator):
-                raise ProflsError(
-                    f"a {side.profile.format} profile has no stacks, so it gives no tree; it can be shown by function, "
-                    "line, file and module, and by callers and callees where it records calls"
-                )
-            aggregators.append(side.aggregator)
-        if self.view != "lifted":
-            return aggregators
-        aligned = self.tables.aligned("function")
-        shared = _shared(aggregators[0], aligned.keys[0].of_frame, aligned.size, self.tables.sides[0].measure)
-        return [_lifted(each, keys.of_frame, shared) for each, keys in zip(aggregators, aligned.keys, strict=True)]
+        return self._sides.column(weigh)
+
+    def _self_column(self, fronts: _Fronts, node_count: int, are_roots: bool) -> Column:
+        def weigh(role: Role, measure: Measure) -> Floats:
+            aggregator = self._aggregators[role]
+            front = fronts[role]
+            # Self weight belongs to a stack's innermost entry, which bottom-up is a root.
+            is_innermost = are_roots if self._is_bottom_up else aggregator.stacks.ends_run(front.cursor)
+            weights = np.where(is_innermost, aggregator.stack_weights(measure)[front.origin], 0)
+            return sum_by(front.node, weights, node_count)
+
+        return self._sides.column(weigh)
 
 
-def _shared(aggregator: StackAggregator, keys: Ints, size: int, measure: Measure) -> Bools:
-    """The functions with two or more callers, themselves aside."""
-    stacks, passing = aggregator.stacks, aggregator.passing(measure)
-    lowest, highest = np.full(size, size, keys.dtype), np.full(size, NONE, keys.dtype)
-    for entries, owners in stacks.chunks():
-        cursor = Cursor(np.arange(entries.start, entries.stop), owners).where(passing[owners] != 0)
-        above, sources = stacks.callers(cursor)
-        callers, callees = keys[stacks.frames[above.entries]], keys[stacks.frames[cursor.entries[sources]]]
-        other = callers != callees
-        np.minimum.at(lowest, callees[other], callers[other])
-        np.maximum.at(highest, callees[other], callers[other])
-    return lowest < highest
-
-
-def _lifted(aggregator: StackAggregator, keys: Ints, shared: Bools) -> StackAggregator:
-    """Each stack from the last call into a shared function on."""
-    stacks = aggregator.stacks
-    starts, parents = stacks.offsets[:-1].copy(), stacks.parents.copy()
-    kept = np.empty(len(stacks.frames), np.bool_)
-    for entries, owners in stacks.chunks():
-        everything = Cursor(np.arange(entries.start, entries.stop), owners)
-        found = everything.where(shared[keys[stacks.frames[entries]]])
-        above, sources = stacks.callers(found)
-        found = found.where(sources)
-        cuts = found.where(keys[stacks.frames[above.entries]] != keys[stacks.frames[found.entries]])
-        np.maximum.at(starts, cuts.owners, cuts.entries)
-        parents[cuts.owners] = NONE
-        kept[entries] = everything.entries >= starts[owners]
-    lifted, became = stacks.keeping(kept, parents)
-    return StackAggregator(
-        aggregator.profile, lifted, lambda m: sum_by(became, aggregator.stack_weights(m), len(lifted))
-    )
-
-
-def _number(columns: Sequence[Ints], bound: int) -> tuple[Ints, list[Ints]]:
-    """The distinct values, and each column as indices into them."""
-    if bound > 1 << 21:
-        distinct = np.unique(np.concatenate(columns))
-        return distinct, [np.searchsorted(distinct, column) for column in columns]
-    present = np.zeros(bound, np.bool_)  # a table is faster than sorting, while it is small
-    for column in columns:
-        present[column] = True
-    index = np.cumsum(present) - 1
-    return np.flatnonzero(present), [index[column] for column in columns]
+def _stack_aggregator(side: Side) -> StackAggregator:
+    if not isinstance(side.aggregator, StackAggregator):
+        raise ProflsError(
+            f"a {side.profile.format} profile has no stacks, so it gives no tree; it can be shown by function, "
+            "line, file and module, and by callers and callees where it records calls"
+        )
+    return side.aggregator

@@ -7,6 +7,7 @@ from pathlib import Path
 from profls import __version__
 from profls.cli import capture
 
+_FUNCTION_NAME = "a function's name, exactly as `top` spells it"
 _EXAMPLES = """examples:
   profls top cpu.pprof                       the hottest functions
   profls top cpu.pprof --by line             the hottest lines
@@ -28,34 +29,50 @@ def parser() -> argparse.ArgumentParser:
     commands = main.add_subparsers(dest="command", required=True, metavar="COMMAND")
     common = _query_options()
 
-    def query(name: str, help: str, *first: tuple[str, str], profiles: str = "+") -> argparse.ArgumentParser:
-        command = commands.add_parser(name, help=help, description=help, parents=[common], allow_abbrev=False)
-        for argument, explanation in first:
-            command.add_argument(argument, metavar=argument.upper(), help=explanation)
-        command.add_argument("profiles", nargs=profiles, type=Path, metavar="PROFILE", help="files or folders, merged")
-        return command
+    def query(name: str, help: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=help, description=help, parents=[common], allow_abbrev=False)
 
     serve = commands.add_parser("serve", help="the language server, on standard input and output")
     serve.add_argument("--stdio", action="store_true", help="accepted for clients that pass it")
-    query("info", "a profile's format, metrics and threads")
+
+    _add_profiles(query("info", "a profile's format, metrics and threads"))
+
     top = query("top", "the heaviest functions, lines, files, modules or frame types")
+    _add_profiles(top)
     top.add_argument("--by", choices=["function", "line", "file", "module", "type"], default="function")
     top.add_argument("--sort", choices=["self", "total"], default="self")
     top.add_argument("--limit", type=_count, default=20, metavar="N", help="rows (default 20); 0 is every row")
     top.add_argument("--module", metavar="NAME", help="only the rows of this module")
     top.add_argument("--fail-over", type=_amount, metavar="POINTS", help="exit 1 if a self share grew by more")
-    function = ("name", "a function's name, exactly as `top` spells it")
-    for direction, help in (("callers", "who calls a function"), ("callees", "what a function calls")):
-        calls = query(direction, help, function)
+
+    for calls in (query("callers", "who calls a function"), query("callees", "what a function calls")):
+        calls.add_argument("name", metavar="NAME", help=_FUNCTION_NAME)
+        _add_profiles(calls)
         calls.add_argument("--depth", type=_count, default=1, metavar="N", help="levels (default 1); 0 is all")
+
     tree = query("tree", "the call tree")
+    _add_profiles(tree)
     tree.add_argument("--view", choices=["top-down", "bottom-up", "lifted"], default="top-down")
     tree.add_argument("--depth", type=_count, default=0, metavar="N", help="levels; by default all, up to 200")
-    query("hot-path", "the heaviest chain of calls").add_argument("--from", dest="name", help=function[1])
-    query("annotate", "what the editor shows for a source file", ("file", "the source file"), profiles="*")
-    query("doctor", "which profiles were found, and how much of them reached the source", profiles="*")
+
+    hot_path = query("hot-path", "the heaviest chain of calls")
+    _add_profiles(hot_path)
+    hot_path.add_argument("--from", dest="name", help=_FUNCTION_NAME)
+
+    annotate = query("annotate", "what the editor shows for a source file")
+    annotate.add_argument("file", metavar="FILE", help="the source file")
+    _add_profiles(annotate, required=False)
+
+    doctor = query("doctor", "which profiles were found, and how much of them reached the source")
+    _add_profiles(doctor, required=False)
+
     capture.add_commands(commands)
     return main
+
+
+def _add_profiles(command: argparse.ArgumentParser, required: bool = True) -> None:
+    count = "+" if required else "*"
+    command.add_argument("profiles", nargs=count, type=Path, metavar="PROFILE", help="files or folders, merged")
 
 
 def _query_options() -> argparse.ArgumentParser:

@@ -2,23 +2,26 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from profls.present.escaping import plain
-from profls.workspace.loading.loaded import Loaded, load
 
-_LONG = 4 << 20
+_BYTES_THAT_TAKE_A_WHILE = 4 << 20
 
 
-def load_with_progress(path: Path, roots: Sequence[Path]) -> Loaded:
+@contextmanager
+def showing_progress(path: Path) -> Iterator[None]:
     size = os.path.getsize(path) if os.path.isfile(path) else 0
-    if not (size > _LONG and sys.stderr.isatty()):
-        return load(path, roots)
+    if size <= _BYTES_THAT_TAKE_A_WHILE or not sys.stderr.isatty():
+        yield
+        return
+    # These are slow to import.
     from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    columns = [SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()]
     with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
         progress.add_task(f"Reading {plain(path.name)} ({size / 1e6:,.0f} MB)", total=None)
-        return load(path, roots)
+        yield

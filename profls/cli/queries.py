@@ -1,185 +1,194 @@
-"""The commands that read profiles."""
+"""The commands that read profiles. Each one turns its flags into a request, runs a query and prints the reply."""
 
 import json
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
-from profls.analysis.selection import Selection
-from profls.analysis.tables import MAX_DEPTH, Row
-from profls.cli.progress import load_with_progress
+from profls.cli.progress import showing_progress
 from profls.errors import ProflsError
-from profls.present import labels, replies, terminal
+from profls.present import json_replies, terminal
 from profls.present.escaping import plain
 from profls.present.numbers import percent
-from profls.queries.view import View, Work
-from profls.system import programs
-from profls.workspace.loading.loaded import profiles_in
-from profls.workspace.loading.runs import group_runs
-from profls.workspace.recording import Recording
+from profls.queries import overview
+from profls.queries.annotations import AnnotationsRequest, annotations
+from profls.queries.calls import CallsRequest, calls
+from profls.queries.context import Context
+from profls.queries.functions import FunctionChoice
+from profls.queries.hot_path import HotPathRequest, hot_path
+from profls.queries.opening import Wanted, open_context
+from profls.queries.regressions import RegressionsRequest, regressions
+from profls.queries.replies import DocumentId, Heading, Row, Table
+from profls.queries.selection import Filters, Work
+from profls.queries.top import TopRequest, top
+from profls.queries.tree import MAX_DEPTH, TreeRequest, tree
 
-if TYPE_CHECKING:
-    from profls.queries.session import Session
-    from profls.workspace.workspace import Workspace
+_LIMIT_PASSED = 1
+_LEAST_SHARE_IN_A_WHOLE_TREE = 0.005
+"""On a terminal, a tree with every node is unreadable."""
 
 
 def run(options: Namespace) -> int:
-    if options.command in ("annotate", "doctor"):
-        return _annotate(options) if options.command == "annotate" else _doctor(options)
-    view = _view(options)
-    _warn_of(view)
-    if options.command == "info":
-        return _print(options, replies.info(view), terminal.info(view))
-    by_total, with_self = True, False
-    if options.command == "top":
-        rows = view.tables.top(options.by, options.sort, options.limit, options.module)
-        by_total, with_self = options.sort == "total", True
-        if options.by == "line" and not view.recording.profile.frames.line.any():
-            _tell(f"{view.recording.name}: it records no executing lines; it can be shown by function, file and module")
-    elif options.command == "tree":
-        # On a terminal, a whole tree is unreadable.
-        min_share = 0 if options.json or options.depth else 0.005
-        rows, with_self = view.tree(options.view).rows((), options.depth, min_share), True
-    elif options.command == "hot-path":
-        from profls.queries.hot import hot_path
-
-        start = view.tables.frames_named(options.name) if options.name else None
-        rows = [stop.row for stop in hot_path(view, start)]
-    else:
-        rows = view.tables.calls([view.tables.frames_named(options.name)], options.command, options.depth)
-    levels, level = len(rows) * (options.command == "hot-path"), rows
-    while level:
-        levels, level = levels + 1, [child for row in level for child in row.children or ()]
-    if levels >= MAX_DEPTH:
-        _tell(f"the stacks may go deeper than the {MAX_DEPTH} levels shown; `profls hot-path --from NAME` goes on")
-    regressions = _regressions(view, options) if options.command == "top" and options.fail_over is not None else []
-    _print(options, replies.table(view, rows, by_total), terminal.table(view, rows, by_total, with_self))
-    for regression in regressions:
-        _tell(regression)
-    return 1 if regressions else 0
+    return _COMMANDS[options.command](options) or 0
 
 
-def _annotate(options: Namespace) -> int:
+def _info(options: Namespace) -> None:
+    info = overview.info(_open_named_profiles(options))
+    assert info
+    _print(options, lambda: json_replies.info_json(info), terminal.info_lines(info))
+
+
+def _top(options: Namespace) -> int:
+    context = _open_named_profiles(options)
+    request = TopRequest(
+        by=options.by, sort=options.sort, limit=options.limit, module=options.module, detail="recorded"
+    )
+    table = top(context, request)
+    if options.by == "line" and table.heading and not table.heading.recording.has_lines:
+        name = table.heading.recording.name
+        _tell(f"{name}: it records no executing lines; it can be shown by function, file and module")
+    grown = [] if options.fail_over is None else _rows_that_grew(context, options)
+    _print_table(options, table, with_self=True)
+    for message in grown:
+        _tell(message)
+    return _LIMIT_PASSED if grown else 0
+
+
+def _rows_that_grew(context: Context, options: Namespace) -> list[str]:
+
+    messages = []
+    for found in regressions(
+        context, RegressionsRequest(by=options.by, module=options.module, points=options.fail_over)
+    ):
+        row = found.row
+        place = f" at {row.file}:{row.line}" if row.line else ""
+        shares = f"from {percent(found.share_before)} to {percent(found.share_after)}"
+        messages.append(f"{row.name or '(anonymous)'}{place} grew {shares} self")
+    return messages
+
+
+def _tree(options: Namespace) -> None:
+    min_share = 0 if options.json or options.depth else _LEAST_SHARE_IN_A_WHOLE_TREE
+    request = TreeRequest(shape=options.view, depth=options.depth, min_share=min_share, detail="recorded")
+    table = tree(_open_named_profiles(options), request)
+    _warn_if_cut(_levels(table.rows))
+    _print_table(options, table, with_self=True)
+
+
+def _calls(options: Namespace) -> None:
+
+    function = FunctionChoice(name=options.name)
+    request = CallsRequest(direction=options.command, function=function, depth=options.depth, detail="recorded")
+    table = calls(_open_named_profiles(options), request)
+    _warn_if_cut(_levels(table.rows))
+    _print_table(options, table, with_self=False)
+
+
+def _hot_path(options: Namespace) -> None:
+
+    request = HotPathRequest(start=FunctionChoice(name=options.name or None), detail="recorded")
+    table = hot_path(_open_named_profiles(options), request)
+    _warn_if_cut(len(table.rows))
+    _print_table(options, table, with_self=False)
+
+
+def _annotate(options: Namespace) -> None:
     path = Path(os.path.realpath(options.file))
     if not path.is_file():
         raise ProflsError(f"{options.file}: there is no such source file")
-    session = _session(options)
-    session.check()
-    if session.active is None:
-        raise ProflsError(f"{session.problem}; `profls doctor` says more")
-    annotator, threshold = session.annotator(path), session.snapshot.settings.threshold
-    _warn_of(annotator.view if annotator else session.active)
-    nothing = f"{session.active.recording.name} has nothing for {options.file}; `profls doctor` says why."
-    text = terminal.annotated(annotator, threshold) if annotator else [plain(nothing)]
-    return _print(options, replies.annotations(session.active, annotator, threshold), text)
+    context = _open(options, as_editor=True)
+    found = annotations(context, AnnotationsRequest(document=DocumentId(path)))
+    if found is None:
+        raise ProflsError(f"{overview.problem(context)}; `profls doctor` says more")
+    _warn_of(found.heading)
+    lines: Iterable[str] = terminal.annotated_lines(found)
+    if found.source is None:
+        lines = [plain(f"{found.heading.recording.name} has nothing for {options.file}; `profls doctor` says why.")]
+    _print(options, lambda: json_replies.annotations_json(found), lines)
 
 
-def _doctor(options: Namespace) -> int:
-    from profls.present.report import report
+def _doctor(options: Namespace) -> None:
+    from profls.present.doctor import doctor_json
+    from profls.queries.doctor import doctor  # it imports the rules for paths, which a table does not need
 
-    session = _session(options)
-    session.check()
-    reply = report(session)
-    return _print(options, reply, [reply["text"]])
+    reply = doctor_json(doctor(_open(options, as_editor=True)))
+    _print(options, lambda: reply, [reply.text])
 
 
-def _view(options: Namespace) -> View:
-    """Of the named profiles. The workspace is looked at only if a question needs the source."""
-    workspace, roots = cache(lambda: _workspace(options)), [options.root or Path.cwd()]
-    programs.distrust(roots)
+_COMMANDS: dict[str, Callable[[Namespace], int | None]] = {
+    "info": _info,
+    "top": _top,
+    "tree": _tree,
+    "callers": _calls,
+    "callees": _calls,
+    "hot-path": _hot_path,
+    "annotate": _annotate,
+    "doctor": _doctor,
+}
 
-    def recording(paths: Sequence[Path], metric: str | None) -> Recording:
-        files = [load_with_progress(file, roots) for path in paths for file in profiles_in(path)]
-        # Unless the user says which to show, files that measure different things are not merged.
-        are_alike = metric or len({file.profile.metric() for file in files}) == 1
-        runs = group_runs(files) if are_alike else [[file] for file in files]
-        return Recording(runs, lambda: workspace().sources(), metric=metric)
 
-    now = recording(options.profiles, options.metric)
-    baseline = recording(options.baseline, options.metric) if options.baseline else None
-    if options.previous and not baseline:
-        baseline = workspace().last_runs(now)
-        if baseline is None:
-            raise ProflsError(f"no run of this program from before its source changed is known; {now.name} is kept")
-    if options.work and not baseline:
+def _open(options: Namespace, as_editor: bool) -> Context:
+    wanted = Wanted(
+        root=options.root,
+        profiles=tuple(options.profiles),
+        baseline=tuple(options.baseline or ()),
+        previous=options.previous,
+        metric=options.metric,
+        as_editor=as_editor,
+    )
+    filters = msgspec.convert(options, Filters, from_attributes=True)
+    return open_context(wanted, filters, Work(options.work, options.baseline_work), showing_progress, _tell)
+
+
+def _open_named_profiles(options: Namespace) -> Context:
+    if options.work and not (options.baseline or options.previous):
         raise ProflsError("--work needs a --baseline")
-    return View(now, baseline, _selection(options), Work.of(options.work, options.baseline_work))
+    context = _open(options, as_editor=False)
+    if heading := overview.heading(context):
+        _warn_of(heading)
+    return context
 
 
-def _session(options: Namespace) -> "Session":
-    from profls.queries.session import Session
-    from profls.workspace.snapshot import Pins
-
-    def absolute(paths: Sequence[Path] | None) -> tuple[Path, ...] | None:
-        return tuple(Path(os.path.realpath(path)) for path in paths) if paths else None
-
-    workspace = _workspace(options, discover=not options.profiles)
-    workspace.pin(Pins(absolute(options.profiles), absolute(options.baseline)))
-    return Session(workspace.refresh(), _selection(options), Work.of(options.work, options.baseline_work))
-
-
-def _workspace(options: Namespace, discover: bool = False) -> "Workspace":
-    from profls.workspace.workspace import Workspace
-
-    root = options.root or Path.cwd()
-    if not root.is_dir():
-        raise ProflsError(f"{root}: there is no such folder")
-    workspace = Workspace([root], load_with_progress, discover=discover)
-    for message in workspace.take_messages():
-        _tell(message)
-    return workspace
+def _warn_of(heading: Heading) -> None:
+    for warning in heading.recording.file_warnings:
+        _tell(warning)
+    for warning in heading.comparison.recording.file_warnings if heading.comparison else ():
+        _tell(warning)
+    if heading.whole.base or heading.whole.idle:
+        return
+    if heading.filters:
+        _tell(f"{heading.recording.name}: the filters leave no samples")
+    else:
+        _tell(f"{heading.recording.name}: it has no samples (metric {heading.metric.name})")
 
 
-def _selection(options: Namespace) -> Selection:
-    return msgspec.convert(options, Selection, from_attributes=True)
+def _levels(rows: Sequence[Row]) -> int:
+    levels = 0
+    while rows:
+        levels += 1
+        rows = [child for row in rows for child in row.children or ()]
+    return levels
 
 
-def _regressions(view: View, options: Namespace) -> list[str]:
-    if not view.baseline:
-        raise ProflsError("--fail-over needs a --baseline")
-    for recording, side in zip(view.recordings, view.sides, strict=True):
-        if not side.is_sampled:
-            raise ProflsError(f"{recording.name}: --fail-over needs sample counts, and {side.metric.name} has none")
-
-    def regression(row: Row) -> str | None:
-        change = row.self_change
-        assert change
-        before, after = labels.baseline_share(view, change), view.sides[0].whole.share(row.self)
-        if change.significant and row.self > change.baseline and (after - before) * 100 > options.fail_over:
-            place = f" at {row.group.file}:{row.group.line}" if row.group.line else ""
-            return f"{row.group.name or '(anonymous)'}{place} grew from {percent(before)} to {percent(after)} self"
-        return None
-
-    rows = view.tables.top(options.by, module=options.module)
-    if not rows or not all(side.whole.base for side in view.sides):
-        raise ProflsError(f"{view.recording.name}: --fail-over has no samples by {options.by} to compare")
-    return list(filter(None, map(regression, rows)))
-
-
-def _warn_of(view: View) -> None:
-    for recording in view.recordings:
-        for file in recording.files:
-            for warning in file.profile.warnings:
-                _tell(f"{file.path}: {warning}")
-    if not view.sides[0].whole.base and not view.sides[0].whole.idle:
-        cause = (
-            "the filters leave no samples"
-            if view.selection.filters
-            else f"it has no samples (metric {view.metric.name})"
-        )
-        _tell(f"{view.recording.name}: {cause}")
+def _warn_if_cut(levels: int) -> None:
+    if levels >= MAX_DEPTH:
+        _tell(f"the stacks may go deeper than the {MAX_DEPTH} levels shown; `profls hot-path --from NAME` goes on")
 
 
 def _tell(message: str) -> None:
     print(f"profls: {plain(message)}", file=sys.stderr)
 
 
-def _print(options: Namespace, reply: replies.Json, lines: Iterable[str]) -> int:
-    print(json.dumps(reply) if options.json else "\n".join(lines), flush=True)
-    return 0
+def _print_table(options: Namespace, table: Table, with_self: bool) -> None:
+    assert table.heading  # named profiles always make a recording
+    lines = terminal.table_lines(table.heading, table.rows, table.lead, with_self)
+    _print(options, lambda: json_replies.table_json(table), lines)
+
+
+def _print(options: Namespace, as_json: Callable[[], msgspec.Struct], lines: Iterable[str]) -> None:
+    """Only the form that is asked for is made."""
+    print(json.dumps(msgspec.to_builtins(as_json())) if options.json else "\n".join(lines), flush=True)

@@ -1,13 +1,16 @@
 """The language server: a thin adapter over the queries that the command line answers too."""
 
-import gc
 import logging
 import platform
 import sys
 
 from profls import __version__
-from profls.lsp import actions, features, lifecycle, requests
+from profls.lsp import actions, features, hierarchy, lifecycle, requests
 from profls.lsp.server import Server
+from profls.system import memory
+
+_SECONDS_A_THREAD_KEEPS_THE_GIL = 0.0005
+"""A hint passes between threads a dozen times, and would wait Python's usual 5 ms each time beside a table."""
 
 
 def serve() -> int:
@@ -16,13 +19,12 @@ def serve() -> int:
     log.setLevel(logging.INFO)
     log.info("profls %s, Python %s, %s", __version__, platform.python_version(), platform.platform())
     server = Server()
-    for module in (lifecycle, features, requests, actions):
+    for module in (lifecycle, features, hierarchy, requests, actions):
         module.register(server)
-    # A full collection walks every placed file, and would otherwise interrupt every few requests.
-    gc.freeze()
-    gc.set_threshold(20_000, 20, 10)
+    memory.tune_for_a_server()
+    sys.setswitchinterval(_SECONDS_A_THREAD_KEEPS_THE_GIL)
     try:
         server.start_io()
     finally:
-        server.close()
+        server.live.close()
     return 0

@@ -1,135 +1,149 @@
-"""Code actions: what VS Code's palette does, for editors that have no extension."""
+"""Code actions, and the server's own commands that they run."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 from lsprotocol import types
 
-from profls.analysis.selection import Selection
 from profls.errors import ProflsError
-from profls.lsp.positions import path_of
-from profls.lsp.requests import Queries
-from profls.lsp.selecting import select
+from profls.lsp.offers import offers
+from profls.lsp.params import FunctionParams, HotLinesParams, SelectParams, parse
+from profls.lsp.positions import document_of
+from profls.lsp.requests import function_choice, hot_path_request, select_request
 from profls.lsp.server import Server
-from profls.present import replies
+from profls.present import labels
+from profls.present.doctor import doctor_text
 from profls.present.escaping import plain
-from profls.present.replies import Json
+from profls.queries.annotations import has_figures
+from profls.queries.calls import CallsRequest, Direction, calls
+from profls.queries.context import Context
+from profls.queries.doctor import doctor
+from profls.queries.hot_path import hot_path
+from profls.queries.hot_spots import hot_lines
+from profls.queries.replies import Location, Table
+from profls.queries.scheduling import TABLES
 from profls.system import cache
 
 KIND = "source.profls"
 """A source action, so that it lights no bulb on every line."""
-_MOST_CHOICES = 8
+_LONGEST_TITLE = 80
+_MOST_CALLS_IN_A_MESSAGE = 8
+_T = TypeVar("_T")
 
 
 def register(server: Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(code_action_kinds=[KIND]))
-    def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
-        wanted = params.context.only
-        if not server.session.snapshot.files or (wanted and not any(f"{KIND}.".startswith(f"{k}.") for k in wanted)):
+    async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
+        if not server.live.overview.files or not _is_wanted(params.context.only):
             return []
+        uri = params.text_document.uri
         start = params.range.start
-        here = {
-            "uri": params.text_document.uri,
-            "position": {"line": start.line, "character": start.character},
-        }
-        return [
-            types.CodeAction(
-                title=f"profls: {plain(title, 80)}",
-                kind=KIND,
-                command=types.Command(title=plain(title, 80), command=f"profls.server.{name}", arguments=[argument]),
-            )
-            for title, name, argument in _offers(server, here)
-        ]
+        here = {"uri": uri, "position": {"line": start.line, "character": start.character}}
+        has_figures_here = bool(await server.answer_about(uri, has_figures))
+        actions = []
+        for offer in offers(server.live.overview, here, has_figures_here):
+            title = plain(offer.title, _LONGEST_TITLE)
+            command = types.Command(title=title, command=f"profls.server.{offer.command}", arguments=[offer.argument])
+            actions.append(types.CodeAction(title=f"profls: {title}", kind=KIND, command=command))
+        return actions
 
-    def add_command(name: str) -> None:
+    def add_command(name: str, run: Callable[[Server, dict[str, Any]], Awaitable[None]]) -> None:
         @server.command(f"profls.server.{name}")
-        async def command(*arguments: Any) -> None:
+        async def telling_of_bad_input(*arguments: Any) -> None:
             try:
-                await _run(server, name, arguments[0] if arguments and isinstance(arguments[0], dict) else {})
+                await run(server, arguments[0] if arguments and isinstance(arguments[0], dict) else {})
             except ProflsError as error:
                 server.tell(str(error))
 
-    for name in ("select", "callers", "callees", "hotPath", "hottestLine", "nextHotLine", "doctor"):
-        add_command(name)
+    add_command("select", _select)
+    add_command("callers", partial(_list_calls, "callers"))
+    add_command("callees", partial(_list_calls, "callees"))
+    add_command("hotPath", _follow_hot_path)
+    add_command("hottestLine", _go_to_hottest_line)
+    add_command("nextHotLine", _go_to_next_hot_line)
+    add_command("doctor", _show_doctors_report)
 
 
-def _offers(server: Server, here: Json) -> Iterator[tuple[str, str, Json]]:
-    session, view = server.session, server.session.active
-    if server.is_hidden:
-        yield "Show Figures", "select", {"hidden": False}
-        return
-    if view:
-        if (path := path_of(here["uri"])) and session.annotator(path):
-            yield "Show Callers", "callers", here
-            yield "Show Callees", "callees", here
-            yield "Follow Hot Path", "hotPath", here
-            yield "Only When Called from Here", "select", {"called_from": here}
-        yield "Go to Hottest Line", "hottestLine", here
-        yield "Next Hot Line", "nextHotLine", here
-        only_mine = session.selection.only_my_code
-        yield "Include Libraries" if only_mine else "Only My Code", "select", {"only_my_code": not only_mine}
-        if session.selection.filters:
-            yield "Clear Filters", "select", dict.fromkeys(set(Selection.__struct_fields__) - {"metric"})
-        for metric in view.recording.profile.metrics[:_MOST_CHOICES]:
-            if metric != view.metric:
-                yield f"Select Metric {metric.name}", "select", {"metric": metric.name}
-        threads = replies.threads(view)
-        for thread in threads[:_MOST_CHOICES] if len(threads) > 1 else ():
-            yield f"Select Thread {thread}", "select", {"thread": thread}
-        shown, pins = {file.path for file in view.recording.files}, session.snapshot.pins
-        for file in [file for file in session.snapshot.files if file.path not in shown and not file.error][:3]:
-            yield f"Open Profile {file.path.name}", "select", {"profiles": [file.path.as_uri()]}
-            if pins.baseline != (file.path,):
-                yield f"Compare with {file.path.name}", "select", {"baseline": [file.path.as_uri()]}
-        if view.baseline:
-            yield "Stop Comparing", "select", {"baseline": []}
-        if pins.profiles or pins.baseline is not None:
-            yield "Follow the Newest Profile", "select", {"profiles": None, "baseline": None}
-        yield "Hide Figures", "select", {"hidden": True}
-    yield "Doctor", "doctor", {}
+def _is_wanted(kinds: Sequence[str] | None) -> bool:
+    """A client may ask for our kind, or for one that contains it."""
+    return not kinds or any(f"{KIND}.".startswith(f"{kind}.") for kind in kinds)
 
 
-async def _run(server: Server, name: str, argument: Json) -> None:
-    queries = Queries(server, argument)
-    if name == "select":
-        await select(server, argument)
-        server.say_what_is_shown()
-    elif name == "doctor":
-        _show_report(server, queries.doctor()["text"])
-    elif name in ("hottestLine", "nextHotLine"):
-        rows = [row for row in queries.hot_lines()["rows"] if row["location"]]
-        line = argument.get("position", {}).get("line")
-        places = [(path_of(row["location"]["uri"]), row["location"]["range"]["start"]["line"]) for row in rows]
-        here = path_of(argument.get("uri", "")), line
-        following = places.index(here) + 1 if name == "nextHotLine" and here in places else 0
-        _go_to(server, rows[following:] or rows, "no line of the workspace has weight")
-    elif name == "hotPath":
-        rows = queries.hot_path()["rows"]
-        _go_to(server, rows[::-1], "there is no hot path from here")
-        server.tell(
-            " → ".join(f"{row['source_name']}:{row['line'] or ''}" for row in rows) + f" ({rows[-1]['label']})",
-            types.MessageType.Info,
-        )
-    else:
-        table = queries.calls("callers" if name == "callers" else "callees")
-        rows, whose = table["rows"], table["subject"]["source_name"] if table["subject"] else "this place"
-        listed = "; ".join(f"{row['source_name']} {row['label']}" for row in rows[:_MOST_CHOICES])
-        server.tell(f"{name} of {whose}: {listed or 'none are recorded here'}", types.MessageType.Info)
+async def _ask(server: Server, query: Callable[[Context], _T]) -> _T:
+    context = await server.live.settled()
+    return await server.live.run(TABLES, lambda: query(context))
 
 
-def _go_to(server: Server, rows: list[Json], otherwise: str) -> None:
-    location = next((row["location"] for row in rows if row["location"]), None)
-    if location is None:
-        raise ProflsError(otherwise)
-    start = types.Position(**location["range"]["start"])
-    server.window_show_document(
-        types.ShowDocumentParams(location["uri"], take_focus=True, selection=types.Range(start, start))
-    )
+async def _select(server: Server, argument: dict[str, Any]) -> None:
+    await server.live.select(select_request(parse(argument, SelectParams)))
+    server.say_what_is_shown()
 
 
-def _show_report(server: Server, text: str) -> None:
+async def _list_calls(direction: Direction, server: Server, argument: dict[str, Any]) -> None:
+    params = parse(argument, FunctionParams)
+
+    def query(context: Context) -> Table:
+        function = function_choice(context, params, server.positions)
+        return calls(context, CallsRequest(direction=direction, function=function, limit=_MOST_CALLS_IN_A_MESSAGE))
+
+    table = await _ask(server, query)
+    whose = table.subject.source_name if table.subject else "this place"
+    listed = "none are recorded here"
+    if table.heading and table.rows:
+        listed = "; ".join(f"{row.source_name} {labels.row_label(table.heading, row, 'pair')}" for row in table.rows)
+    server.tell(f"{direction} of {whose}: {listed}", types.MessageType.Info)
+
+
+async def _follow_hot_path(server: Server, argument: dict[str, Any]) -> None:
+    params = parse(argument, FunctionParams)
+    table = await _ask(server, lambda context: hot_path(context, hot_path_request(context, params, server.positions)))
+    locations = [row.location for row in table.rows if row.location]
+    if table.heading is None or not locations:
+        raise ProflsError("there is no hot path from here")
+    _go_to(server, locations[-1])
+    stops = " → ".join(f"{row.source_name}:{row.line or ''}" for row in table.rows)
+    server.tell(f"{stops} ({labels.row_label(table.heading, table.rows[-1], 'pair')})", types.MessageType.Info)
+
+
+async def _go_to_hottest_line(server: Server, argument: dict[str, Any]) -> None:
+    locations = await _hot_locations(server, argument)
+    _go_to(server, locations[0])
+
+
+async def _go_to_next_hot_line(server: Server, argument: dict[str, Any]) -> None:
+    """From a line that is not hot, and from the last one, this goes to the hottest."""
+    locations = await _hot_locations(server, argument)
+    here = parse(argument, FunctionParams)
+    following = 0
+    if here.uri and here.position:
+        document = document_of(here.uri)
+        for rank, location in enumerate(locations):
+            if location.document == document and location.line == here.position.line + 1:
+                following = (rank + 1) % len(locations)
+                break
+    _go_to(server, locations[following])
+
+
+async def _hot_locations(server: Server, argument: dict[str, Any]) -> list[Location]:
+    limit = parse(argument, HotLinesParams).limit
+    table = await _ask(server, lambda context: hot_lines(context, limit))
+    locations = [row.location for row in table.rows if row.location]
+    if not locations:
+        raise ProflsError("no line of the workspace has weight")
+    return locations
+
+
+def _go_to(server: Server, location: Location) -> None:
+    uri = server.positions.uri(location.document.path)
+    start = server.positions.range_of(location).start
+    server.window_show_document(types.ShowDocumentParams(uri, take_focus=True, selection=types.Range(start, start)))
+
+
+async def _show_doctors_report(server: Server, _: dict[str, Any]) -> None:
+    text = await _ask(server, lambda context: doctor_text(doctor(context)))
     path = cache.blob_path(cache.put_blob(text.encode()))
-    if path.exists() and (server.supports("window.show_document.support") or server.client_name == "helix"):
+    if path.exists() and server.client.shows_documents:
         server.window_show_document(types.ShowDocumentParams(path.as_uri(), take_focus=True))
     else:
         server.tell(" ".join(text.split()), types.MessageType.Info)

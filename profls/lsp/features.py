@@ -1,174 +1,112 @@
-"""Inlay hints, code lenses, hovers and call hierarchy."""
+"""Inlay hints, code lenses and hovers."""
 
-import asyncio
-import logging
 from collections import defaultdict
-from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 from lsprotocol import types
 
-from profls.analysis.aggregator import Direction
-from profls.errors import ProflsError
-from profls.lsp.positions import path_of
 from profls.lsp.server import Server
 from profls.present import labels
-from profls.present.escaping import counted, plain
 from profls.present.hover import function_list, hover
-from profls.present.numbers import percent
-from profls.queries.annotations import Annotator, Figure
-from profls.queries.details import details_of, neighbour
-from profls.queries.view import Location
+from profls.queries.annotations import MOST_LENSES_ON_A_LINE, Annotation, AnnotationsRequest, annotations
+from profls.queries.context import Context
+from profls.queries.details import FunctionList, details
+from profls.queries.replies import Columns, DocumentId, LineSpan
+from profls.queries.scheduling import HOVERS
 
-_MOST_LENSES_A_LINE, _MOST_CALLS = 3, 200
-_log = logging.getLogger(__name__)
+
+class _Drawing(NamedTuple):
+    version: int | None
+    generation: int
 
 
 def register(server: Server) -> None:
-    def answer(method: str, handler: Callable[[Server, Annotator, Any], Any], nothing: Any) -> None:
-        async def guarded(params: Any) -> Any:
-            await server.ready()
-            try:
-                path = path_of(params.item.uri if hasattr(params, "item") else params.text_document.uri)
-                annotator = server.session.annotator(path) if path and not server.is_hidden else None
-                with server.session.texts.at_one_moment():
-                    return handler(server, annotator, params) if annotator else nothing
-            except ProflsError:
-                return nothing
-            except Exception:  # an error here would become a toast at every keystroke
-                _log.exception("answering %s", method)
-                return nothing
+    drawn: dict[str, _Drawing] = {}
 
-        server.feature(method)(guarded)
-
-    drawn: dict[str, tuple[int | None, int]] = {}
-
-    def hints_twice(server: Server, annotator: Annotator, params: types.InlayHintParams) -> list[types.InlayHint]:
-        # With two servers Neovim draws only the first reply, unless it is asked to refresh once more.
+    @server.feature(types.TEXT_DOCUMENT_INLAY_HINT)
+    async def inlay_hints(params: types.InlayHintParams) -> list[types.InlayHint]:
         uri = params.text_document.uri
-        state = server.workspace.get_text_document(uri).version, server.generation
-        if server.client_name == "neovim" and drawn.get(uri) != state:
-            drawn[uri] = state
-            asyncio.get_running_loop().call_later(0.1, server.refresh)
-        return _hints(server, annotator, params)
+        hints = await server.answer_about(uri, partial(_hints, server, params))
+        if hints is not None and server.client.draws_only_the_first_reply:
+            drawing = _Drawing(server.workspace.get_text_document(uri).version, server.live.context.generation)
+            if drawn.get(uri) != drawing:
+                drawn[uri] = drawing
+                server.refresher.repeat_soon()
+        return hints or []
 
-    answer(types.TEXT_DOCUMENT_INLAY_HINT, hints_twice, [])
-    answer(types.TEXT_DOCUMENT_CODE_LENS, _lenses, [])
-    answer(types.TEXT_DOCUMENT_HOVER, _hover, None)
-    answer(types.TEXT_DOCUMENT_PREPARE_CALL_HIERARCHY, _prepare_calls, None)
-    answer(types.CALL_HIERARCHY_INCOMING_CALLS, _incoming_calls, [])
-    answer(types.CALL_HIERARCHY_OUTGOING_CALLS, _outgoing_calls, [])
+    @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
+    async def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens]:
+        return await server.answer_about(params.text_document.uri, partial(_lenses, server, params)) or []
 
-
-def function_at(server: Server, annotator: Annotator, position: types.Position) -> Figure | None:
-    return annotator.function_at(*server.positions.line_and_column(annotator.outline.lines, position))
-
-
-def _hot(server: Server, annotator: Annotator, figures: list[Figure]) -> list[Figure]:
-    threshold = server.session.snapshot.settings.threshold
-    return [figure for figure in figures if labels.is_hot(annotator.view, figure, threshold)]
+    @server.feature(types.TEXT_DOCUMENT_HOVER)
+    async def hovers(params: types.HoverParams) -> types.Hover | None:
+        return await server.answer_about(params.text_document.uri, partial(_hover, server, params), HOVERS)
 
 
-def _hints(server: Server, annotator: Annotator, params: types.InlayHintParams) -> list[types.InlayHint]:
-    def visible(figures: list[Figure]) -> list[Figure]:
-        first, last = params.range.start.line + 1, params.range.end.line + (params.range.end.character > 0)
-        return _hot(server, annotator, [figure for figure in figures if first <= figure.place.line <= last])
+def _hints(
+    server: Server, params: types.InlayHintParams, context: Context, document: DocumentId
+) -> list[types.InlayHint] | None:
+    end = params.range.end
+    last_line = end.line + 1 if end.character > 0 else end.line  # a range excludes its end
+    within = LineSpan(params.range.start.line + 1, last_line)
+    request = AnnotationsRequest(document=document, functions=server.client.lacks_lenses, within=within)
+    found = annotations(context, request)
+    if found is None or found.source is None:
+        return None
+    source = found.source
 
-    threshold, lines = server.session.snapshot.settings.threshold, annotator.outline.lines
-    hints = {figure.place.line: labels.hint(annotator, figure, threshold) for figure in visible(annotator.lines)}
-    if server.client_name == "helix":  # which has no lenses
-        functions = [each for each in visible(annotator.functions) if lines[each.place.line - 1].count(each.place.name)]
-        hints |= {each.place.line: labels.lens(annotator, each) for each in reversed(functions)}
+    label_of_line = {
+        line.place.line: labels.hint(found.heading, line, found.threshold) for line in found.lines if line.is_hot
+    }
+    # In an editor without lenses, the first function that is named on a line takes that line's hint.
+    for function in reversed(found.functions):
+        if function.is_hot and function.place.name in source[function.place.line - 1]:
+            label_of_line[function.place.line] = labels.lens(found.heading, function)
+
+    space = " " if server.client.wants_space_before_hints else ""
     return [
-        types.InlayHint(server.positions.position(lines, line), " " * server.is_vscode + label, padding_left=True)
-        for line, label in sorted(hints.items())
+        types.InlayHint(server.positions.end_of_line(line, source[line - 1]), space + label, padding_left=True)
+        for line, label in sorted(label_of_line.items())
     ]
 
 
-def _lenses(server: Server, annotator: Annotator, params: types.CodeLensParams) -> list[types.CodeLens]:
-    by_line, lines, lenses = defaultdict(list), annotator.outline.lines, []
-    for figure in _hot(server, annotator, annotator.functions):
-        by_line[figure.place.line].append(figure)
-    for line, figures in by_line.items():
-        if len(figures) > _MOST_LENSES_A_LINE:
-            title = f"{len(figures)} hot functions on this line: hover for the list"
-            lenses.append(
-                types.CodeLens(server.positions.range(lines, line, (0, 1)), types.Command(title=title, command=""))
-            )
+def _lenses(
+    server: Server, params: types.CodeLensParams, context: Context, document: DocumentId
+) -> list[types.CodeLens]:
+    found = annotations(context, AnnotationsRequest(document=document, lines=False, count_callers=True))
+    if found is None or found.source is None:
+        return []
+    functions_by_line: dict[int, list[Annotation]] = defaultdict(list)
+    for function in found.functions:
+        if function.is_hot:
+            functions_by_line[function.place.line].append(function)
+
+    lenses = []
+    for line, functions in functions_by_line.items():
+        text = found.source[line - 1]
+        if len(functions) > MOST_LENSES_ON_A_LINE:
+            title = f"{len(functions)} hot functions on this line: hover for the list"
+            line_start = server.positions.range(line, text, Columns(0, 1))
+            lenses.append(types.CodeLens(line_start, types.Command(title=title, command="")))
             continue
-        for figure in figures:
-            place = figure.place
-            # A lens stands above the line, so it says whose it is unless that is plain.
-            is_plain = len(figures) == 1 and lines[line - 1][slice(*place.columns)] == place.name
-            title = labels.lens(annotator, figure, named=not is_plain)
-            if callers := annotator.caller_count(figure):
-                title += f" | {counted(callers, 'caller')}"
-            where = server.positions.range(lines, line, place.columns)
-            arguments = [params.text_document.uri, where.start.line, where.start.character]
-            lenses.append(
-                types.CodeLens(where, types.Command(title=title, command="profls.showCallers", arguments=arguments))
+        for function in functions:
+            columns = function.place.columns
+            # A lens stands above the line, so it names its function unless it is obvious whose it is.
+            is_obvious = len(functions) == 1 and text[columns.start : columns.end] == function.place.name
+            where = server.positions.range(line, text, columns)
+            command = types.Command(
+                title=labels.lens(found.heading, function, named=not is_obvious),
+                command="profls.showCallers",
+                arguments=[params.text_document.uri, where.start.line, where.start.character],
             )
+            lenses.append(types.CodeLens(where, command))
     return lenses
 
 
-def _hover(server: Server, annotator: Annotator, params: types.HoverParams) -> types.Hover | None:
-    line, column = server.positions.line_and_column(annotator.outline.lines, params.position)
-    functions = [figure for figure in annotator.functions if figure.place.line == line]
-    named = [figure for figure in functions if figure.place.columns[0] <= column <= figure.place.columns[1]]
-    if not named and len(hot := _hot(server, annotator, functions)) > _MOST_LENSES_A_LINE:
-        text = function_list(annotator, hot)
-    elif figures := named or [figure for figure in annotator.lines if figure.place.line == line] or functions:
-        text = hover(details_of(annotator, figures[0]), server.is_vscode)
-    else:
+def _hover(server: Server, params: types.HoverParams, context: Context, document: DocumentId) -> types.Hover | None:
+    found = details(context, server.positions.in_source(context, document, params.position))
+    if found is None:
         return None
+    text = function_list(found) if isinstance(found, FunctionList) else hover(found, server.client.renders_tables)
     return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text))
-
-
-def _prepare_calls(
-    server: Server, annotator: Annotator, params: types.CallHierarchyPrepareParams
-) -> list[types.CallHierarchyItem] | None:
-    figure = function_at(server, annotator, params.position)
-    if figure is None:
-        return None
-    return [_item(server, Location(annotator.path, figure.place), figure.place.name, labels.lens(annotator, figure))]
-
-
-def _incoming_calls(
-    server: Server, annotator: Annotator, params: types.CallHierarchyIncomingCallsParams
-) -> list[types.CallHierarchyIncomingCall]:
-    return [types.CallHierarchyIncomingCall(*call) for call in _calls(server, annotator, params.item, "callers")]
-
-
-def _outgoing_calls(
-    server: Server, annotator: Annotator, params: types.CallHierarchyOutgoingCallsParams
-) -> list[types.CallHierarchyOutgoingCall]:
-    return [types.CallHierarchyOutgoingCall(*call) for call in _calls(server, annotator, params.item, "callees")]
-
-
-def _calls(
-    server: Server, annotator: Annotator, item: types.CallHierarchyItem, direction: Direction
-) -> list[tuple[types.CallHierarchyItem, list[types.Range]]]:
-    view, figure, calls = annotator.view, function_at(server, annotator, item.selection_range.start), []
-    rows = (
-        view.tables.calls([view.frames_at(annotator.path, figure.place)], direction, limit=_MOST_CALLS)
-        if figure
-        else []
-    )
-    for row in rows:
-        # An item must have a place; `profls/callers` lists the others too.
-        if definition := view.locate(row.group.frame, row.side):
-            name = neighbour(view, row).name
-            if server.client_name == "neovim" and row.total is not None:  # whose list shows the name alone
-                name = f"{percent(view.sides[0].whole.share(row.total))} {name}"
-            other = _item(server, definition, name, labels.row_label(view, row, "pair"))
-            sites = [view.locate(frame, line=True) for _, _, frame in row.sites or ()]
-            ranges = [server.positions.range_of(site) for site in sites if site]
-            calls.append((other, ranges or [(other if direction == "callers" else item).selection_range]))
-    return calls
-
-
-def _item(server: Server, location: Location, name: str, detail: str) -> types.CallHierarchyItem:
-    uri, where = server.positions.uri(location.path), server.positions.range_of(location)
-    first, last = location.place.span if location.place.name else (location.place.line,) * 2
-    whole = types.Range(types.Position(first - 1, 0), types.Position(last, 0))
-    return types.CallHierarchyItem(plain(name), types.SymbolKind.Function, uri, whole, where, detail=detail)

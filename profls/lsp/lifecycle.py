@@ -3,38 +3,41 @@
 import logging
 import os
 from pathlib import Path
-from typing import Any
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from profls.lsp.positions import Positions, path_of
+from profls.lsp.client import ClientProfile
+from profls.lsp.positions import Folder, Positions, document_of, path_of
 from profls.lsp.server import Server
 
 _log = logging.getLogger(__name__)
 
 
 def register(server: Server) -> None:
-    lone_folder: list[Path] = []
+    folder_of_first_file: Path | None = None
+    """Stands in for the workspace if the editor was opened on a file, and not on a folder."""
 
-    def find_roots() -> list[Path]:
+    def update_folders() -> list[Path]:
+        """Returns them without symbolic links."""
         workspace = server.workspace
         uris = list(workspace.folders) or [workspace.root_uri or ""]
-        spelled = [Path(path) for uri in uris if uri.startswith("file:") and (path := to_fs_path(uri))] or lone_folder
-        folders = tuple((Path(os.path.realpath(path)), path) for path in spelled)
-        server.positions = Positions(workspace.position_codec, server.session.texts, folders)
-        return [real for real, _ in folders]
+        spelled = [Path(path) for uri in uris if uri.startswith("file:") and (path := to_fs_path(uri))]
+        if not spelled and folder_of_first_file:
+            spelled = [folder_of_first_file]
+        folders = [Folder(real=Path(os.path.realpath(path)), spelled=path) for path in spelled]
+        server.positions = Positions(workspace.position_codec, folders)
+        return [folder.real for folder in folders]
 
-    def configure(settings: Any = None) -> None:
-        if isinstance(settings, dict):
-            server.editor_settings = settings
-        roots, current = find_roots(), server.editor_settings
-        server.monitor.call(lambda workspace: workspace.configure(roots, current))
+    def configure(new_settings: object = None) -> None:
+        if isinstance(new_settings, dict):
+            server.editor_settings = new_settings
+        server.live.configure(update_folders(), server.editor_settings)
 
     async def ask_for_settings() -> None:
         params = types.ConfigurationParams([types.ConfigurationItem(section="profls")])
-        answer = (await server.workspace_configuration_async(params))[0]
-        configure(answer or None)
+        answers = await server.workspace_configuration_async(params)
+        configure(answers[0] or None)
 
     async def ask_for_file_events() -> None:
         """The editor's own watcher covers deep folders that ours only polls."""
@@ -43,26 +46,31 @@ def register(server: Server) -> None:
         registration = types.Registration("profls", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
         await server.client_register_capability_async(types.RegistrationParams([registration]))
 
+    def note_text(uri: str) -> None:
+        if document := document_of(uri):
+            server.live.set_text(document, server.workspace.get_text_document(uri).source)
+
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
-        server.client_name = params.client_info.name.lower() if params.client_info else ""
-        if isinstance(options := params.initialization_options, dict):
+        server.meet(ClientProfile.of(params))
+        options = params.initialization_options
+        if isinstance(options, dict):
             server.editor_settings = options.get("profls", options) or {}
 
     @server.feature(types.INITIALIZED)
     def initialized(_: types.InitializedParams) -> None:
-        roots = find_roots()
-        _log.info("client %s, folders %s", server.client_name, list(map(str, roots)))
-        server.start(roots)
-        if server.supports("workspace.did_change_watched_files.dynamic_registration"):
-            server.spawn(ask_for_file_events())
+        roots = update_folders()
+        _log.info("client %s, folders %s", server.client.name, [str(root) for root in roots])
+        server.live.start(roots, server.editor_settings)
+        if server.client.watches_files:
+            server.tasks.start(ask_for_file_events())
 
     @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def settings_changed(params: types.DidChangeConfigurationParams) -> None:
         if isinstance(params.settings, dict) and "profls" in params.settings:
             configure(params.settings["profls"] or {})
-        elif server.supports("workspace.configuration"):
-            server.spawn(ask_for_settings())
+        elif server.client.answers_for_settings:
+            server.tasks.start(ask_for_settings())
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
     def folders_changed(_: types.DidChangeWorkspaceFoldersParams) -> None:
@@ -70,24 +78,21 @@ def register(server: Server) -> None:
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
     def files_changed(params: types.DidChangeWatchedFilesParams) -> None:
-        server.monitor.look_at(str(path) for change in params.changes if (path := path_of(change.uri)))
-
-    def text_changed(uri: str) -> None:
-        if path := path_of(uri):
-            server.session.texts.open(path, server.workspace.get_text_document(uri).source)
+        server.live.look_at(str(path) for change in params.changes if (path := path_of(change.uri)))
 
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def opened(params: types.DidOpenTextDocumentParams) -> None:
-        text_changed(params.text_document.uri)
+        nonlocal folder_of_first_file
+        note_text(params.text_document.uri)
         if not server.positions.folders and (path := path_of(params.text_document.uri)):
-            lone_folder.append(path.parent)  # the editor was opened on a file, and not on a folder
+            folder_of_first_file = path.parent
             configure()
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def changed(params: types.DidChangeTextDocumentParams) -> None:
-        text_changed(params.text_document.uri)
+        note_text(params.text_document.uri)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def closed(params: types.DidCloseTextDocumentParams) -> None:
-        if path := path_of(params.text_document.uri):
-            server.session.texts.close(path)
+        if document := document_of(params.text_document.uri):
+            server.live.close_document(document)

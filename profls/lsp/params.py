@@ -1,75 +1,118 @@
-"""The params of the `profls/*` requests, as docs/lsp.md has them."""
+"""The params of the `profls/*` requests, as docs/lsp.md has them. The extension's types are generated from these."""
 
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import msgspec
-from lsprotocol import types
+from msgspec import UNSET, Struct, UnsetType
 
-from profls.analysis.grouping import By
-from profls.analysis.tables import Sort
-from profls.analysis.trees import View
 from profls.errors import ProflsError
+from profls.lsp.positions import file_of
+from profls.queries.selection import CommonFilters, Filters, Work
+from profls.queries.top import By, Sort
+from profls.queries.tree import TreeShape
 
 _Count = Annotated[int, msgspec.Meta(ge=0, lt=1 << 31)]
-_T = TypeVar("_T")
+_T = TypeVar("_T", bound=Struct)
+_ROWS_BY_DEFAULT = 20
 
 
-class Position(msgspec.Struct):
-    line: _Count
-    character: _Count = 0
-
-    def to_lsp(self) -> types.Position:
-        return types.Position(self.line, self.character)
+class NoParams(Struct, frozen=True):
+    pass
 
 
-class Document(msgspec.Struct):
+class DocumentParams(Struct, frozen=True):
     uri: str
 
 
-class Site(Document):
-    position: Position
+class PositionParams(Struct, frozen=True):
+    line: _Count
+    character: _Count = 0
 
 
-class Top(msgspec.Struct):
+class PlaceParams(Struct, frozen=True):
+    uri: str
+    position: PositionParams
+
+
+class FigureParams(CommonFilters, frozen=True, kw_only=True):
+    """The keys of a selection that a single request may also bring. For each of them, null clears it."""
+
+    called_from: PlaceParams | str | UnsetType | None = UNSET
+    baseline: list[str] | str | UnsetType | None = UNSET
+    work: float | UnsetType | None = UNSET
+    baseline_work: float | UnsetType | None = UNSET
+
+    def filters(self) -> Filters:
+        common = {name: getattr(self, name) for name in CommonFilters.__struct_fields__}
+        site = self.called_from
+        if isinstance(site, PlaceParams):
+            return Filters(**common, called_from=f"{file_of(site.uri)}:{site.position.line + 1}")
+        return Filters(**common, called_from=site)
+
+    def amounts_of_work(self) -> Work:
+        return Work(
+            current=None if self.work is UNSET else self.work,
+            baseline=None if self.baseline_work is UNSET else self.baseline_work,
+        )
+
+
+class SelectParams(FigureParams, frozen=True, kw_only=True):
+    profiles: list[str] | str | UnsetType | None = UNSET
+    hidden: bool | UnsetType | None = UNSET
+
+
+class TopParams(FigureParams, frozen=True, kw_only=True):
     by: By = "function"
     sort: Sort = "self"
-    limit: _Count = 20
+    limit: _Count = _ROWS_BY_DEFAULT
     module: str | None = None
 
 
-class Tree(msgspec.Struct):
-    view: View = "top-down"
+class TreeParams(FigureParams, frozen=True, kw_only=True):
+    view: TreeShape = "top-down"
     depth: _Count = 1
-    path: list[str] = []
+    path: tuple[str, ...] = ()
     min_share: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0
     limit: _Count = 0
 
 
-class Function(msgspec.Struct):
+class FunctionParams(FigureParams, frozen=True, kw_only=True):
     uri: str | None = None
-    position: Position | None = None
+    position: PositionParams | None = None
     id: str | None = None
     name: str | None = None
-    path: list[str] = []
+
+
+class CallsParams(FunctionParams, frozen=True, kw_only=True):
+    path: tuple[str, ...] = ()
     depth: _Count = 1
     limit: _Count = 0
 
 
-class Choice(msgspec.Struct):
-    """The keys of `profls/select` that are no filters."""
+class HotLinesParams(FigureParams, frozen=True, kw_only=True):
+    limit: _Count = _ROWS_BY_DEFAULT
 
-    profiles: list[str] | str | None = None
-    baseline: list[str] | str | None = None
-    work: float | None = None
-    baseline_work: float | None = None
-    hidden: bool = False
+
+class LocateParams(FigureParams, frozen=True, kw_only=True):
+    id: str = ""
 
 
 def parse(params: Any, type: type[_T]) -> _T:
-    """A null is as good as no key."""
-    if isinstance(params, dict):
-        params = {key: value for key, value in params.items() if value is not None}
+    """A null clears a key of a selection. For any other key, it is as good as no key."""
+    if not isinstance(params, dict | None):
+        raise ProflsError("the params must be an object")
+    keys_of_a_selection = SelectParams.__struct_fields__
+    given = {key: value for key, value in (params or {}).items() if value is not None or key in keys_of_a_selection}
+    if type is SelectParams and (unknown := (params or {}).keys() - keys_of_a_selection):
+        raise ProflsError(f"a selection has no key {min(unknown)!r}")
     try:
-        return msgspec.convert({} if params is None else params, type)
+        return msgspec.convert(given, type)
     except msgspec.ValidationError as error:
         raise ProflsError(f"the request is malformed: {error}") from None
+
+
+def paths_of(uris: list[str] | str | UnsetType | None) -> tuple[Path, ...] | UnsetType | None:
+    if uris is None or uris is UNSET:
+        return uris
+    return (file_of(uris),) if isinstance(uris, str) else tuple(map(file_of, uris))

@@ -1,19 +1,30 @@
-"""All conversion between the client's URIs and positions and our paths, 1-based lines and character columns."""
+"""All conversion between the client's URIs and positions and our documents, lines from 1 and columns in characters."""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from lsprotocol import types
 from pygls.uris import from_fs_path, to_fs_path
 from pygls.workspace import PositionCodec
 
 from profls.errors import ProflsError
-from profls.queries.texts import Texts
-from profls.queries.view import Location
+from profls.present.json_types import LocationJson, PositionJson, RangeJson
+from profls.queries.context import Context
+from profls.queries.replies import Columns, DocumentId, Location, SourcePosition
+
+_MOST_URIS_REMEMBERED = 4096
+
+
+class Folder(NamedTuple):
+    """A workspace folder."""
+
+    real: Path
+    """Without symbolic links."""
+    spelled: Path
+    """As the client spells it."""
 
 
 def path_of(uri: str) -> Path | None:
@@ -23,56 +34,58 @@ def path_of(uri: str) -> Path | None:
 
 
 def file_of(uri: str) -> Path:
-    if (path := path_of(uri)) is None:
+    path = path_of(uri)
+    if path is None:
         raise ProflsError(f"{uri} is not a file on this machine")
     return path
 
 
-@dataclass(frozen=True)
+def document_of(uri: str) -> DocumentId | None:
+    path = path_of(uri)
+    return DocumentId(path) if path else None
+
+
 class Positions:
-    codec: PositionCodec
-    texts: Texts
-    folders: tuple[tuple[Path, Path], ...]
-    """Each workspace folder without links, and as the client spells it."""
+    """Threads may share it."""
 
-    def uri(self, path: Path) -> str:
-        return self._uris(path)
+    def __init__(self, codec: PositionCodec, folders: Sequence[Folder]) -> None:
+        self.folders = folders
+        self.uri = lru_cache(_MOST_URIS_REMEMBERED)(self._uri)
+        self._codec = codec
 
-    @cached_property
-    def _uris(self) -> Callable[[Path], str]:
-        @lru_cache(maxsize=4096)
-        def uri(path: Path) -> str:
-            spelled = (own / path.relative_to(real) for real, own in self.folders if path.is_relative_to(real))
-            return from_fs_path(str(next(spelled, path))) or path.as_uri()
+    def end_of_line(self, line: int, text: str) -> types.Position:
+        return types.Position(line - 1, self._units(text))
 
-        return uri
-
-    def position(self, lines: Sequence[str], line: int, column: int | None = None) -> types.Position:
-        """Without a column, the end of the line."""
-        return types.Position(line - 1, self._units(lines[line - 1][:column] if 0 < line <= len(lines) else ""))
-
-    def range(self, lines: Sequence[str], line: int, columns: tuple[int, int]) -> types.Range:
-        return types.Range(self.position(lines, line, columns[0]), self.position(lines, line, columns[1]))
-
-    def location(self, location: Location) -> dict[str, Any]:
-        """A function's name, or a line without its indentation. As JSON, which is far quicker in a long table."""
-        lines, place = self.texts.lines(location.path), location.place
-        text = lines[place.line - 1] if place.line <= len(lines) else ""
-        first, last = place.columns if place.name else (len(text) - len(text.lstrip()), len(text))
-        start = {"line": place.line - 1, "character": self._units(text[:first])}
-        end = {"line": place.line - 1, "character": self._units(text[:last])}
-        return {"uri": self.uri(location.path), "range": {"start": start, "end": end}}
+    def range(self, line: int, text: str, columns: Columns) -> types.Range:
+        start = types.Position(line - 1, self._units(text[: columns.start]))
+        end = types.Position(line - 1, self._units(text[: columns.end]))
+        return types.Range(start, end)
 
     def range_of(self, location: Location) -> types.Range:
-        return types.Range(*(types.Position(**end) for end in self.location(location)["range"].values()))
+        return self.range(location.line, location.line_text, location.columns)
 
-    def _units(self, text: str) -> int:
-        return len(text) if text.isascii() else self.codec.client_num_units(text)
+    def location_json(self, location: Location) -> LocationJson:
+        """In a long table, this is far quicker than lsprotocol's types."""
+        start = PositionJson(location.line - 1, self._units(location.line_text[: location.columns.start]))
+        end = PositionJson(location.line - 1, self._units(location.line_text[: location.columns.end]))
+        return LocationJson(self.uri(location.document.path), RangeJson(start, end))
 
-    def line_and_column(self, lines: Sequence[str], position: types.Position) -> tuple[int, int]:
+    def in_source(self, context: Context, document: DocumentId, position: types.Position) -> SourcePosition:
+        """It may read the document from disk, so call it from a query's thread."""
+        lines = context.documents.reader().lines(document)
         text = lines[position.line] if position.line < len(lines) else ""
         if text.isascii():
-            return position.line + 1, min(position.character, len(text))
-        return position.line + 1, self.codec.position_from_client_units(
-            [text], types.Position(0, position.character)
-        ).character
+            column = min(position.character, len(text))
+        else:
+            column = self._codec.position_from_client_units([text], types.Position(0, position.character)).character
+        return SourcePosition(document, position.line + 1, column)
+
+    def _uri(self, path: Path) -> str:
+        for folder in self.folders:
+            if path.is_relative_to(folder.real):
+                path = folder.spelled / path.relative_to(folder.real)
+                break
+        return from_fs_path(str(path)) or path.as_uri()
+
+    def _units(self, text: str) -> int:
+        return len(text) if text.isascii() else self._codec.client_num_units(text)

@@ -1,12 +1,11 @@
-"""Mends what pygls does otherwise than we need."""
+"""Mends what pygls 3.0 does otherwise than we need. Each mend can go once pygls no longer needs it."""
 
 import io
+import json
 import logging
-import time
-from functools import partial
 from typing import Any
 
-import attrs
+import msgspec
 from cattrs import Converter
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from pygls.protocol import (
@@ -18,27 +17,38 @@ from pygls.protocol import (
 )
 from pygls.workspace import TextDocument
 
-# It splits with str.splitlines, which takes a form feed for a line break and so corrupts later edits.
-TextDocument.lines = property(lambda self: io.StringIO(self.source, newline="").readlines())  # type: ignore[method-assign, assignment]
+
+def _lines(document: TextDocument) -> list[str]:
+    """pygls splits with `str.splitlines`, which takes a form feed for a line break and so corrupts later edits."""
+    return io.StringIO(document.source, newline="").readlines()
+
+
+TextDocument.lines = property(_lines)  # type: ignore[method-assign, assignment]
 
 
 def converter() -> Converter:
-    """Leaves the params of our own requests as they came, and not as named tuples."""
+    """Leaves the params of our own requests as they came. pygls would turn them into named tuples."""
+
+    def structure(data: dict[str, Any], message_type: type[Any]) -> Any:
+        return message_type(**({"params": None} | data))
+
     found: Converter = default_converter()  # type: ignore[no-untyped-call]
-    for message in (JsonRPCRequestMessage, JsonRPCNotification):
-        found.register_structure_hook(message, lambda data, cls: cls(**{"params": None} | data))
-    # Our own replies are JSON already, and walking them again would take as long as making them.
-    found.register_unstructure_hook(JsonRPCResponseMessage, partial(attrs.asdict, recurse=False))
+    found.register_structure_hook(JsonRPCRequestMessage, structure)
+    found.register_structure_hook(JsonRPCNotification, structure)
     return found
 
 
-class Protocol(LanguageServerProtocol):
-    last_message = 0.0
-    """When it came, on the monotonic clock."""
+def encoded(reply: msgspec.Struct) -> msgspec.Raw:
+    """A result that is sent as it is. Encoding a long table would hold the event loop up, so its query does it."""
+    try:
+        return msgspec.Raw(msgspec.json.encode(reply))
+    except UnicodeEncodeError:  # a path that is not UTF-8 has lone surrogates, which only `json` can escape
+        return msgspec.Raw(json.dumps(msgspec.to_builtins(reply)).encode())
 
+
+class Protocol(LanguageServerProtocol):
     def handle_message(self, message: Any) -> None:
-        self.last_message = time.monotonic()
-        # It keeps a future for each notification, so every keystroke would leak one.
+        # pygls keeps a future for each notification, so every keystroke would leak one.
         for id in [id for id, future in self._request_futures.items() if future.done()]:
             del self._request_futures[id]
         super().handle_message(message)
@@ -47,16 +57,25 @@ class Protocol(LanguageServerProtocol):
         try:
             return super().structure_message(data)
         except JsonRpcException:
-            if "id" in data and "method" in data:  # or it would never be answered
+            if "id" in data and "method" in data:  # pygls would never answer this request
                 error = JsonRpcInvalidParams(f"the params of {data['method']} are malformed")
                 self._send_response(data["id"], error=error.to_response_error())
             raise
+
+    def _send_data(self, data: Any) -> None:
+        if self.writer and isinstance(data, JsonRPCResponseMessage) and isinstance(data.result, msgspec.Raw):
+            body = msgspec.json.encode({"jsonrpc": data.jsonrpc, "id": data.id, "result": data.result})
+            self.writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        else:
+            super()._send_data(data)
 
 
 class Refusal(JsonRpcInvalidParams):
     """A request that cannot be answered, with the reason for the user. It is no fault, so it logs no traceback."""
 
 
-logging.getLogger("pygls.protocol.json_rpc").addFilter(
-    lambda record: not (record.exc_info and isinstance(record.exc_info[1], Refusal))
-)
+def _is_no_refusal(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and isinstance(record.exc_info[1], Refusal))
+
+
+logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_no_refusal)

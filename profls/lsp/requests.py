@@ -1,227 +1,186 @@
-"""The `profls/*` requests of docs/lsp.md."""
+"""The `profls/*` requests of docs/lsp.md. Each turns its params into a query's request, and the reply into JSON."""
 
-import asyncio
-import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
+from lsprotocol import types
+from msgspec import UNSET, Struct
 
-from profls.analysis.aggregator import Direction
-from profls.analysis.tables import Row
 from profls.errors import ProflsError
-from profls.lsp import params as shapes
-from profls.lsp.features import function_at
-from profls.lsp.params import parse
-from profls.lsp.positions import path_of
-from profls.lsp.protocol import Refusal
-from profls.lsp.selecting import filtered, paths_of, select
+from profls.lsp.params import (
+    CallsParams,
+    DocumentParams,
+    FigureParams,
+    FunctionParams,
+    HotLinesParams,
+    LocateParams,
+    NoParams,
+    SelectParams,
+    TopParams,
+    TreeParams,
+    parse,
+    paths_of,
+)
+from profls.lsp.positions import Positions, document_of
+from profls.lsp.protocol import Refusal, encoded
 from profls.lsp.server import Server
-from profls.present import labels, replies
+from profls.present.doctor import doctor_json
 from profls.present.escaping import message
-from profls.present.replies import Json
-from profls.present.report import report
-from profls.queries.details import neighbour
-from profls.queries.hot import Stop, hot_files, hot_lines, hot_path
-from profls.queries.view import Frames, Location, View, Work
-from profls.workspace.recording import Recording
+from profls.present.json_replies import annotations_json, calls_json, files_json, table_json
+from profls.present.json_types import AnnotationsJson, DoctorJson, LocationJson, TableJson
+from profls.queries.annotations import AnnotationsRequest, annotations, no_annotations
+from profls.queries.calls import CallsRequest, Direction, calls
+from profls.queries.context import Context
+from profls.queries.doctor import doctor
+from profls.queries.functions import FunctionChoice, locate
+from profls.queries.hot_path import HotPathRequest, hot_path
+from profls.queries.hot_spots import hot_files, hot_lines
+from profls.queries.scheduling import TABLES, lane_of_document
+from profls.queries.selecting import SelectRequest
+from profls.queries.selection import Work
+from profls.queries.top import TopRequest, top
+from profls.queries.tree import TreeRequest, tree
 
-_NOTHING: Json = replies.heading(None) | {"rows": [], "subject": None, "summary": "", "notes": []}
+
+class LocatedJson(Struct):
+    location: LocationJson | None
+
+
+def _annotations(context: Context, params: DocumentParams, _: Positions) -> AnnotationsJson:
+    document = document_of(params.uri)
+    found = annotations(context, AnnotationsRequest(document=document)) if document else no_annotations(context)
+    return annotations_json(found, context.is_hidden)
+
+
+def _top(context: Context, params: TopParams, positions: Positions) -> TableJson:
+    request = TopRequest(by=params.by, sort=params.sort, limit=params.limit, module=params.module)
+    return table_json(top(context, request), positions.location_json)
+
+
+def _tree(context: Context, params: TreeParams, positions: Positions) -> TableJson:
+    request = TreeRequest(
+        shape=params.view,
+        path=params.path,
+        depth=params.depth,
+        min_share=params.min_share,
+        limit=params.limit,
+        detail="ids" if params.min_share else "source",  # a flame graph asks for a location when a node is clicked
+    )
+    return table_json(tree(context, request), positions.location_json)
+
+
+def _calls(direction: Direction, context: Context, params: CallsParams, positions: Positions) -> TableJson:
+    request = CallsRequest(
+        direction=direction,
+        function=function_choice(context, params, positions),
+        path=params.path,
+        depth=params.depth,
+        limit=params.limit,
+    )
+    return calls_json(calls(context, request), positions.location_json)
+
+
+def _hot_lines(context: Context, params: HotLinesParams, positions: Positions) -> TableJson:
+    return table_json(hot_lines(context, params.limit), positions.location_json)
+
+
+def _hot_path(context: Context, params: FunctionParams, positions: Positions) -> TableJson:
+    return table_json(hot_path(context, hot_path_request(context, params, positions)), positions.location_json)
+
+
+def _files(context: Context, _: FigureParams, positions: Positions) -> TableJson:
+    return files_json(hot_files(context), positions.location_json)
+
+
+def _locate(context: Context, params: LocateParams, positions: Positions) -> LocatedJson:
+    location = locate(context, params.id)
+    return LocatedJson(positions.location_json(location) if location else None)
+
+
+def _doctor(context: Context, _params: NoParams, _positions: Positions) -> DoctorJson:
+    return doctor_json(doctor(context))
+
+
+class QueryHandler(NamedTuple):
+    params: type[Struct]
+    result: type[Struct]
+    answer: Callable[[Context, Any, Positions], Struct]
+    """It runs on a query's thread."""
+
+
+QUERIES = {
+    "annotations": QueryHandler(DocumentParams, AnnotationsJson, _annotations),
+    "top": QueryHandler(TopParams, TableJson, _top),
+    "tree": QueryHandler(TreeParams, TableJson, _tree),
+    "callers": QueryHandler(CallsParams, TableJson, partial(_calls, "callers")),
+    "callees": QueryHandler(CallsParams, TableJson, partial(_calls, "callees")),
+    "hotLines": QueryHandler(HotLinesParams, TableJson, _hot_lines),
+    "hotPath": QueryHandler(FunctionParams, TableJson, _hot_path),
+    "files": QueryHandler(FigureParams, TableJson, _files),
+    "locate": QueryHandler(LocateParams, LocatedJson, _locate),
+    "doctor": QueryHandler(NoParams, DoctorJson, _doctor),
+}
 
 
 def register(server: Server) -> None:
-    def answer(name: str, handler: Callable[[Json], Awaitable[Json]]) -> None:
-        async def guarded(params: Any) -> Json:
+    def add(name: str, handle: Callable[[Any], Awaitable[msgspec.Raw]]) -> None:
+        @server.feature(f"profls/{name}")
+        async def refusing_bad_input(raw_params: Any) -> msgspec.Raw:
             try:
-                if not isinstance(params, dict | None):
-                    raise ProflsError("the params must be an object")
-                return await handler(params or {})
+                return await handle(raw_params)
             except ProflsError as error:
                 raise Refusal(message(str(error))) from None
 
-        server.feature(f"profls/{name}")(guarded)
+    async def status(raw_params: Any) -> msgspec.Raw:
+        parse(raw_params, NoParams)
+        return encoded(server.status())
 
-    async def status(_: Json) -> Json:
-        return server.status()
+    async def select(raw_params: Any) -> msgspec.Raw:
+        await server.live.select(select_request(parse(raw_params, SelectParams)))
+        return encoded(server.status())
 
-    async def choose(params: Json) -> Json:
-        await server.ready()
-        await select(server, params)
-        return server.status()
+    async def query(handler: QueryHandler, raw_params: Any) -> msgspec.Raw:
+        params = parse(raw_params, handler.params)
+        context = await server.live.settled()
+        if isinstance(params, FigureParams):
+            baseline = paths_of(params.baseline) or ()
+            work = params.amounts_of_work() if baseline else Work()
+            context = await server.live.overridden(context, params.filters(), baseline, work)
+        lane = lane_of_document(document_of(params.uri)) if isinstance(params, DocumentParams) else TABLES
+        return await server.live.run(lane, lambda: encoded(handler.answer(context, params, server.positions)))
 
-    async def query(method: Callable[[Queries], Json], params: Json) -> Json:
-        await server.ready()
-        baseline, paths = None, paths_of(parse(params, shapes.Choice).baseline)
-        if paths:
-            baseline = await asyncio.wrap_future(server.monitor.call(lambda workspace: workspace.recording_of(paths)))
-        with server.session.texts.at_one_moment():
-            return method(Queries(server, params, baseline))
-
-    answer("status", status)
-    answer("select", choose)
-    for name, method in _QUERIES.items():
-        answer(name, partial(query, method))
-
-
-class Queries:
-    """One request. An id is a function's key in one recording of one generation."""
-
-    def __init__(self, server: Server, params: Json, baseline: Recording | None = None) -> None:
-        self._server, self._params, self._session, self._baseline = server, params, server.session, baseline
-
-    def annotations(self) -> Json:
-        path, session = path_of(parse(self._params, shapes.Document).uri), self._session
-        annotator = session.annotator(path) if path else None
-        return replies.annotations(
-            session.active, annotator, session.snapshot.settings.threshold, self._server.is_hidden
-        )
-
-    def top(self) -> Json:
-        asked, view = parse(self._params, shapes.Top), self._view()
-        if view is None:
-            return _NOTHING
-        rows = view.tables.top(asked.by, asked.sort, asked.limit, asked.module)
-
-        def more(row: Row) -> Json:
-            if asked.by == "line":
-                return self._keys(view, row, view.locate(row.group.frame, row.side, line=True), lead=asked.sort)
-            if asked.by == "function":
-                return self._keys(view, row, lead=asked.sort)
-            location = view.locate_file(row.group.name)  # a module may be a file too
-            inside = location and view.recording.placer.files.relative(location.path)
-            short = "/".join(inside or re.split(r"[/\\]", row.group.name)[-2:])
-            is_path = location or row.group.name.startswith("/")
-            return self._keys(view, row, location, lead=asked.sort) | {
-                "source_name": short if is_path else row.group.name
-            }
-
-        return replies.table(view, rows, asked.sort == "total", more)
-
-    def tree(self) -> Json:
-        asked, view = parse(self._params, shapes.Tree), self._view()
-        if view is None:
-            return _NOTHING
-        rows = view.tree(asked.view).rows(
-            [self._parse_id(id)[1] for id in asked.path], asked.depth, asked.min_share, asked.limit
-        )
-        if asked.min_share:
-            return replies.table(
-                view, rows, True, lambda r: {"id": self._id(view, r), "label": labels.row_label(view, r)}
-            )
-        return replies.table(
-            view, rows, True, partial(self._keys, view, lead="pair" if asked.view == "bottom-up" else "total")
-        )
-
-    def calls(self, direction: Direction) -> Json:
-        asked = parse(self._params, shapes.Function)
-        view, frames = self._function(asked)
-        if view is None or frames is None:
-            return _NOTHING | replies.heading(view)
-        chain = [frames, *(view.tables.frames_of(self._parse_id(id)[1]) for id in asked.path)]
-        rows, subject = view.tables.calls(chain, direction, asked.depth, asked.limit), view.tables.subject(frames)
-        reply = replies.table(view, rows, True, partial(self._keys, view, direction=direction, lead="pair"))
-        subjects = replies.table(view, [subject] if subject else [], True, partial(self._keys, view))["rows"]
-        return reply | {"subject": next(iter(subjects), None)}
-
-    def hot_lines(self) -> Json:
-        view = self._view()
-        return self._stops(view, hot_lines(view, parse(self._params, shapes.Top).limit)) if view else _NOTHING
-
-    def hot_path(self) -> Json:
-        asked = parse(self._params, shapes.Function)
-        view, frames = self._function(asked) if asked.uri or asked.id or asked.name else (self._view(), None)
-        return self._stops(view, hot_path(view, frames), "pair") if view else _NOTHING
-
-    def files(self) -> Json:
-        view = self._view()
-        if view is None:
-            return _NOTHING
-        reply = self._stops(view, stops := hot_files(view))
-        for row, stop in zip(reply["rows"], stops, strict=True):
-            row["badge"] = labels.badge(view, stop.row)
-        return reply
-
-    def locate(self) -> Json:
-        number, key = self._parse_id(parse(self._params, shapes.Function).id or "")
-        view = self._session.view(number)
-        return {"location": self._keys(view, view.tables.aligned("function").row(key, 0, 0))["location"]}
-
-    def doctor(self) -> Json:
-        return report(self._session)
-
-    def _view(self, view: View | None = None) -> View | None:
-        view = view or self._session.active
-        if view and self._baseline:
-            choice = parse(self._params, shapes.Choice)
-            view = View(
-                view.recording, self._baseline, view.selection, Work.of(choice.work, choice.baseline_work), view.texts
-            )
-        return view and view.changed(**msgspec.structs.asdict(filtered(view.selection, self._params)))
-
-    def _function(self, asked: shapes.Function) -> tuple[View | None, Frames | None]:
-        if asked.id is not None:
-            number, key = self._parse_id(asked.id)
-            view = self._view(self._session.view(number))
-            return view, view.tables.frames_of(key) if view else None
-        if asked.name is not None:
-            view = self._view()
-            return view, view.tables.frames_named(asked.name) if view else None
-        if asked.uri is None or asked.position is None:
-            raise ProflsError("say which function: by uri and position, by id or by name")
-        path = path_of(asked.uri)
-        annotator = self._session.annotator(path) if path else None
-        figure = function_at(self._server, annotator, asked.position.to_lsp()) if annotator else None
-        if annotator is None or figure is None:
-            return self._view(), None
-        return self._view(annotator.view), annotator.view.frames_at(annotator.path, figure.place)
-
-    def _stops(self, view: View, stops: Sequence[Stop], lead: labels.Lead = "self") -> Json:
-        locations = {id(stop.row): stop.location for stop in stops}
-        rows = [stop.row for stop in stops]
-        return replies.table(view, rows, more=lambda row: self._keys(view, row, locations[id(row)], lead=lead))
-
-    def _keys(
-        self,
-        view: View,
-        row: Row,
-        location: Location | None = None,
-        direction: Direction | None = None,
-        lead: labels.Lead = "total",
-    ) -> Json:
-        """What a row has over LSP and not on the command line."""
-        is_function = row.group.frame >= 0
-        found = neighbour(view, row, direction) if is_function else None
-        location = location or (found.site if found else None)
-        return {
-            "id": self._id(view, row) if is_function else None,
-            "source_name": found.name if found else row.group.name,
-            "location": location and self._server.positions.location(location),
-            "label": labels.row_label(view, row, lead),
-        }
-
-    def _id(self, view: View, row: Row) -> str:
-        key = view.tables.aligned("function").keys[row.side].of_frame.item(row.group.frame)
-        return f"{self._server.generation}:{self._session.snapshot.recordings.index(view.recording)}:{key}"
-
-    def _parse_id(self, id: str) -> tuple[int, int]:
-        found, session = re.fullmatch(rf"{self._server.generation}:(\d{{1,9}}):(\d{{1,9}})", id), self._session
-        if found and (number := int(found[1])) < len(session.snapshot.recordings):
-            is_row = int(found[2]) < session.view(number).tables.aligned("function").size
-            if is_row:
-                return number, int(found[2])
-        raise ProflsError("that row is of figures that have since changed; ask for it again")
+    add("status", status)
+    add("select", select)
+    for name, handler in QUERIES.items():
+        add(name, partial(query, handler))
 
 
-_QUERIES: dict[str, Callable[[Queries], Json]] = {
-    "annotations": Queries.annotations,
-    "top": Queries.top,
-    "tree": Queries.tree,
-    "callers": partial(Queries.calls, direction="callers"),
-    "callees": partial(Queries.calls, direction="callees"),
-    "hotLines": Queries.hot_lines,
-    "hotPath": Queries.hot_path,
-    "files": Queries.files,
-    "locate": Queries.locate,
-    "doctor": Queries.doctor,
-}
+def select_request(params: SelectParams) -> SelectRequest:
+    return SelectRequest(
+        filters=params.filters(),
+        profiles=paths_of(params.profiles),
+        baseline=paths_of(params.baseline),
+        work=params.work,
+        baseline_work=params.baseline_work,
+        is_hidden=UNSET if params.hidden is UNSET else bool(params.hidden),
+    )
+
+
+def function_choice(context: Context, params: FunctionParams, positions: Positions) -> FunctionChoice:
+    if params.id is not None or params.name is not None:
+        return FunctionChoice(id=params.id, name=params.name)
+    if params.uri is None or params.position is None:
+        raise ProflsError("say which function: by uri and position, by id or by name")
+    document = document_of(params.uri)
+    if document is None:
+        return FunctionChoice()
+    position = types.Position(params.position.line, params.position.character)
+    return FunctionChoice(position=positions.in_source(context, document, position))
+
+
+def hot_path_request(context: Context, params: FunctionParams, positions: Positions) -> HotPathRequest:
+    if params.uri or params.id or params.name:
+        return HotPathRequest(start=function_choice(context, params, positions))
+    return HotPathRequest()

@@ -1,170 +1,128 @@
-"""The server's state: the session that requests read, and what the client has been told of it."""
+"""The server: it holds the live context, and tells the client when that changes."""
 
 import asyncio
 import logging
 import uuid
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
+from pygls.workspace import PositionCodec
 
 from profls import __version__
-from profls.lsp.chores import do_when_quiet
-from profls.lsp.positions import Positions
+from profls.errors import ProflsError
+from profls.lsp.client import ClientProfile
+from profls.lsp.positions import Positions, document_of
 from profls.lsp.protocol import Protocol, converter
-from profls.lsp.status import status
-from profls.present import labels
+from profls.lsp.refreshing import Refresher
+from profls.lsp.status import StatusJson, status_json
+from profls.present import summaries
 from profls.present.escaping import message, plain
-from profls.present.replies import Json
-from profls.queries.session import Session
-from profls.queries.view import Work
-from profls.queries.warming import warm
-from profls.workspace.monitor import Monitor
-from profls.workspace.snapshot import Snapshot
+from profls.queries.context import Context
+from profls.queries.live import LiveContext
+from profls.queries.replies import DocumentId
+from profls.queries.scheduling import Lane, lane_of_document
+from profls.system.tasks import BackgroundTasks
 
-_FIRST_WAIT = 2.0
+_T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 
 
 class Server(LanguageServer):
-    monitor: Monitor
-    positions: Positions
     protocol: Protocol
+    refresher: Refresher
+    """It exists once the client has sent `initialize`."""
 
     def __init__(self) -> None:
         super().__init__("profls", __version__, protocol_cls=Protocol, converter_factory=converter)
-        self.session = Session()
-        self.generation = 0
-        self.is_loading = True
-        self.is_hidden = False
+        self.live = LiveContext(listener=self)
+        self.client = ClientProfile()
+        self.positions = Positions(PositionCodec(), folders=[])
         self.editor_settings: dict[str, Any] = {}
-        self.client_name = ""
-        self._has_looked = asyncio.Event()
-        self._load_ended: asyncio.Event | None = None
-        self._chores: asyncio.Task[None] | None = None
-        self._tasks: set[asyncio.Task[None]] = set()
+        self.tasks = BackgroundTasks()
+        self._reading_ended: asyncio.Event | None = None
 
-    @property
-    def is_vscode(self) -> bool:
-        return "code" in self.client_name or "codium" in self.client_name
+    def meet(self, client: ClientProfile) -> None:
+        self.client = client
+        self.refresher = Refresher(self._send_refresh, asyncio.get_running_loop())
 
-    def start(self, roots: list[Path]) -> None:
-        self._loop = asyncio.get_running_loop()
-        self._loop.call_later(_FIRST_WAIT, self._has_looked.set)
-        self.monitor = Monitor(roots, self.editor_settings, self)
+    async def answer_about(
+        self, uri: str, answer: Callable[[Context, DocumentId], _T], lane: Lane | None = None
+    ) -> _T | None:
+        """Run a standard request about a document, by default in the document's own lane.
 
-    def close(self) -> None:
-        if hasattr(self, "monitor"):
-            self.monitor.close()
+        It gives None in place of any error, which would otherwise become a toast at every keystroke.
+        """
+        context = await self.live.ready()
+        document = document_of(uri)
+        if document is None or context.is_hidden:
+            return None
+        try:
+            return await self.live.run(lane or lane_of_document(document), lambda: answer(context, document))
+        except ProflsError:
+            return None
+        except Exception:
+            _log.exception("answering a request about %s", uri)
+            return None
 
-    async def ready(self) -> None:
-        """Helix asks for hints once, so the first answer should have data; but a large profile is not waited for."""
-        await self._has_looked.wait()
-
-    def show(self, session: Session) -> None:
-        self.session = session
-        self.generation += 1
-        if self._chores:
-            self._chores.cancel()
-        self._chores = self.spawn(do_when_quiet(warm(session), lambda: self.protocol.last_message))
-        self.refresh()
-        self._announce()
-
-    def status(self) -> Json:
-        return status(self.session, self.positions, self.generation, self.is_loading, self.is_hidden)
-
-    def supports(self, capability: str) -> bool:
-        found: Any = self.client_capabilities
-        for name in capability.split("."):
-            found = found.get(name) if isinstance(found, dict) else getattr(found, name, None)
-        return bool(found)
-
-    def refresh(self) -> None:
-        if self.supports("workspace.inlay_hint.refresh_support"):
-            self.workspace_inlay_hint_refresh(None)
-        if self.supports("workspace.code_lens.refresh_support"):
-            self.workspace_code_lens_refresh(None)
+    def status(self) -> StatusJson:
+        return status_json(self.live.overview, self.positions, self.live.context.generation, self.live.is_loading)
 
     def tell(self, text: str, type: types.MessageType = types.MessageType.Warning) -> None:
         self.window_show_message(types.ShowMessageParams(type=type, message=f"profls: {message(text)}"))
 
     def say_what_is_shown(self) -> None:
-        """For editors without our status bar. Helix cannot be asked to redraw, so its hints are now out of date."""
-        view = self.session.active
-        shown = (
-            f"showing {view.recording.name} · {labels.summary(view)}"
-            if view and not self.is_hidden
-            else "showing nothing"
-        )
-        self.tell(shown + "; hints update at the next edit" * (self.client_name == "helix"), types.MessageType.Info)
-
-    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        """The one owner of background tasks."""
-
-        def done(task: asyncio.Task[None]) -> None:
-            self._tasks.discard(task)
-            if not task.cancelled() and (error := task.exception()):
-                _log.warning("a background task failed: %r", error)
-
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(done)
-        return task
+        """For editors without our status bar."""
+        overview = self.live.overview
+        text = "showing nothing"
+        if overview.active and not overview.is_hidden:
+            heading = overview.active.heading
+            text = f"showing {heading.recording.name} · {summaries.summary(heading)}"
+        if self.client.redraws_only_on_edits:
+            text += "; hints update at the next edit"
+        self.tell(text, types.MessageType.Info)
 
     def report_server_error(self, error: Exception, source: object) -> None:
-        """It is in the log already, and the client has the answer; a toast would help nobody."""
+        """The error is in the log already, and the client has the answer. A toast would help nobody."""
 
-    def on_snapshot(self, snapshot: Snapshot, is_loading: bool) -> None:
-        self._on_loop(self._apply, snapshot, is_loading)
+    # The live context calls these four.
 
-    def on_loading(self, path: Path) -> None:
-        self._on_loop(self._begin_loading, path)
+    def on_new_figures(self, is_reload: bool) -> None:
+        self.refresher.on_new_figures()
+        if is_reload and self.client.redraws_only_on_edits:
+            self.say_what_is_shown()
 
-    def on_message(self, message: str) -> None:
+    def on_new_status(self) -> None:
+        if self._reading_ended and not self.live.is_loading:
+            self._reading_ended.set()
+            self._reading_ended = None
+        if self.client.wants_status:
+            self.protocol.notify("profls/didChangeStatus", msgspec.to_builtins(self.status()))
+
+    def on_reading(self, path: Path) -> None:
+        if self._reading_ended is None:
+            self._reading_ended = asyncio.Event()
+            if self.client.shows_progress:
+                self.tasks.start(self._show_progress(path, self._reading_ended))
+            self.on_new_status()
+
+    def on_warning(self, message: str) -> None:
         _log.warning("%s", plain(message))
-        self._on_loop(self.tell, message)
+        self.tell(message)
 
-    def _on_loop(self, function: Callable[..., None], *arguments: object) -> None:
-        with suppress(RuntimeError):  # the loop has closed
-            self._loop.call_soon_threadsafe(function, *arguments)
+    def _send_refresh(self) -> None:
+        if self.client.refreshes_hints:
+            self.workspace_inlay_hint_refresh(None)
+        if self.client.refreshes_lenses:
+            self.workspace_code_lens_refresh(None)
 
-    def _apply(self, snapshot: Snapshot, is_loading: bool) -> None:
-        self.is_loading = is_loading
-        if snapshot.recordings or not is_loading:
-            self._has_looked.set()
-        if self._load_ended and not is_loading:
-            self._load_ended.set()
-            self._load_ended = None
-        if snapshot.shows_the_same_as(self.session.snapshot):
-            self.session = self.session.with_files(snapshot)
-            self._announce()
-        else:
-            is_update = bool(self.session.snapshot.recordings)
-            # An amount of work was that of two particular runs.
-            work = self.session.work if snapshot.compared == self.session.snapshot.compared else Work()
-            self.show(replace(self.session, snapshot=snapshot, work=work))
-            if is_update and self.client_name == "helix":
-                self.say_what_is_shown()
-
-    def _begin_loading(self, path: Path) -> None:
-        self.is_loading = True
-        if self._load_ended is None:
-            self._load_ended = asyncio.Event()
-            self._announce()
-            if self.supports("window.work_done_progress"):
-                self.spawn(self._report_progress(path, self._load_ended))
-
-    async def _report_progress(self, path: Path, ended: asyncio.Event) -> None:
-        token, progress = str(uuid.uuid4()), self.work_done_progress
+    async def _show_progress(self, path: Path, ended: asyncio.Event) -> None:
+        token = str(uuid.uuid4())
+        progress = self.work_done_progress
         await progress.create_async(token)
         progress.begin(token, types.WorkDoneProgressBegin(title="profls", message=f"Reading {message(path.name)}"))
         await ended.wait()
         progress.end(token, types.WorkDoneProgressEnd())
-
-    def _announce(self) -> None:
-        if self.supports("experimental.proflsStatus"):
-            self.protocol.notify("profls/didChangeStatus", self.status())

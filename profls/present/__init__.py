@@ -1,1 +1,1 @@
-"""Numbers and names as labels, Markdown, terminal tables and JSON. All escaping is here. It knows no LSP."""
+"""Puts replies into words, Markdown, terminal tables and JSON. It runs no query, and it does all the escaping."""

@@ -1,136 +1,180 @@
-"""A hover, as plain padded Markdown: Neovim and Helix show a table's source."""
+"""A hover, as plain Markdown. Its table is padded, since Neovim and Helix show a table's source."""
 
 import math
 from collections.abc import Iterator, Sequence
 
-from profls.analysis.compare import Change
-from profls.present import labels
+from profls.present import labels, summaries
 from profls.present.escaping import code, markdown
 from profls.present.numbers import amount, duration, percent
-from profls.queries.annotations import Annotator, Figure
-from profls.queries.details import Details, Neighbour, Reading
+from profls.queries.details import Details, FunctionList, Reading
+from profls.queries.replies import CPU, SAMPLES, TIME, TRACED, Change, Comparison, Heading, Row
 
-_TITLES = {"samples": "Samples", "traced": "Traced time", "time": "Recorded time", "cpu": "CPU time"}
+_TITLES = {SAMPLES: "Samples", TRACED: "Traced time", TIME: "Recorded time", CPU: "CPU time"}
+_MOST_FUNCTIONS = 20
+_MOST_BINARIES = 3
+_MOST_WARNINGS = 3
+_NARROWEST_COLUMN = 3
+_DEVIATIONS_FOR_95_PERCENT = 1.96
+
+# Samples are sparse if they are this many intervals apart, in a place with this share of the traced time.
+_SPARSE_INTERVALS = 2
+_SPARSE_SHARE = 0.01
 
 
-def hover(details: Details, is_rendered: bool) -> str:
-    """`is_rendered` is for VS Code, which draws tables with no space between the columns."""
-    view, place = details.view, details.figure.place
+def hover(details: Details, tables_are_rendered: bool) -> str:
+    place = details.place
     subject = f"**{code(place.name)}**" if place.name else f"**Line {place.line}**"
-    paragraphs = [f"{subject} · {code(view.recording.name)} · {labels.recorded(view.recording)}"]
+    paragraphs = [f"{subject} · {_origin(details.heading)}"]
     if place.stale:
         paragraphs.append("**Stale:** this text has changed since the recording, or the recording does not fit it.")
-    paragraphs += [_table(details, "&emsp;" * is_rendered), *_disagreement(details), *_comparison(details)]
-    paragraphs += _calls("Called from", details, details.callers, details.more_callers)
-    paragraphs += _calls("Calls", details, details.callees)
-    paragraphs += _context(details)
+    # VS Code draws a table with no space between its columns.
+    paragraphs.append(_table(details, gap="&emsp;" if tables_are_rendered else ""))
+    if disagreement := _disagreement(details):
+        paragraphs.append(disagreement)
+    if details.heading.comparison:
+        paragraphs.append(_comparison(details, details.heading.comparison))
+    if details.callers:
+        paragraphs.append(_calls("Called from", details, details.callers, details.more_callers))
+    if details.callees:
+        paragraphs.append(_calls("Calls", details, details.callees))
+    paragraphs += _remarks(details)
+    paragraphs.append(_about_the_recording(details))
     return "\n\n".join(paragraphs)
 
 
-def function_list(annotator: Annotator, figures: Sequence[Figure]) -> str:
-    """For a minified line, which holds too many functions for lenses."""
-    view = annotator.view
-    rows = [
-        f"- {code(each.place.name)} at column {each.place.columns[0] + 1}: {markdown(labels.lens(annotator, each))}"
-        for each in sorted(figures, key=lambda each: -abs(each.self))[:20]
-    ]
-    return (
-        f"**Hot functions on this line** · {code(view.recording.name)} · {labels.recorded(view.recording)}\n\n"
-        + "\n".join(rows)
-    )
+def function_list(found: FunctionList) -> str:
+    lines = [f"**Hot functions on this line** · {_origin(found.heading)}", ""]
+    for function in sorted(found.functions, key=lambda each: -abs(each.figures.self))[:_MOST_FUNCTIONS]:
+        label = markdown(labels.lens(found.heading, function))
+        lines.append(f"- {code(function.place.name)} at column {function.place.columns.start + 1}: {label}")
+    return "\n".join(lines)
+
+
+def _origin(heading: Heading) -> str:
+    return f"{code(heading.recording.name)} · {summaries.recorded(heading.recording)}"
 
 
 def _table(details: Details, gap: str) -> str:
-    profile = details.view.recording.profile
-    rows = [["", "self", "total", ""]]
+    rows = [["", "self", "total"]]
+    estimates = [""]
     for reading in details.readings:
-        metric = reading.metric
-        is_count = metric.name == "samples" and metric.name in profile.sampled
-        estimate = ""
-        if is_count and profile.interval:
-            count = reading.self if reading.total is None else reading.total
-            estimate = f"≈ {duration(count * profile.interval)} at {duration(profile.interval)} a sample"
-        title = _TITLES.get(metric.name) if metric.name == "samples" or metric.unit == "nanoseconds" else None
-        cells = [_cell(reading, weight, is_count) for weight in (reading.self, reading.total)]
-        rows.append([title or markdown(metric.name), *cells, estimate])
-    rows = rows if any(row[3] for row in rows) else [row[:3] for row in rows]
+        title = _TITLES.get(reading.metric) or markdown(reading.metric.name)
+        rows.append([title, _cell(reading, reading.figures.self), _cell(reading, reading.figures.total)])
+        estimates.append(_estimate(reading, details.interval))
+    if any(estimates):
+        rows = [[*row, estimate] for row, estimate in zip(rows, estimates, strict=True)]
     rows = [[cell + gap for cell in row] for row in rows]
-    widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
+    widths = [max(_NARROWEST_COLUMN, *map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, [":".ljust(width, "-") for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+    padded = [[cell.ljust(width) for cell, width in zip(row, widths, strict=True)] for row in rows]
+    return "\n".join(f"| {' | '.join(row)} |" for row in padded)
 
 
-def _cell(reading: Reading, weight: float | None, is_count: bool) -> str:
+def _cell(reading: Reading, weight: float | None) -> str:
     if weight is None:
         return "not recorded"
-    share, error = reading.whole.share(weight), ""
-    if is_count and 0 < share < 1:  # the 95% interval of a proportion
-        error = f" ±{196 * math.sqrt(share * (1 - share) / reading.whole.base):.1f}"
-    return markdown(f"{amount(weight, reading.metric, named=False)} ({percent(share)}{error})")
+    share = reading.whole.share(weight)
+    margin = ""
+    if reading.is_sample_count and 0 < share < 1:
+        deviation = math.sqrt(share * (1 - share) / reading.whole.base)
+        margin = f" ±{100 * _DEVIATIONS_FOR_95_PERCENT * deviation:.1f}"
+    return markdown(f"{amount(weight, reading.metric, named=False)} ({percent(share)}{margin})")
 
 
-def _disagreement(details: Details) -> Iterator[str]:
+def _estimate(reading: Reading, interval: float | None) -> str:
+    if not (reading.is_sample_count and interval):
+        return ""
+    return f"≈ {duration(reading.figures.weight * interval)} at {duration(interval)} a sample"
+
+
+def _disagreement(details: Details) -> str | None:
     readings = {reading.metric.name: reading for reading in details.readings}
-    samples, traced = readings.get("samples"), readings.get("traced")
-    if not (samples and traced and samples.total and traced.total):
-        return
-    interval, spacing = details.view.recording.profile.interval, traced.total / samples.total
-    by_count, by_time = samples.whole.share(samples.total), traced.whole.share(traced.total)
-    is_sparse = interval is not None and spacing > 2 * interval and by_time > 0.01
-    if is_sparse or (labels.differ(by_count, by_time) and by_time > by_count):
-        yield (
+    samples = readings.get(SAMPLES.name)
+    traced = readings.get(TRACED.name)
+    if not (samples and traced and samples.figures.total and traced.figures.total):
+        return None
+    spacing = traced.figures.total / samples.figures.total
+    by_count = samples.whole.share(samples.figures.total)
+    by_time = traced.whole.share(traced.figures.total)
+    shares_differ = labels.differ(by_count, by_time)
+    are_far_apart = details.interval is not None and spacing > _SPARSE_INTERVALS * details.interval
+    if (are_far_apart and by_time > _SPARSE_SHARE) or (shares_differ and by_time > by_count):
+        return (
             f"Traced time is far above what the samples suggest: they are {duration(spacing)} apart here, so the "
             "thread was probably waiting. The profile does not show what happened between them."
         )
-    elif labels.differ(by_count, by_time):
-        yield (
+    if shares_differ:
+        return (
             f"Samples and traced time disagree: this has {percent(by_count)} of the samples but {percent(by_time)} of "
             "the traced time, because samples elsewhere are further apart, probably while a thread was waiting."
         )
+    return None
 
 
-def _comparison(details: Details) -> Iterator[str]:
-    view, figure = details.view, details.figure
-    if not view.baseline:
-        return
+def _comparison(details: Details, comparison: Comparison) -> str:
+    heading = details.heading
 
-    def line(column: str, now: float | None, change: Change | None) -> Iterator[str]:
-        if change and now is not None and (now or change.baseline) and not math.isnan(change.baseline):
-            verdict = ", within noise" if change.beyond_noise is False else ""
-            shares = f"{percent(labels.baseline_share(view, change))} → {percent(view.sides[0].whole.share(now))}"
-            yield f"{column}: {amount(change.baseline, view.metric)} → {amount(now, view.metric)} ({shares}{verdict})"
+    def item(column: str, weight: float | None, change: Change | None) -> str | None:
+        if change is None or weight is None or math.isnan(change.baseline) or not (weight or change.baseline):
+            return None
+        amounts = f"{amount(change.baseline, heading.metric)} → {amount(weight, heading.metric)}"
+        shares = f"{percent(comparison.share_before(change))} → {percent(heading.whole.share(weight))}"
+        verdict = ", within noise" if change.beyond_noise is False else ""
+        return f"{column}: {amounts} ({shares}{verdict})"
 
-    lines = [
-        labels.whole_change(view) or "",
-        *line("self", figure.self, figure.self_change),
-        *line("total", figure.total, figure.total_change),
+    items = [
+        summaries.whole_change(heading, comparison),
+        item("self", details.figures.self, details.figures.self_change),
+        item("total", details.figures.total, details.figures.total_change),
     ]
-    items = "".join(f"\n- {markdown(each)}" for each in lines)
-    yield f"Against {code(view.baseline.name)}, {labels.recorded(view.baseline)}:{items}"
+    title = f"Against {code(comparison.recording.name)}, {summaries.recorded(comparison.recording)}:"
+    return "\n".join([title, *(f"- {markdown(each)}" for each in items if each)])
 
 
-def _calls(title: str, details: Details, neighbours: Sequence[Neighbour], more: int = 0) -> Iterator[str]:
-    figure, lines = details.figure, [f"{title} (shares of the total here):"]
-    for row, site, name in neighbours:
-        where = f" {code(f'{site.path.name}:{site.place.line}')}" if site else ""
-        weight = "weight not recorded" if row.total is None else amount(row.total, details.view.metric)
-        share = f"{percent(row.total / figure.total)} · " if figure.total and row.total is not None else ""
-        lines.append(f"- {code(name)}{where} {markdown(share + weight)}")
-    if neighbours:
-        yield "\n".join(lines + [f"- and {more} more"] * bool(more))
+def _calls(title: str, details: Details, rows: Sequence[Row], more: int = 0) -> str:
+    lines = [f"{title} (shares of the total here):"]
+    for row in rows:
+        words = [code(row.source_name)]
+        if row.location:
+            words.append(code(f"{row.location.document.path.name}:{row.location.line}"))
+        words.append(markdown(_weight_of_call(details, row.figures.total)))
+        lines.append(f"- {' '.join(words)}")
+    if more:
+        lines.append(f"- and {more} more")
+    return "\n".join(lines)
 
 
-def _context(details: Details) -> Iterator[str]:
-    view = details.view
+def _weight_of_call(details: Details, weight: float | None) -> str:
+    if weight is None:
+        return "weight not recorded"
+    share = percent(weight / details.figures.total) if details.figures.total else None
+    return summaries.join_present(share, amount(weight, details.heading.metric))
+
+
+def _remarks(details: Details) -> Iterator[str]:
     if details.libraries:
-        yield f"Only my code: self includes what was spent in {', '.join(map(code, details.libraries))}."
-    if details.inlined and details.figure.place.name:
-        inlined = markdown(amount(details.inlined, view.metric))
+        yield f"Only my code: self includes what was spent in {_listed(details.libraries)}."
+    if details.inlined and details.place.name:
+        inlined = markdown(amount(details.inlined, details.heading.metric))
         yield f"{inlined} of self is code that V8 inlined from other functions; `--no-turbo-inlining` keeps them apart."
     elif details.inlined:
         yield "V8 inlined this line into a caller, and counts it in that caller's self and not in this function's."
-    origin = [f"{', '.join(map(code, details.types))} frames"] if details.types else []
-    origin += [f"in {', '.join(map(code, details.binaries[:3]))}"] if details.binaries else []
-    warnings = [f"{warning[:1].upper()}{warning[1:]}." for warning in view.recording.profile.warnings[:3]]
-    sentences = [markdown(each) for each in (f"The whole is {labels.summary(view)}.", *labels.notes(view), *warnings)]
-    yield " ".join([*sentences, *([f"Recorded as {' '.join(origin)}."] if origin else [])])
+
+
+def _about_the_recording(details: Details) -> str:
+    heading = details.heading
+    warnings = [f"{each[:1].upper()}{each[1:]}." for each in heading.recording.warnings[:_MOST_WARNINGS]]
+    unescaped = [f"The whole is {summaries.summary(heading)}.", *summaries.notes(heading), *warnings]
+    sentences = [markdown(each) for each in unescaped]
+    recorded_as = []
+    if details.frame_types:
+        recorded_as.append(f"{_listed(details.frame_types)} frames")
+    if details.binaries:
+        recorded_as.append(f"in {_listed(details.binaries[:_MOST_BINARIES])}")
+    if recorded_as:
+        sentences.append(f"Recorded as {' '.join(recorded_as)}.")
+    return " ".join(sentences)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(map(code, names))

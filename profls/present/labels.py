@@ -1,182 +1,142 @@
-"""Hints, lenses and summaries: short, and the share first."""
+"""Hints, lenses and the labels of rows: short, and the share first."""
 
 import math
-from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from profls.analysis.aggregator import has_callees
-from profls.analysis.compare import Change, compare_wholes, scale
-from profls.analysis.tables import Row
-from profls.model import IDLE
-from profls.present.escaping import counted, plain
-from profls.present.numbers import age, amount, duration, percent
-from profls.queries.view import View
-from profls.workspace.recording import Recording
+from profls.present.escaping import plain
+from profls.present.numbers import amount, counted, percent
+from profls.present.summaries import LONGEST_NAME, join_present
+from profls.queries.annotations import Annotation
+from profls.queries.replies import TRACED, Change, Figures, Heading, Lead, Row
 
-if TYPE_CHECKING:
-    from profls.queries.annotations import Annotator, Figure
+_SHARE_OF_FULL_HEAT = 1 / 3
+_HEAT_MARKS = "▁▂▃▄▅▆▇█"
+_STALE_MARK = "◌"
+_LONGEST_CALLEE = 20
+_LEAST_THRESHOLD = 1e-9
+"""With a threshold of 0, a line without self weight must still count as below it."""
+_LARGEST_BADGE = 99
+_BADGE_WIDTH = 2
 
-Lead: TypeAlias = Literal["self", "total", "pair"]
-_FULL_HEAT = 1 / 3
+# A change within noise reads "as before" if it is under either of these.
+_SMALL_PART_OF_THE_WEIGHT = 0.2
+_SMALL_PART_OF_THE_WHOLE = 0.02
 
-
-def is_hot(view: View, figure: "Figure", threshold: float) -> bool:
-    """`threshold` is in percent. What was hot in the baseline stays in view, to show that it is gone."""
-    change = figure.total_change
-    share = max(abs(view.sides[0].whole.share(weight)) for weight in (figure.self, figure.weight))
-    before = abs(baseline_share(view, change)) if change and change.beyond_noise is not False else 0
-    return max(share, before) * 100 >= threshold
-
-
-def heat(view: View, figure: "Figure", threshold: float) -> float:
-    """By self weight: a dozen lines that pass on 99% would otherwise outshine the one that does the work."""
-    share = abs(view.sides[0].whole.share(figure.self))
-    return round(min(math.sqrt(share / _FULL_HEAT), 1), 3) if share * 100 >= threshold else 0
+# Two shares differ if one is this many times the other, and this much larger.
+_DIFFERING_FACTOR = 2
+_DIFFERING_SHARE = 0.01
 
 
-def hint(annotator: "Annotator", figure: "Figure", threshold: float) -> str:
-    view = annotator.view
-    whole, passed_on = view.sides[0].whole, figure.weight - figure.self
-    share, change, shown = whole.share(figure.self), figure.self_change, figure.self
-    if passed_on and abs(share) * 100 < max(threshold, 1e-9):
-        callee, weight = annotator.heaviest_callee(figure) or (amount(figure.weight, view.metric), figure.weight)
-        change, shown = figure.total_change, figure.weight
-        has_more = percent(whole.share(weight)) != percent(whole.share(shown))
-        text = f"→ {percent(whole.share(shown))} {plain(callee, 20)}" + " +…" * has_more
+def heat(heading: Heading, figures: Figures, threshold: float) -> float:
+    """From 0 to 1 by self weight. A dozen lines that pass on 99% would otherwise outshine the one that works."""
+    share = abs(heading.whole.share(figures.self))
+    if share * 100 < threshold:
+        return 0
+    return round(min(math.sqrt(share / _SHARE_OF_FULL_HEAT), 1), 3)
+
+
+def hint(heading: Heading, line: Annotation, threshold: float) -> str:
+    """`threshold` is in percent."""
+    figures = line.figures
+    has_own_cost = abs(heading.whole.share(figures.self)) * 100 >= max(threshold, _LEAST_THRESHOLD)
+    if has_own_cost or figures.weight == figures.self:
+        text = _own_cost(heading, line, threshold)
+        compared = difference(heading, figures.self, figures.self_change)
     else:
-        mark = "◌" if figure.place.stale else "▁▂▃▄▅▆▇█"[min(int(abs(share) / _FULL_HEAT * 8), 7)]
-        parts = [percent(share), amount(figure.self, view.metric)]
-        text = " ".join([mark, *(reversed(parts) if _shares_mislead(view) else parts)])
-        if passed_on and abs(whole.share(passed_on)) * 100 >= threshold:
-            text += f" · {percent(whole.share(figure.weight))} total"
-    compared = difference(view, shown, change).removesuffix(" as before")
-    return " · ".join([text, *["stale"] * figure.place.stale, *filter(None, [compared])])
+        text = _cost_passed_on(heading, line)
+        compared = difference(heading, figures.weight, figures.total_change)
+    stale = "stale" if line.place.stale else None
+    return join_present(text, stale, compared.removesuffix(" as before"))
 
 
-def lens(annotator: "Annotator", figure: "Figure", named: bool = False) -> str:
-    view = annotator.view
-    parts = [plain(figure.place.name, 40)] * named + [weights(view, figure.self, figure.total)]
-    other, share = annotator.other_share(figure), view.sides[0].whole.share(figure.weight)
-    if other and differ(share, other[1]):
-        parts.append(f"{percent(other[1])} of {'traced time' if other[0] == 'traced' else 'samples'}")
-    change = difference(view, figure.weight, figure.self_change if figure.total is None else figure.total_change)
-    return " · ".join([*parts, *["stale"] * figure.place.stale, *filter(None, [change])])
-
-
-def row_label(view: View, row: Row, lead: Lead = "total") -> str:
-    """`lead` is what the rows are ordered by; a `pair` has no self of its own."""
-    share, weight = view.sides[0].whole.share, row.self if lead == "self" or row.total is None else row.total
-    if row.group.name == IDLE:
-        return f"{amount(weight, view.metric)}, no part of the shares"
-    if lead == "pair":
-        if row.total is None:
-            return "weight not recorded"
-        text = f"{percent(share(weight))} · {amount(weight, view.metric)}"
+def _own_cost(heading: Heading, line: Annotation, threshold: float) -> str:
+    figures = line.figures
+    share = heading.whole.share(figures.self)
+    height = min(int(abs(share) / _SHARE_OF_FULL_HEAT * len(_HEAT_MARKS)), len(_HEAT_MARKS) - 1)
+    mark = _STALE_MARK if line.place.stale else _HEAT_MARKS[height]
+    if heading.times_include_callees:
+        text = f"{mark} {amount(figures.self, heading.metric)} {percent(share)}"
     else:
-        text = weights(view, row.self, None if lead == "self" else row.total)
-    change = row.self_change if lead == "self" or row.total is None else row.total_change
-    total = (
-        f"{percent(share(row.total))} total"
-        if lead == "self" and row.total and has_callees(row.self, row.total)
-        else ""
-    )
-    return " · ".join(filter(None, [text, difference(view, weight, change), total]))
+        text = f"{mark} {percent(share)} {amount(figures.self, heading.metric)}"
+    passed_on = figures.weight - figures.self
+    if passed_on and abs(heading.whole.share(passed_on)) * 100 >= threshold:
+        text += f" · {percent(heading.whole.share(figures.weight))} total"
+    return text
 
 
-def badge(view: View, row: Row) -> str | None:
-    """A file's self share in the two characters that VS Code's Explorer allows."""
-    points = min(round(abs(view.sides[0].whole.share(row.self)) * 100), 99)
-    return f"{points}%"[:2] if points else None
+def _cost_passed_on(heading: Heading, line: Annotation) -> str:
+    share = percent(heading.whole.share(line.figures.weight))
+    callee = line.heaviest_callee
+    if callee is None:
+        return f"→ {share} {plain(amount(line.figures.weight, heading.metric), _LONGEST_CALLEE)}"
+    text = f"→ {share} {plain(callee.name, _LONGEST_CALLEE)}"
+    has_other_callees = percent(heading.whole.share(callee.weight)) != share
+    return f"{text} +…" if has_other_callees else text
 
 
-def weights(view: View, own: float, total: float | None) -> str:
-    share = view.sides[0].whole.share
-    if _shares_mislead(view):
-        return f"{amount(own, view.metric)} · {percent(share(own))} of all line times"
-    if total is None:
-        return f"{percent(share(own))} self · {amount(own, view.metric)}"
-    return f"{percent(share(total))} total · {percent(share(own))} self · {amount(total, view.metric)}"
+def lens(heading: Heading, function: Annotation, named: bool = False) -> str:
+    figures = function.figures
+    name = plain(function.place.name, LONGEST_NAME) if named else None
+    other_share = None
+    other = function.other_share
+    if other and differ(heading.whole.share(figures.weight), other.share):
+        other_share = f"{percent(other.share)} of {'traced time' if other.metric == TRACED else 'samples'}"
+    stale = "stale" if function.place.stale else None
+    compared = difference(heading, figures.weight, figures.weight_change)
+    text = join_present(name, _weights(heading, figures.self, figures.total), other_share, stale, compared)
+    return f"{text} | {counted(function.caller_count, 'caller')}" if function.caller_count else text
 
 
-def difference(view: View, now: float, change: Change | None) -> str:
+def row_label(heading: Heading, row: Row, lead: Lead) -> str:
+    figures = row.figures
+    if row.is_idle:
+        weight = figures.self if lead == "self" else figures.weight
+        return f"{amount(weight, heading.metric)}, no part of the shares"
+    if lead == "self":
+        total = None
+        if figures.total and figures.has_callees:
+            total = f"{percent(heading.whole.share(figures.total))} total"
+        compared = difference(heading, figures.self, figures.self_change)
+        return join_present(_weights(heading, figures.self, total=None), compared, total)
+    compared = difference(heading, figures.weight, figures.weight_change)
+    if lead == "total":
+        return join_present(_weights(heading, figures.self, figures.total), compared)
+    if figures.total is None:
+        return "weight not recorded"
+    return join_present(percent(heading.whole.share(figures.total)), amount(figures.total, heading.metric), compared)
+
+
+def badge(heading: Heading, row: Row) -> str | None:
+    """A file's self share, in the two characters that VS Code's Explorer allows."""
+    points = min(round(abs(heading.whole.share(row.figures.self)) * 100), _LARGEST_BADGE)
+    return f"{points}%"[:_BADGE_WIDTH] if points else None
+
+
+def difference(heading: Heading, weight: float, change: Change | None) -> str:
     """The arrow follows the weight and never the share, which rises for untouched code when a program gets faster."""
-    if change is None or math.isnan(change.baseline):
+    if heading.comparison is None or change is None or math.isnan(change.baseline):
         return ""
-    is_small = abs(now - change.baseline) <= max(0.2 * abs(now), 0.02 * view.sides[0].whole.base)
-    if math.isclose(now, change.baseline) or (is_small and change.beyond_noise is False):
+    size = abs(weight - change.baseline)
+    is_small = size <= max(_SMALL_PART_OF_THE_WEIGHT * abs(weight), _SMALL_PART_OF_THE_WHOLE * heading.whole.base)
+    is_within_noise = change.beyond_noise is False
+    if math.isclose(weight, change.baseline) or (is_small and is_within_noise):
         return "≈ as before"
-    if change.beyond_noise is False:  # not shown to differ, which is not to say the same
-        return f"was {amount(change.baseline, view.metric, False)}, within noise"
-    arrow = "▲" if now > change.baseline else "▼"
-    return (
-        f"{arrow} {amount(abs(now - change.baseline), view.metric, False)}, was {percent(baseline_share(view, change))}"
-    )
-
-
-def baseline_share(view: View, change: Change) -> float:
-    return view.sides[1].whole.share(change.baseline / scale(*view.sides))
+    if is_within_noise:  # it is not shown to differ, which is not to say that it is the same
+        return f"was {amount(change.baseline, heading.metric, named=False)}, within noise"
+    arrow = "▲" if weight > change.baseline else "▼"
+    share_before = percent(heading.comparison.share_before(change))
+    return f"{arrow} {amount(size, heading.metric, named=False)}, was {share_before}"
 
 
 def differ(one: float, other: float) -> bool:
-    """More than twofold, and by enough to matter."""
+    """Whether two shares differ more than twofold, and by enough to matter."""
     low, high = sorted((abs(one), abs(other)))
-    return high > 2 * low and high - low > 0.01
+    return high > _DIFFERING_FACTOR * low and high - low > _DIFFERING_SHARE
 
 
-def summary(view: View) -> str:
-    """What the shares are shares of."""
-    whole, metric = view.sides[0].whole, view.metric
-    size = amount(whole.total - whole.idle, metric)
-    parts = [size if metric.unit == "count" or metric.name in ("time", "bytes") else f"{size} {plain(metric.name, 40)}"]
-    # Only the files that have this metric say for how long it was recorded.
-    spans = [file.profile.span for file in view.recording.files if metric.name in file.profile.data.weights]
-    if len(view.recording.runs) == 1 and None not in spans and not view.selection.time:
-        seconds = max(span.end for span in spans if span) - min(span.start for span in spans if span) if spans else 0
-        if seconds > 0:
-            parts[0] += f" in {duration(seconds * 1e9)}"
-            if metric.unit == "bytes" and not any(word in metric.name for word in ("inuse", "live", "retained")):
-                parts[0] += f" ({amount(whole.total / seconds, metric)}/s)"
-    return " · ".join([*parts, *map(plain, view.selection.filters)])
-
-
-def recorded(recording: Recording) -> str:
-    return f"recorded {age(recording.started)}"
-
-
-def whole_change(view: View) -> str | None:
-    if not view.baseline:
-        return None
-    change, whole = compare_wholes(*view.sides), view.sides[0].whole
-    now = whole.total - whole.idle
-    text = f"whole run: {amount(change.baseline, view.metric)} → {amount(now, view.metric)}"
-    remarks = [f"{now / change.baseline - 1:+.1%}"] if change.baseline > 0 else []
-    remarks += ["within noise"] * (change.beyond_noise is False)
-    remarks += ["for the same work"] * (scale(*view.sides) != 1 or view.work.now is not None)
-    return f"{text} ({', '.join(remarks)})" if remarks else text
-
-
-def notes(view: View) -> list[str]:
-    """Sentences that qualify the figures."""
-    whole, found = view.sides[0].whole, []
-    if whole.idle:
-        found.append(f"Shares leave out {amount(whole.idle, view.metric)} in which V8 was idle.")
-    if whole.is_signed:
-        found.append(f"Some weights are negative; shares are of their absolute sum, {amount(whole.base, view.metric)}.")
-    elif whole.base > 1.01 * whole.total:
-        found.append(
-            f"Self weights miss part of the run; shares are of its largest total, {amount(whole.base, view.metric)}."
-        )
-    if view.baseline:
-        runs = sum(side.runs for side in view.sides)
-        if not all(side.is_sampled for side in view.sides):
-            found.append("These profiles give no sample counts, so how much of a change is noise is unknown.")
-        elif runs == 2:
-            found.append("With one run a side, only sampling noise is known; how much runs vary is unknown.")
-        else:
-            found.append(f"Changes are tested against sampling noise and the spread of {counted(runs, 'run')}.")
-    profiles = [file.profile for file in view.recording.files if view.metric in file.profile.metrics]
-    return [*found, *dict.fromkeys(profile.caveat for profile in profiles if profile.caveat)]
-
-
-def _shares_mislead(view: View) -> bool:
-    """line_profiler's times include callees, so their sum is not the length of the run."""
-    return view.recording.profile.format == "line-profiler" and view.metric.unit == "nanoseconds"
+def _weights(heading: Heading, own: float, total: float | None) -> str:
+    own_share = percent(heading.whole.share(own))
+    if heading.times_include_callees:
+        return f"{amount(own, heading.metric)} · {own_share} of all line times"
+    if total is None:
+        return f"{own_share} self · {amount(own, heading.metric)}"
+    return f"{percent(heading.whole.share(total))} total · {own_share} self · {amount(total, heading.metric)}"

@@ -1,105 +1,149 @@
 """Tables and annotated source for a terminal."""
 
 import os
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
-from profls.analysis.tables import Row
-from profls.model import IDLE
-from profls.present import labels, replies
+from profls.present import labels, summaries
 from profls.present.escaping import plain
 from profls.present.numbers import amount, bar, percent
-from profls.queries.view import View
+from profls.queries.annotations import Annotations
+from profls.queries.overview import Info
+from profls.queries.replies import Heading, Lead, Row
 
-if TYPE_CHECKING:
-    from profls.queries.annotations import Annotator
-
-_CONTEXT = 2
-
-
-def heading(view: View) -> list[str]:
-    lines = [f"{view.recording.name} · {labels.recorded(view.recording)} · {labels.summary(view)}"]
-    if view.baseline:
-        lines.insert(0, f"Against {view.baseline.name}, the {labels.whole_change(view)}")
-    return [*map(plain, lines + labels.notes(view)), ""]
+_BAR_WIDTH = 10
+_WIDEST_PADDING = 60
+_LONGEST_TEXT = 100
+_LONGEST_LIST_OF_THREADS = 2000
+_MOST_CALL_LINES = 4
+_LINES_OF_CONTEXT = 2
+_TAB_WIDTH = 4
+_GUTTER = " " * 7
 
 
-def table(view: View, rows: Sequence[Row], by_total: bool, with_self: bool = True) -> Iterator[str]:
-    share, is_compared = view.sides[0].whole.share, any(row.self_change for row in rows)
+def heading_lines(heading: Heading) -> list[str]:
+    lines = []
+    if comparison := heading.comparison:
+        lines.append(f"Against {comparison.recording.name}, the {summaries.whole_change(heading, comparison)}")
+    lines.append(f"{heading.recording.name} · {summaries.recorded(heading.recording)} · {summaries.summary(heading)}")
+    lines += summaries.notes(heading)
+    return [*map(plain, lines), ""]
 
-    here = os.path.join(os.getcwd(), "")
 
-    def cells(row: Row, depth: int) -> Iterator[list[str]]:
-        def figure(weight: float | None) -> list[str]:
-            if weight is None:
-                return ["–", ""]
-            return [
-                "" if row.group.name == IDLE else percent(share(weight)),
-                amount(weight, view.metric, named=False),
-            ]
-
-        weight, change = (row.total, row.total_change) if by_total else (row.self, row.self_change)
-        lines = ", ".join(str(line) for line, _, _ in (row.sites or [])[:4])
-        place = ":".join(filter(None, [(row.group.file or "").removeprefix(here), str(row.group.line or "")])) * (
-            row.group.file != row.group.name
-        )
-        yield [
-            *figure(row.self) * with_self,
-            *figure(row.total),
-            bar(0 if row.group.name == IDLE else share(weight or 0), 10),
-            *[labels.difference(view, weight or 0, change)] * is_compared,
-            "  " * depth + plain(row.group.name or "(anonymous)", 100),
-            plain(place) + f" (called on line {lines})" * bool(lines),
-        ]
-        for child in row.children or ():
-            yield from cells(child, depth + 1)
-
-    titles = [*["self", ""] * with_self, "total", "", "", *["change"] * is_compared, "name", ""]
-    body = [titles, *(line for row in rows for line in cells(row, 0))]
-    widths = [min(max(map(len, column)), 60) for column in zip(*body, strict=True)]
-    numeric = 4 if with_self else 2
-    yield from heading(view)
-    for line in body if rows else ():
-        padded = [(cell.rjust if n < numeric else cell.ljust)(widths[n]) for n, cell in enumerate(line)]
-        yield "  ".join(padded).rstrip()
+def table_lines(heading: Heading, rows: Sequence[Row], lead: Lead, with_self: bool) -> Iterator[str]:
+    yield from heading_lines(heading)
     if not rows:
         yield "No rows."
+        return
+    layout = _Layout(heading, lead, with_self, is_compared=any(row.figures.self_change for row in rows))
+    body = [layout.titles()]
+    for row in rows:
+        body += layout.cells(row, depth=0)
+    widths = [min(max(map(len, column)), _WIDEST_PADDING) for column in zip(*body, strict=True)]
+    number_columns = len(layout.titles_of_numbers())
+    for cells in body:
+        padded = [
+            cell.rjust(width) if column < number_columns else _pad(cell, width)
+            for column, (cell, width) in enumerate(zip(cells, widths, strict=True))
+        ]
+        yield "  ".join(padded).rstrip()
 
 
-def info(view: View) -> Iterator[str]:
-    facts = replies.info(view)
-    yield from heading(view)
-    yield f"format   {facts['format']}"
-    for number, metric in enumerate(facts["metrics"]):
-        default = " (default)" * (metric["name"] == facts["default_metric"])
-        yield plain(f"{'' if number else 'metrics':9}{metric['name']}: {metric['label']}{default}")
-    if facts["threads"]:
-        yield plain(f"threads  {', '.join(facts['threads'])}", 2000)
+class _Layout:
+    """The columns of a table: a share and an amount for each weight, a bar, the change, the name and the place."""
+
+    def __init__(self, heading: Heading, lead: Lead, with_self: bool, is_compared: bool) -> None:
+        self._heading = heading
+        self._lead = lead
+        self._with_self = with_self
+        self._is_compared = is_compared
+        self._current_folder = os.path.join(os.getcwd(), "")
+
+    def titles_of_numbers(self) -> list[str]:
+        return ["self", "", "total", ""] if self._with_self else ["total", ""]
+
+    def titles(self) -> list[str]:
+        titles = [*self.titles_of_numbers(), ""]
+        if self._is_compared:
+            titles.append("change")
+        return [*titles, "name", ""]
+
+    def cells(self, row: Row, depth: int) -> list[list[str]]:
+        """The lines of a row and of the rows below it."""
+        figures = row.figures
+        weight = figures.self if self._lead == "self" else figures.total or 0
+        change = figures.self_change if self._lead == "self" else figures.total_change
+        cells = self._share_and_amount(row, figures.self) if self._with_self else []
+        cells += self._share_and_amount(row, figures.total)
+        cells.append(bar(0 if row.is_idle else self._heading.whole.share(weight), _BAR_WIDTH))
+        if self._is_compared:
+            cells.append(labels.difference(self._heading, weight, change))
+        cells.append("  " * depth + plain(row.name or "(anonymous)", _LONGEST_TEXT))
+        cells.append(self._place(row))
+        lines = [cells]
+        for child in row.children or ():
+            lines += self.cells(child, depth + 1)
+        return lines
+
+    def _share_and_amount(self, row: Row, weight: float | None) -> list[str]:
+        if weight is None:
+            return ["–", ""]
+        share = "" if row.is_idle else percent(self._heading.whole.share(weight))
+        return [share, amount(weight, self._heading.metric, named=False)]
+
+    def _place(self, row: Row) -> str:
+        text = ""
+        if row.file != row.name:
+            file = (row.file or "").removeprefix(self._current_folder)
+            text = plain(":".join(str(part) for part in (file, row.line) if part))
+        if row.call_lines:
+            lines = ", ".join(str(each.line) for each in row.call_lines[:_MOST_CALL_LINES])
+            text += f" (called on line {lines})"
+        return text
 
 
-def annotated(annotator: "Annotator", threshold: float) -> Iterator[str]:
-    view = annotator.view
-    lenses: dict[int, list[str]] = {}
-    for figure in annotator.functions:
-        if labels.is_hot(view, figure, threshold):
-            lenses.setdefault(figure.place.line, []).append(labels.lens(annotator, figure, named=True))
-    hot = [figure for figure in annotator.lines if labels.is_hot(view, figure, threshold)]
-    hints = {figure.place.line: labels.hint(annotator, figure, threshold) for figure in hot}
-    yield from heading(view)
-    yield from source(annotator.outline.lines, lenses, hints)
+def info_lines(info: Info) -> Iterator[str]:
+    yield from heading_lines(info.heading)
+    yield f"format   {info.format}"
+    title = "metrics"
+    for metric, total in info.metrics:
+        default = " (default)" if metric.name == info.default_metric else ""
+        yield plain(f"{title:9}{metric.name}: {amount(total, metric)}{default}")
+        title = ""
+    if info.threads:
+        yield plain(f"threads  {', '.join(info.threads)}", _LONGEST_LIST_OF_THREADS)
 
 
-def source(lines: Sequence[str], lenses: dict[int, list[str]], hints: dict[int, str]) -> Iterator[str]:
+def annotated_lines(found: Annotations) -> Iterator[str]:
+    heading = found.heading
+    lenses = defaultdict(list)
+    for function in found.functions:
+        if function.is_hot:
+            lenses[function.place.line].append(labels.lens(heading, function, named=True))
+    hints = {line.place.line: labels.hint(heading, line, found.threshold) for line in found.lines if line.is_hot}
+    yield from heading_lines(heading)
+    yield from source(found.source or [], lenses, hints)
+
+
+def source(lines: Sequence[str], lenses: Mapping[int, list[str]], hints: Mapping[int, str]) -> Iterator[str]:
     """The lines that have a lens or a hint, among their neighbours."""
-    near = {line + step for line in (*lenses, *hints) for step in range(-_CONTEXT, _CONTEXT + 1)}
-    texts = {
-        line: plain(lines[line - 1].expandtabs(4).rstrip(), 100) for line in sorted(near) if 0 < line <= len(lines)
-    }
-    width = max((len(texts[line]) for line in hints), default=0)
-    for line, text in texts.items():
-        if line > min(texts) and line - 1 not in texts:
-            yield "    ⋮"
-        yield from (f"{'':7}{text[: len(text) - len(text.lstrip())]}┌ {lens}" for lens in lenses.get(line, ()))
-        yield f"{line:5}  {text:{width}}  {hints.get(line, '')}".rstrip()
-    if not texts:
+    shown: set[int] = set()
+    for line in (*lenses, *hints):
+        shown.update(range(max(line - _LINES_OF_CONTEXT, 1), min(line + _LINES_OF_CONTEXT, len(lines)) + 1))
+    if not shown:
         yield "Nothing in this file reaches the threshold."
+        return
+    texts = {line: plain(lines[line - 1].expandtabs(_TAB_WIDTH).rstrip(), _LONGEST_TEXT) for line in sorted(shown)}
+    width = max((len(texts[line]) for line in hints), default=0)
+    first = min(shown)
+    for line, text in texts.items():
+        if line > first and line - 1 not in texts:
+            yield "    ⋮"
+        indentation = text.removesuffix(text.lstrip())
+        for lens in lenses.get(line, ()):
+            yield f"{_GUTTER}{indentation}┌ {lens}"
+        yield f"{line:5}  {_pad(text, width)}  {hints.get(line, '')}".rstrip()
+
+
+def _pad(text: str, width: int) -> str:
+    return text.ljust(width)

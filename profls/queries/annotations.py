@@ -1,170 +1,157 @@
-"""The figures of one file, at their places in today's text."""
+"""The figures on the lines and functions of one document: what hints and lenses show."""
 
-import math
-from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
-from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
+from msgspec import Struct
 
-from profls.analysis.aggregator import Direction, Keys, Measure, Weights
-from profls.analysis.compare import Change
-from profls.documents.outline import Outline
-from profls.errors import ProflsError
-from profls.languages.names import parse_name
-from profls.model import NONE, TRACED, Floats, Ints
-from profls.model.arrays import sum_by
-from profls.placement.placer import FilePlacement, Keyed, Place
-from profls.queries.view import View
+from profls.analysis.aggregator import Measure
+from profls.model import NONE, SAMPLES, TRACED
+from profls.queries.context import Context
+from profls.queries.replies import DocumentId, Figures, Heading, LineSpan, Location, Metric, Place, SourcePosition
+from profls.queries.views.annotator import Annotator, PlacedFigures, Target
+from profls.queries.views.locator import Spot
+
+MOST_LENSES_ON_A_LINE = 3
+"""A line with more hot functions, as in minified code, gets one list of them."""
+_OTHER_METRIC = {TRACED.name: SAMPLES, SAMPLES.name: TRACED}
 
 
-class Figure(NamedTuple):
+class AnnotationsRequest(Struct, frozen=True, kw_only=True):
+    document: DocumentId
+    lines: bool = True
+    functions: bool = True
+    within: LineSpan | None = None
+    count_callers: bool = False
+
+
+class Callee(NamedTuple):
+    name: str
+    weight: float
+
+
+class OtherShare(NamedTuple):
+    """A function's share of the samples when it is shown by traced time, or the other way round."""
+
+    metric: Metric
+    share: float
+
+
+class Annotation(Struct, gc=False):
+    """The fields after `is_hot` are filled only where it is true."""
+
     place: Place
-    key: int
-    """In the file's spots; NONE for a place that only the baseline has."""
-    self: float
-    total: float | None
-    self_change: Change | None = None
-    total_change: Change | None = None
-
-    @property
-    def weight(self) -> float:
-        return self.self if self.total is None else self.total
+    figures: Figures
+    is_hot: bool
+    """It reaches the threshold, so the editor shows it."""
+    heaviest_callee: Callee | None = None
+    other_share: OtherShare | None = None
+    caller_count: int = 0
 
 
-class Annotator:
-    """One file in one view. Weights are counted once, on the profiled text; an edit only moves them."""
+class Annotations(Struct, frozen=True, kw_only=True):
+    heading: Heading
+    threshold: float
+    """In percent."""
+    source: list[str] | None = None
+    """The lines of the document. None if no recording has frames in it."""
+    lines: list[Annotation] = []
+    functions: list[Annotation] = []
 
-    def __init__(self, view: View, path: Path, spots: FilePlacement) -> None:
-        self.view, self.path, self.spots = view, path, spots
-        self._weights: dict[tuple[int, FilePlacement, bool, Measure], Weights] = {}
-        self._figures: dict[bool, tuple[Outline, list[Figure]]] = {}
 
-    @property
-    def outline(self) -> Outline:
-        return self.view.texts.outline(self.path, self.spots.anchors.outline)
+def annotations(context: Context, request: AnnotationsRequest) -> Annotations | None:
+    """None if no recording is shown."""
+    threshold = context.snapshot.settings.threshold
+    annotator = context.annotator(request.document)
+    if annotator is None:
+        return no_annotations(context)
+    locator = context.locator(annotator.view)
 
-    @property
-    def lines(self) -> list[Figure]:
-        return self._cached(are_lines=True)
+    def wanted(target: Target) -> list[PlacedFigures]:
+        span = request.within
+        found = annotator.figures(target, locator)
+        return found if span is None else [each for each in found if span.first <= each.place.line <= span.last]
 
-    @property
-    def functions(self) -> list[Figure]:
-        return self._cached(are_lines=False)
+    lines = wanted("lines") if request.lines else []
+    functions = wanted("functions") if request.functions else []
+    return Annotations(
+        heading=annotator.view.heading,
+        threshold=threshold,
+        source=annotator.outline(locator).lines,
+        lines=[_annotate_line(annotator, each, threshold) for each in lines],
+        functions=[annotate_function(annotator, each, threshold, request.count_callers) for each in functions],
+    )
 
-    def function_at(self, line: int, column: int) -> Figure | None:
-        """The function whose name is here, else the innermost one around the line."""
-        for figure in self.functions:
-            if figure.place.line == line and figure.place.columns[0] <= column <= figure.place.columns[1]:
-                return figure
-        # A closure that starts on this line is only part of it, and a function without figures still encloses.
-        around = [d for d in self.outline.definitions if d.start <= line <= d.end]
-        around = [d for d in around if not (d.is_closure and d.start == line)] or around[:1]
-        by_span: dict[tuple[int, int], Figure] = {figure.place.span: figure for figure in reversed(self.functions)}
-        for definition in reversed(around):
-            if (found := by_span.get((definition.start, definition.end))) or not definition.is_closure:
-                return found
-        if self.outline.definitions:
-            return None
-        return next((figure for figure in reversed(self.functions) if figure.place.line <= line), None)
 
-    def weights(self, are_lines: bool, measure: Measure, side: int = 0, spots: FilePlacement | None = None) -> Weights:
-        spots = spots or self.spots
-        if (key := (side, spots, are_lines, measure)) not in self._weights:
-            keyed = spots.lines if are_lines else spots.functions
-            self._weights[key] = self.view.sides[side].aggregator.weigh(
-                Keys(keyed.of_frame, keyed.size, are_lines), measure
-            )
-        return self._weights[key]
+def no_annotations(context: Context) -> Annotations | None:
+    """The reply for a document without figures."""
+    view = context.active_view()
+    return Annotations(heading=view.heading, threshold=context.snapshot.settings.threshold) if view else None
 
-    def other_share(self, figure: Figure) -> tuple[str, float] | None:
-        """A function's share by samples, when it is shown by traced time, or the other way round."""
-        other = {"traced": "samples", "samples": "traced"}.get(self.view.metric.name)
-        profile = self.view.recording.profile
-        if not other or figure.key == NONE or TRACED not in profile.metrics or other not in profile.data.weights:
-            return None
-        whole = self.view.sides[0].aggregator.whole(Measure(other))
-        return other, whole.share(float(self.weights(False, Measure(other)).total[figure.key]))
 
-    def warm(self) -> Iterator[None]:
-        """Count what hints and lenses need, a part at a time."""
-        for part in (
-            lambda: self.lines,
-            lambda: self._heaviest_callees,
-            lambda: self.functions,
-            lambda: self._caller_counts,
-        ):
-            yield
-            part()
+class AnnotatedFunction(Struct, frozen=True):
+    heading: Heading
+    annotation: Annotation
+    location: Location
 
-    def heaviest_callee(self, line: Figure) -> tuple[str, float] | None:
-        """The function that a line passes most weight to, and that weight."""
-        if (found := self._heaviest_callees.get(line.key)) is None:
-            return None
-        function = self.view.recording.profile.functions[found[0]]
-        return parse_name(function.name, function.module).simple or function.name or "(anonymous)", found[1]
 
-    @cached_property
-    def _heaviest_callees(self) -> dict[int, tuple[int, float]]:
-        pairs = self._pairs(self.spots.lines, "callees")
-        order = np.argsort(np.abs(pairs[2]), kind="stable")
-        keys, functions, weights = (column[order].tolist() for column in pairs)
-        return dict(zip(keys, zip(functions, weights, strict=True), strict=True))
+def function_at(context: Context, position: SourcePosition) -> AnnotatedFunction | None:
+    """The function around a position, if it has figures."""
+    annotator = context.annotator(position.document)
+    if annotator is None:
+        return None
+    locator = context.locator(annotator.view)
+    function = annotator.function_at(position.line, position.column, locator)
+    if function is None:
+        return None
+    annotation = annotate_function(annotator, function, threshold=0)
+    return AnnotatedFunction(
+        annotator.view.heading, annotation, locator.location(Spot(position.document, function.place))
+    )
 
-    def caller_count(self, function: Figure) -> int:
-        return 0 if function.key == NONE else int(self._caller_counts[function.key])
 
-    @cached_property
-    def _caller_counts(self) -> Ints:
-        return np.bincount(self._pairs(self.spots.functions, "callers")[0], minlength=self.spots.functions.size)
+def has_figures(context: Context, document: DocumentId) -> bool:
+    return context.annotator(document) is not None
 
-    def _pairs(self, keyed: Keyed, direction: Direction) -> tuple[Ints, Ints, Floats]:
-        """The (key, other function) pairs that have weight."""
-        side, upwards = self.view.sides[0], direction == "callers"
-        try:
-            calls = side.aggregator.calls([keyed.of_frame != NONE], direction)
-        except ProflsError:
-            return np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0)
-        own, other = (calls.callees, calls.callers) if upwards else (calls.callers, calls.callees)
-        packed = keyed.of_frame[own].astype(np.int64) << 32 | side.profile.frames.function[other]
-        pairs, inverse = np.unique(packed, return_inverse=True)
-        weights = calls.weigh(inverse, len(pairs), side.measure)
-        return pairs[weights != 0] >> 32, pairs[weights != 0] & 0xFFFFFFFF, weights[weights != 0]
 
-    def _cached(self, are_lines: bool) -> list[Figure]:
-        outline = self.outline
-        if are_lines not in self._figures or self._figures[are_lines][0] is not outline:
-            self._figures[are_lines] = outline, self._place(are_lines)
-        return self._figures[are_lines][1]
+def _annotate_line(annotator: Annotator, line: PlacedFigures, threshold: float) -> Annotation:
+    from profls.languages.names import parse_name  # a plain table needs no language
 
-    def _place(self, are_lines: bool) -> list[Figure]:
-        view, sides = self.view, []
-        rows: dict[tuple[int, tuple[int, int]], tuple[int, Place, int]] = {}
-        for side in range(len(view.sides)):
-            placed = view.places(self.path, side)
-            # A baseline's line that may be another line is worse than none.
-            if placed is None or (side and are_lines and (placed[0].anchors.doubtful or not placed[0].lines.size)):
-                continue
-            spots, places = placed[0], placed[1] if are_lines else placed[2]
-            row_of = np.full((spots.lines if are_lines else spots.functions).size, NONE)
-            for key, place in places.items():
-                new = (len(rows), place._replace(stale=False), NONE) if side else (len(rows), place, key)
-                row_of[key] = rows.setdefault((place.line, place.columns), new)[0]
-            sides.append((side, spots, row_of))
+    annotation = Annotation(line.place, line.figures, _is_hot(annotator.view.heading, line.figures, threshold))
+    passes_weight_on = line.figures.weight != line.figures.self
+    if annotation.is_hot and passes_weight_on and (heaviest := annotator.heaviest_callees().get(line.key)):
+        function = annotator.view.recording.profile.functions[heaviest.function]
+        name = parse_name(function.name, function.module).simple or function.name or "(anonymous)"
+        annotation.heaviest_callee = Callee(name, heaviest.weight)
+    return annotation
 
-        def weigh(column: str, side: int, spots: FilePlacement, row_of: Ints, measure: Measure) -> Floats:
-            # No two keys share a row, so this moves totals and adds none.
-            return sum_by(row_of, getattr(self.weights(are_lines, measure, side, spots), column), len(rows))
 
-        own, total = ([partial(weigh, column, *side) for side in sides] for column in ("self", "total"))
-        changes = view.tables.changes(own, total, rows=len(view.recording.profile.functions))
-        columns: Sequence[list[float]] = [weighs[0](view.sides[0].measure).tolist() for weighs in (own, total)]
-        figures = []
-        for row, place, key in rows.values():
-            passing = None if math.isnan(columns[1][row]) else columns[1][row]
-            figure = Figure(place, key, columns[0][row], passing, *(each[row] for each in changes))
-            was_there = figure.total_change and not are_lines and np.nan_to_num(figure.total_change.baseline)
-            if figure.self or figure.total or was_there or (figure.self_change and figure.self_change.significant):
-                figures.append(figure)
-        return sorted(figures, key=lambda figure: (figure.place.line, figure.place.columns))
+def annotate_function(
+    annotator: Annotator, function: PlacedFigures, threshold: float, count_callers: bool = False
+) -> Annotation:
+    """For other queries too."""
+    is_hot = _is_hot(annotator.view.heading, function.figures, threshold)
+    annotation = Annotation(function.place, function.figures, is_hot)
+    if is_hot and function.key != NONE:
+        annotation.other_share = _other_share(annotator, function.key)
+        if count_callers:
+            annotation.caller_count = annotator.caller_counts().item(function.key)
+    return annotation
+
+
+def _other_share(annotator: Annotator, key: int) -> OtherShare | None:
+    current = annotator.view.current
+    other = _OTHER_METRIC.get(current.metric.name)
+    if other is None or TRACED not in current.profile.metrics or other.name not in current.profile.data.weights:
+        return None
+    measure = Measure(other.name)
+    total = annotator.weights("functions", measure).total.item(key)
+    return OtherShare(other, current.aggregator.whole(measure).share(total))
+
+
+def _is_hot(heading: Heading, figures: Figures, threshold: float) -> bool:
+    shares = [heading.whole.share(figures.self), heading.whole.share(figures.weight)]
+    # What was hot in the baseline stays in view, to show that it is gone.
+    change = figures.total_change
+    if heading.comparison and change and change.beyond_noise is not False:
+        shares.append(heading.comparison.share_before(change))
+    return any(abs(share) * 100 >= threshold for share in shares)

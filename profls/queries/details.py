@@ -1,107 +1,159 @@
 """All that a hover says about one line or function."""
 
 import math
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
-from profls.analysis.aggregator import Direction, Measure, Whole, has_callees
-from profls.analysis.grouping import module_of
-from profls.analysis.tables import Row
+from profls.analysis.aggregator import Direction, Measure
+from profls.analysis.call_tables import call_rows
+from profls.analysis.compare import Role
+from profls.analysis.grouping import UNKNOWN, module_of
+from profls.analysis.pairing import GroupRow
+from profls.analysis.tables import FrameSets
 from profls.errors import ProflsError
-from profls.model import NONE, Bools, Metric
+from profls.model import NONE, SAMPLES, TRACED
 from profls.placement.files.paths import parse_path
-from profls.queries.annotations import Annotator, Figure
-from profls.queries.view import Location, View
+from profls.queries.annotations import MOST_LENSES_ON_A_LINE, Annotation, annotate_function
+from profls.queries.context import Context
+from profls.queries.replies import Figures, Heading, Metric, Place, Row, SourcePosition, Whole
+from profls.queries.selection import Filters
+from profls.queries.views.annotator import Annotator, PlacedFigures, is_on_name
+from profls.queries.views.locator import Locator, Spot
+from profls.queries.views.rows import RowMaker
+from profls.queries.views.view import View
 
-_MOST_METRICS, _MOST_CALLS = 6, 5
+_MOST_METRICS = 6
+_MOST_CALLS = 5
 
 
 class Reading(NamedTuple):
+    """The weights of the place in one metric."""
+
     metric: Metric
-    self: float
-    total: float | None
+    figures: Figures
     whole: Whole
+    is_sample_count: bool
+    """The weights are numbers of samples, so their sampling error is known."""
 
 
-class Neighbour(NamedTuple):
-    row: Row
-    site: Location | None
-    """A caller's heaviest call site, or a callee's definition."""
-    name: str
-
-
-@dataclass(frozen=True)
-class Details:
-    view: View
-    path: Path
-    figure: Figure
+class Details(Struct, frozen=True, kw_only=True):
+    heading: Heading
+    place: Place
+    figures: Figures
     readings: list[Reading]
-    callers: list[Neighbour]
-    callees: list[Neighbour]
+    """The shown metric comes first."""
+    interval: float | None
+    """Nanoseconds between samples, where the producer's word can be trusted."""
+    callers: list[Row]
     more_callers: int
-    types: list[str]
+    callees: list[Row]
+    frame_types: list[str]
     binaries: list[str]
     libraries: list[str]
-    """Whose time was charged here, under "only my code"."""
+    """The libraries whose time was charged here, under "only my code"."""
     inlined: float
     """The self weight that V8 recorded here, or under a caller, for inlined code."""
 
 
-def details_of(annotator: Annotator, figure: Figure) -> Details:
-    view, is_line = annotator.view, not figure.place.name
-    profile, aggregator = view.recording.profile, view.sides[0].aggregator
-    frames = view.frames_at(annotator.path, figure.place)
-    readings = []
-    by_use = sorted(profile.metrics, key=lambda m: (m != view.metric, m.name not in ("samples", "traced")))
-    for metric in by_use[:_MOST_METRICS]:
-        weights = annotator.weights(is_line, Measure(metric.name))
-        own, total = (weights.self[figure.key], weights.total[figure.key]) if figure.key != NONE else (0, 0)
-        if own or np.nan_to_num(total) or metric == view.metric:
-            whole = aggregator.whole(Measure(metric.name))
-            readings.append(Reading(metric, float(own), None if math.isnan(total) else float(total), whole))
-    callers = [] if is_line else _calls(view, frames, "callers", _MOST_CALLS)
-    callees = _calls(view, frames, "callees", _MOST_CALLS) if has_callees(figure.self, figure.total) else []
-    functions = [profile.functions[index] for index in np.unique(profile.frames.function[frames[0]])]
-    inlined = [frame for frame in annotator.spots.anchors.inlined if frames[0][frame]]
+class FunctionList(Struct, frozen=True):
+    """The hot functions of a line that has too many for lenses."""
+
+    heading: Heading
+    functions: list[Annotation]
+
+
+def details(context: Context, position: SourcePosition) -> Details | FunctionList | None:
+    """Of the function whose name is at the position; else of its line; else of a function that starts on the line."""
+    annotator = context.annotator(position.document)
+    if annotator is None:
+        return None
+    locator = context.locator(annotator.view)
+    functions = [each for each in annotator.figures("functions", locator) if each.place.line == position.line]
+    for function in functions:
+        if is_on_name(function.place, position.line, position.column):
+            return _details_of(context, annotator, locator, function)
+
+    threshold = context.snapshot.settings.threshold
+    annotated = [annotate_function(annotator, function, threshold) for function in functions]
+    hot = [function for function in annotated if function.is_hot]
+    if len(hot) > MOST_LENSES_ON_A_LINE:
+        return FunctionList(annotator.view.heading, hot)
+
+    lines = [each for each in annotator.figures("lines", locator) if each.place.line == position.line]
+    candidates = lines + functions
+    return _details_of(context, annotator, locator, candidates[0]) if candidates else None
+
+
+def _details_of(context: Context, annotator: Annotator, locator: Locator, placed: PlacedFigures) -> Details:
+    view = annotator.view
+    profile = view.recording.profile
+    frames = locator.frames_at(Spot(annotator.document, placed.place))
+    here = frames[Role.CURRENT]
+
+    callers = _calls(view, frames, "callers", _MOST_CALLS) if placed.place.name else []
+    callees = _calls(view, frames, "callees", _MOST_CALLS) if placed.figures.has_callees else []
+    more_callers = 0
+    if len(callers) == _MOST_CALLS and placed.key != NONE:
+        more_callers = max(annotator.caller_counts().item(placed.key) - _MOST_CALLS, 0)
+
+    functions = [profile.functions[index] for index in np.unique(profile.frames.function[here])]
+    inlined_frames = [frame for frame in annotator.placement.inlined if here[frame]]
+    maker = RowMaker(context, locator, "source")
     return Details(
-        view,
-        annotator.path,
-        figure,
-        readings,
-        [neighbour(view, row, "callers") for row in callers],
-        [neighbour(view, row, "callees") for row in callees],
-        annotator.caller_count(figure) - _MOST_CALLS if len(callers) == _MOST_CALLS else 0,
-        [profile.frames.types[index] for index in np.unique(profile.frames.type[frames[0]]) if index != NONE],
-        list(dict.fromkeys(function.binary for function in functions if function.binary)),
-        _libraries(view, frames) if view.selection.only_my_code else [],
-        float(aggregator.self_weights(view.sides[0].measure)[inlined].sum()),
+        heading=view.heading,
+        place=placed.place,
+        figures=placed.figures,
+        readings=_readings(annotator, placed),
+        interval=profile.interval,
+        callers=maker.rows(callers, "callers"),
+        more_callers=more_callers,
+        callees=maker.rows(callees, "callees"),
+        frame_types=[profile.frames.types[index] for index in np.unique(profile.frames.type[here]) if index != NONE],
+        binaries=list(dict.fromkeys(function.binary for function in functions if function.binary)),
+        libraries=_libraries(context, view, frames) if view.selection.filters.only_my_code else [],
+        inlined=float(view.current.self_weights[inlined_frames].sum()),
     )
 
 
-def neighbour(view: View, row: Row, direction: Direction | None = None) -> Neighbour:
-    """Where a row leads, and its name in the source."""
-    definition = view.locate(row.group.frame, row.side)
-    site = view.locate(row.sites[0][2], line=True) if direction == "callers" and row.sites else None
-    name = definition.place.name if definition and definition.place.name else row.group.name
-    return Neighbour(row, site or definition, name or "(anonymous)")
+def _readings(annotator: Annotator, placed: PlacedFigures) -> list[Reading]:
+    current = annotator.view.current
+    profile = current.profile
+    by_use = sorted(profile.metrics, key=lambda m: (m != current.metric, m.name not in (SAMPLES.name, TRACED.name)))
+    readings = []
+    for metric in by_use[:_MOST_METRICS]:
+        measure = Measure(metric.name)
+        figures = Figures(self=0, total=0)
+        if placed.key != NONE:
+            weights = annotator.weights("functions" if placed.place.name else "lines", measure)
+            total = weights.total.item(placed.key)
+            figures = Figures(self=weights.self.item(placed.key), total=None if math.isnan(total) else total)
+        if figures.self or figures.total or metric == current.metric:
+            is_sample_count = metric.name == SAMPLES.name and metric.name in profile.sampled
+            readings.append(Reading(metric, figures, current.aggregator.whole(measure), is_sample_count))
+    return readings
 
 
-def _calls(view: View, frames: list[Bools], direction: Direction, limit: int = 0) -> list[Row]:
-    with suppress(ProflsError):
-        return [row for row in view.tables.calls([frames], direction, limit=limit) if row.total != 0]
-    return []
+def _calls(view: View, frames: FrameSets, direction: Direction, limit: int = 0) -> list[GroupRow]:
+    try:
+        rows = call_rows(view.tables, [frames], direction, limit=limit)
+    except ProflsError:  # the format records no calls
+        return []
+    return [row for row in rows if row.figures.total != 0]
 
 
-def _libraries(view: View, frames: list[Bools]) -> list[str]:
-    profile, mine, names = view.recording.profile, view.recording.placer.mine, []
-    for row in _calls(view.with_libraries, frames, "callees"):
-        if not row.side and not mine[row.group.frame]:
-            module = module_of(profile.functions[profile.frames.function[row.group.frame]], row.group.file)
-            path = parse_path(module) if module == row.group.file else None
-            name = (path.in_library[0] if path.in_library else path.parts[-1]) if path else module
-            names.append(row.group.name if name == "(unknown)" else name)
+def _libraries(context: Context, view: View, frames: FrameSets) -> list[str]:
+    """The packages, or else the functions, that these frames call outside the workspace."""
+    profile = view.recording.profile
+    with_libraries = context.refiltered(view, Filters(only_my_code=False))
+    names = []
+    for row in _calls(with_libraries, frames, "callees"):
+        group = row.group
+        if row.role is Role.BASELINE or view.recording.placer.mine[group.frame]:
+            continue
+        name = module_of(profile.functions[profile.frames.function[group.frame]], group.file)
+        if name == group.file and (path := parse_path(name)):
+            name = path.in_library[0] if path.in_library else path.parts[-1]
+        names.append(group.name if name == UNKNOWN else name)
     return list(dict.fromkeys(names))[:_MOST_CALLS]

@@ -1,26 +1,32 @@
 """Works out ahead of time what the first questions about a large profile would otherwise wait for."""
 
-from collections.abc import Iterator
+from profls.analysis.compare import Role
+from profls.queries.context import Context
+from profls.queries.hot_spots import heaviest_documents
+from profls.system.cancellation import check_cancelled
 
-from profls.queries.hot import heaviest_files
-from profls.queries.session import Session
-
-_MOST_COUNTED, _MOST_PARSED = 24, 500
+_MOST_FILES_COUNTED = 24
+_MOST_FILES_PARSED = 500
 
 
-def warm(session: Session) -> Iterator[None]:
-    """Yields between steps of a few milliseconds."""
-    if (view := session.active) is None:
+def warm(context: Context) -> None:
+    """No answer depends on this having run."""
+    view = context.active_view()
+    if view is None:
         return
-    paths = [path for path, _ in heaviest_files(view)]
+    documents = [each.document for each in heaviest_documents(view)]
     # The hottest files are the likeliest to be opened, and take longest to count.
-    for path in paths[:_MOST_COUNTED]:
-        if annotator := session.annotator(path):
-            yield from annotator.warm()
-    view.tables.aligned("function")
-    yield
-    view.tables.aligned("line")
+    for document in documents[:_MOST_FILES_COUNTED]:
+        check_cancelled()
+        if annotator := context.annotator(document):
+            locator = context.locator(view)
+            annotator.figures("lines", locator)
+            annotator.heaviest_callees()
+            annotator.figures("functions", locator)
+            annotator.caller_counts()
+    view.tables.keys("function")
+    check_cancelled()
+    view.tables.pairing.grouping(Role.CURRENT, "line")
     # One list of callers can lead to hundreds of files.
-    for path in paths[:_MOST_PARSED]:
-        yield
-        view.places(path)
+    for document in documents[:_MOST_FILES_PARSED]:
+        context.locator(view).file(document)

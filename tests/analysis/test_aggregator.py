@@ -9,56 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from profls.analysis.aggregator import Keys, Measure, has_callees
-from profls.analysis.selection import Selection, select
+from profls.analysis.aggregator import Keys, Measure
+from profls.analysis.compare import Figures
 from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
 from profls.model import NONE, SAMPLES
-from profls.model.sharing import shared
-from profls.placement.visits import Visits
-from tests.support.figures import figures
-
-NAMES = "abcd"
-frames = st.tuples(st.sampled_from(NAMES), st.integers(1, 2))
-samples = st.sampled_from([0, -5]).flatmap(
-    lambda lowest: st.lists(st.tuples(st.lists(frames, max_size=7), st.integers(lowest, 20)), max_size=12)
-)
-layouts = st.sampled_from(["lists", "shared lists", "events", "reversed tree"])
-
-
-def build(rows, layout):
-    builder = StackBuilder("test")
-    ids = {(name, line): builder.frame(builder.function(name, name), line) for name in NAMES for line in (1, 2)}
-    for unused in range(20):  # so that a few keys are a sparse question
-        builder.frame(builder.function(f"unused{unused}"))
-    stacks = [[ids[frame] for frame in stack] for stack, _ in rows]
-    if "lists" in layout:
-        leaves = builder.stacks([frame for stack in stacks for frame in stack], [len(s) for s in stacks])
-    elif layout == "events":
-        leaves = []
-        for stack in stacks:
-            leaves.append(NONE)
-            for frame in stack:
-                leaves[-1] = builder.child(leaves[-1], frame)
-    else:
-        paths = sorted({tuple(s[:n]) for s in stacks for n in range(len(s) + 1)}, reverse=True)
-        nodes = builder.tree(
-            [path[-1] if path else NONE for path in paths],
-            [paths.index(p[:-1]) if p else NONE for p in paths],
-        )
-        leaves = [nodes[paths.index(tuple(stack))] for stack in stacks]
-    builder.samples(leaves, {SAMPLES: [weight for _, weight in rows]})
-    return shared(builder.finish(SAMPLES)) if layout == "shared lists" else builder.finish(SAMPLES)
-
-
-def reference(rows, key):
-    own, total = Counter(), Counter()
-    for stack, weight in rows:
-        if stack:
-            own[key(stack[-1])] += weight
-        for each in set(map(key, stack)):
-            total[each] += weight
-    return {each: (own[each], total[each]) for each in total if own[each] or total[each]}
+from tests.support.figures import figures, select
+from tests.support.stacks import NAMES, build, layouts, reference, samples
 
 
 @given(samples, layouts, st.sampled_from([2, 1000]))
@@ -77,28 +34,13 @@ def test_a_huge_weight_does_not_round_other_stacks_away(layout, huge):
 
 
 def test_rounding_is_no_callee():
-    assert not has_callees(0.1 + 0.2 + 0.3, 0.3 + 0.2 + 0.1)
-    assert has_callees(1e9, 1e9 + 1)
+    assert not Figures(self=0.1 + 0.2 + 0.3, total=0.3 + 0.2 + 0.1).has_callees
+    assert Figures(self=1e9, total=1e9 + 1).has_callees
 
 
 def test_stacks_with_negative_weights_are_not_shared():
     rows = [([("a", 1), ("b", 1)], 5), ([("a", 1), ("c", 1)], -5)]
     assert build(rows, "shared lists").data.stacks.is_flat
-
-
-@given(samples)
-def test_the_calls_that_check_a_text_are_those_of_the_same_samples_in_any_layout(rows):
-    def calls(layout):
-        with mock.patch("profls.placement.visits._SAMPLES_CHECKED", 2):
-            return {file: [visit.calls for visit in visits] for file, visits in Visits(build(rows, layout)).items()}
-
-    assert calls("lists") == calls("shared lists") == calls("events") == calls("reversed tree")
-
-
-def test_the_calls_that_check_a_text_include_a_heavy_sample_among_many():
-    rows = [([("a", 1)], 1)] * 5001 + [([("b", 1), ("c", 1)], 100)] + [([("a", 2)], 1)] * 5000
-    [visit] = Visits(build(rows, "shared lists"))["b"]
-    assert list(visit.calls.values()) == [{"c"}]
 
 
 @given(samples, layouts)
@@ -107,7 +49,7 @@ def test_frames_that_share_a_key_count_once(rows, layout):
     keys = np.full(len(profile.frames), NONE)
     keys[[0, 3]] = 0
     expected = sum(weight for stack, weight in rows if {("a", 1), ("b", 2)} & set(stack))
-    assert select(profile, Selection()).totals(Keys(keys, 1), Measure("samples")).tolist() == [expected]
+    assert select(profile).totals(Keys(keys, 1), Measure("samples")).tolist() == [expected]
 
 
 @given(samples, layouts, st.lists(st.sampled_from(NAMES), min_size=1, max_size=3), st.booleans())
@@ -120,7 +62,7 @@ def test_callers_and_callees_along_a_chain(rows, layout, chain, upwards):
             expected[name] += weight
     profile = build(rows, layout)
     functions = profile.frames.function
-    calls = select(profile, Selection()).calls(
+    calls = select(profile).calls(
         [functions == NAMES.index(name) for name in chain], "callers" if upwards else "callees"
     )
     weights = calls.weigh(functions[calls.callers if upwards else calls.callees], len(NAMES), Measure("samples"))
@@ -142,7 +84,7 @@ def test_focus_ignore_and_hide(rows, layout, names):
 @given(samples, layouts)
 def test_called_from_keeps_only_what_the_site_called(rows, layout):
     profile = build(rows, layout)
-    aggregator = select(profile, Selection(), site=np.arange(len(profile.frames)) == 0)
+    aggregator = select(profile, site=np.arange(len(profile.frames)) == 0)
     expected = sum(w for stack, w in rows if any(caller == ("a", 1) for caller, _ in pairwise(stack)))
     assert aggregator.whole(Measure("samples")).total == expected
 

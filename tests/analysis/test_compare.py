@@ -5,14 +5,13 @@ import json
 import numpy as np
 import pytest
 
-from profls.analysis.compare import Side, _student
 from profls.analysis.merge import merge_runs
-from profls.analysis.selection import Selection, select
-from profls.analysis.tables import Tables
+from profls.analysis.noise import student_test
 from profls.formats.common.builder import StackBuilder
 from profls.model import SAMPLES
 from tests.support.commands import ask, run
 from tests.support.programs import APP, folded, write
+from tests.support.stacks import tables_of
 
 FUNCTIONS, SIZE = 200, 20_000
 SHARES = np.append(0.005, 0.995 * (zipf := 1 / np.arange(1, FUNCTIONS)) / zipf.sum())
@@ -26,9 +25,9 @@ def flagged(after, before):
             frames = [builder.frame(builder.function(f"f{n}")) for n in range(FUNCTIONS)]
             builder.samples(builder.stacks(frames, [1] * FUNCTIONS), {SAMPLES: counts})
             profiles[number] = builder.finish(SAMPLES, [SAMPLES])
-        return Side(select(merge_runs(profiles), Selection()), SAMPLES, len(runs))
+        return merge_runs(profiles)
 
-    return {row.group.name for row in Tables([side(after), side(before)]).top() if row.self_change.significant}
+    return {row.group.name for row in tables_of(side(after), side(before)).top() if row.figures.self_change.significant}
 
 
 def test_two_runs_of_one_program_flag_nothing():
@@ -58,7 +57,7 @@ def test_several_runs_use_their_spread():
 def test_students_distribution_against_its_table(runs, t):
     """5% points for 4 and 6 degrees of freedom."""
     before = np.linspace(-1, 1, runs)[:, None]
-    assert _student(before + t * before.std(ddof=1) * (2 / runs) ** 0.5, before) == pytest.approx(0.05, abs=1e-4)
+    assert student_test(before + t * before.std(ddof=1) * (2 / runs) ** 0.5, before) == pytest.approx(0.05, abs=1e-4)
 
 
 @pytest.fixture

@@ -6,14 +6,10 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from profls.analysis.compare import Side
 from profls.analysis.merge import merge_runs
-from profls.analysis.selection import Selection, select
-from profls.analysis.tables import Tables
-from profls.analysis.trees import Tree
-from profls.model import SAMPLES
-from tests.analysis.test_aggregator import build, frames, layouts, reference, samples
+from profls.analysis.trees import CallTree
 from tests.support.figures import figures
+from tests.support.stacks import build, frames, layouts, reference, samples, tables_of
 
 positive = st.lists(st.tuples(st.lists(frames, min_size=1, max_size=6), st.integers(1, 20)), max_size=10)
 
@@ -21,7 +17,7 @@ positive = st.lists(st.tuples(st.lists(frames, min_size=1, max_size=6), st.integ
 def flatten(rows, above=()):
     found = {}
     for row in rows:
-        found[(*above, row.group.name)] = row.total
+        found[(*above, row.group.name)] = row.figures.total
         found |= flatten(row.children, (*above, row.group.name))
     return found
 
@@ -42,7 +38,7 @@ def test_each_view_whole_and_on_demand(rows, layout, view):
     for path, (_, weight) in zip(paths([[name for name, _ in stack] for stack, _ in rows], view), rows, strict=True):
         for length in range(len(path)):
             expected[tuple(path[: length + 1])] += weight
-    tree = Tree(Tables([Side(select(build(rows, layout), Selection()), SAMPLES)]), view)
+    tree = CallTree(tables_of(build(rows, layout)), view)
     assert flatten(tree.rows()) == expected
     for root in tree.rows(depth=1):
         below = flatten(tree.rows([root.key]), (root.group.name,))

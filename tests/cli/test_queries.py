@@ -5,11 +5,15 @@ import subprocess
 import sys
 
 import pytest
-import zstandard
 
 from tests.support.commands import ask, run
 from tests.support.figures import FIXTURES
 from tests.support.programs import APP, cpuprofile, folded, write
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 DEMO = FIXTURES / "demo" / "wordstats.speedscope.json"
 PSTATS = next((FIXTURES / "cprofile").glob("*.prof*"))
@@ -120,7 +124,7 @@ def test_bad_input_gets_one_message(words, message):
     "disguise",
     [
         lambda text: gzip.compress(text[:50].encode()) + gzip.compress(text[50:].encode()),
-        lambda text: zstandard.compress(text.encode()),
+        lambda text: zstd.compress(text.encode()),
         lambda text: codecs.BOM_UTF8 + text.encode(),
         lambda text: gzip.compress(text.encode("utf-16")),
         lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from profls.analysis.aggregator import Measure
+from profls.analysis.filters import SampleFilter, TimeRange, filter_samples
 from profls.analysis.grouping import group_by
-from profls.analysis.selection import Selection, select
+from profls.analysis.stages import aggregator_of, transform_stacks, unfiltered
 from profls.formats import read_profile
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -19,14 +20,24 @@ def read(tmp_path, content, name="profile"):
     return read_profile(path)
 
 
+def select(profile, hide=None, label=None, time=None, site=None, **filters):
+    """The aggregator for these filters."""
+    if not (hide or label or time or filters) and site is None:
+        return unfiltered(profile)
+    labels = (label,) if isinstance(label, str) else tuple(label or ())
+    wanted = SampleFilter(labels=labels, time=time and TimeRange.parse(time), **filters)
+    stacks = transform_stacks(profile, profile.data, hide, mine=None)
+    return aggregator_of(profile, stacks, filter_samples(profile, profile.data, wanted, site))
+
+
 def total(profile, metric=None, **filters):
-    return select(profile, Selection(**filters)).whole(Measure(profile.metric(metric).name)).total
+    return select(profile, **filters).whole(Measure(profile.metric(metric).name)).total
 
 
 def figures(profile, metric=None, by="function", **filters):
     """{name: (self, total)}, or {(file, line): (self, total)} by line. A namesake is (name, file, line)."""
     grouping = group_by(profile, by)
-    weights = select(profile, Selection(**filters)).weigh(grouping.keys, Measure(profile.metric(metric).name))
+    weights = select(profile, **filters).weigh(grouping.keys, Measure(profile.metric(metric).name))
     found = {}
     for key in np.flatnonzero((weights.self != 0) | (np.nan_to_num(weights.total) != 0)):
         group = grouping.group(key)
@@ -42,7 +53,7 @@ def callers(profile, name, metric=None):
     """{caller's name: weight through the pair}."""
     functions = profile.frames.function
     named = np.array([function.name == name for function in profile.functions])[functions]
-    calls = select(profile, Selection()).calls([named], "callers")
+    calls = unfiltered(profile).calls([named], "callers")
     weights = calls.weigh(functions[calls.callers], len(profile.functions), Measure(profile.metric(metric).name))
     return {profile.functions[key].name: _clean(weights[key]) for key in np.flatnonzero(weights)}
 

@@ -1,0 +1,62 @@
+"""What the editor can do, and its quirks. This is the only module that knows editors by name."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from lsprotocol import types
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClientProfile:
+    name: str = ""
+    refreshes_hints: bool = False
+    refreshes_lenses: bool = False
+    shows_progress: bool = False
+    shows_documents: bool = False
+    watches_files: bool = False
+    answers_for_settings: bool = False
+    wants_status: bool = False
+
+    wants_space_before_hints: bool = False
+    renders_tables: bool = False
+    draws_only_the_first_reply: bool = False
+    """With two servers, Neovim does not draw the slower one's hints until it is asked to refresh once more."""
+    lists_calls_by_name_alone: bool = False
+    lacks_lenses: bool = False
+    redraws_only_on_edits: bool = False
+    """Helix cannot be asked to refresh, so the user has to be told that its hints are out of date."""
+
+    @staticmethod
+    def of(params: types.InitializeParams) -> "ClientProfile":
+        name = params.client_info.name.lower() if params.client_info else ""
+        is_neovim = name == "neovim"
+        is_helix = name == "helix"
+        is_vscode = "code" in name or "codium" in name
+
+        def declares(capability: str) -> bool:
+            return bool(_look_up(params.capabilities, capability))
+
+        return ClientProfile(
+            name=name,
+            refreshes_hints=declares("workspace.inlay_hint.refresh_support"),
+            refreshes_lenses=declares("workspace.code_lens.refresh_support"),
+            shows_progress=declares("window.work_done_progress"),
+            shows_documents=declares("window.show_document.support") or is_helix,
+            watches_files=declares("workspace.did_change_watched_files.dynamic_registration"),
+            answers_for_settings=declares("workspace.configuration"),
+            wants_status=declares("experimental.proflsStatus"),
+            wants_space_before_hints=is_vscode,
+            renders_tables=is_vscode,
+            draws_only_the_first_reply=is_neovim,
+            lists_calls_by_name_alone=is_neovim,
+            lacks_lenses=is_helix,
+            redraws_only_on_edits=is_helix,
+        )
+
+
+def _look_up(capabilities: types.ClientCapabilities, path: str) -> Any:
+    """None if any step of the dotted path is missing."""
+    found: Any = capabilities
+    for name in path.split("."):
+        found = found.get(name) if isinstance(found, dict) else getattr(found, name, None)
+    return found

@@ -1,0 +1,63 @@
+"""The code actions that are offered at a position: what VS Code's palette does, for editors without an extension."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from profls.queries.overview import Info, Overview
+from profls.queries.selection import Filters
+
+_MOST_CHOICES = 8
+_MOST_OTHER_PROFILES = 3
+
+
+class Offer(NamedTuple):
+    title: str
+    command: str
+    argument: dict[str, Any]
+
+
+def offers(overview: Overview, here: dict[str, Any], has_figures_here: bool) -> Iterator[Offer]:
+    """`here` is the URI and the position, as params."""
+    if overview.is_hidden:
+        yield Offer("Show Figures", "select", {"hidden": False})
+        return
+    if overview.active:
+        if has_figures_here:
+            yield Offer("Show Callers", "callers", here)
+            yield Offer("Show Callees", "callees", here)
+            yield Offer("Follow Hot Path", "hotPath", here)
+            yield Offer("Only When Called from Here", "select", {"called_from": here})
+        yield Offer("Go to Hottest Line", "hottestLine", here)
+        yield Offer("Next Hot Line", "nextHotLine", here)
+        yield from _filters(overview, overview.active)
+        yield from _profiles(overview, overview.active)
+        yield Offer("Hide Figures", "select", {"hidden": True})
+    yield Offer("Doctor", "doctor", {})
+
+
+def _filters(overview: Overview, active: Info) -> Iterator[Offer]:
+    if overview.filters.only_my_code:
+        yield Offer("Include Libraries", "select", {"only_my_code": False})
+    else:
+        yield Offer("Only My Code", "select", {"only_my_code": True})
+    if overview.has_filters:
+        yield Offer("Clear Filters", "select", {name: None for name in Filters.__struct_fields__ if name != "metric"})
+    for metric, _total in active.metrics[:_MOST_CHOICES]:
+        if metric != active.heading.metric:
+            yield Offer(f"Select Metric {metric.name}", "select", {"metric": metric.name})
+    if len(active.threads) > 1:
+        for thread in active.threads[:_MOST_CHOICES]:
+            yield Offer(f"Select Thread {thread}", "select", {"thread": thread})
+
+
+def _profiles(overview: Overview, active: Info) -> Iterator[Offer]:
+    pins = overview.pins
+    others = [file.path for file in overview.files if not file.is_active and not file.error]
+    for path in others[:_MOST_OTHER_PROFILES]:
+        yield Offer(f"Open Profile {path.name}", "select", {"profiles": [path.as_uri()]})
+        if pins.baseline != (path,):
+            yield Offer(f"Compare with {path.name}", "select", {"baseline": [path.as_uri()]})
+    if active.heading.comparison:
+        yield Offer("Stop Comparing", "select", {"baseline": []})
+    if pins.profiles or pins.baseline is not None:
+        yield Offer("Follow the Newest Profile", "select", {"profiles": None, "baseline": None})

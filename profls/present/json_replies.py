@@ -1,0 +1,166 @@
+"""Replies as JSON."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from msgspec.structs import asdict
+
+from profls.present import labels, summaries
+from profls.present.json_types import (
+    AnnotationsJson,
+    FiguresJson,
+    FunctionAnnotationJson,
+    HeadingJson,
+    InfoJson,
+    LineAnnotationJson,
+    LocationJson,
+    MetricJson,
+    RowJson,
+    SiteJson,
+    TableJson,
+)
+from profls.present.numbers import amount, number
+from profls.queries.annotations import Annotations
+from profls.queries.overview import Info
+from profls.queries.replies import Change, Detail, Figures, Heading, Lead, Location, Row, Table
+from profls.system.cancellation import check_cancelled
+
+ConvertLocation: TypeAlias = Callable[[Location], LocationJson]
+DECIMALS = 6
+"""Of shares and of seconds."""
+
+
+def table_json(table: Table, convert_location: ConvertLocation | None = None) -> TableJson:
+    """Only the server can convert a location, since that takes the client's URIs and its position encoding."""
+    heading = table.heading
+    if heading is None:
+        return TableJson(**asdict(_heading_json(None)), rows=[], subject=None)
+    rows = [_row_json(heading, row, table.lead, table.detail, convert_location) for row in table.rows]
+    return TableJson(**asdict(_heading_json(heading)), rows=rows)
+
+
+def calls_json(table: Table, convert_location: ConvertLocation) -> TableJson:
+    reply = table_json(table, convert_location)
+    reply.subject = None
+    if table.heading and table.subject:
+        reply.subject = _row_json(table.heading, table.subject, "total", table.detail, convert_location)
+    return reply
+
+
+def files_json(table: Table, convert_location: ConvertLocation) -> TableJson:
+    reply = table_json(table, convert_location)
+    if table.heading:
+        for row, row_json in zip(table.rows, reply.rows, strict=True):
+            row_json.badge = labels.badge(table.heading, row)
+    return reply
+
+
+def _row_json(heading: Heading, row: Row, lead: Lead, detail: Detail, convert: ConvertLocation | None) -> RowJson:
+    check_cancelled()
+    tested = row.figures.self_change if lead == "self" else row.figures.total_change
+    found = RowJson(name=row.name, file=row.file, line=row.line, **asdict(_figures_json(heading, row.figures, tested)))
+    if row.is_idle:
+        found.share = None
+        found.self_share = None
+    if row.call_lines is not None:
+        found.sites = [SiteJson(each.line, number(each.weight)) for each in row.call_lines]
+    if row.children is not None:
+        found.children = [_row_json(heading, child, lead, detail, convert) for child in row.children]
+        found.expandable = row.expandable
+    if detail != "recorded":
+        found.id = row.id
+        found.label = labels.row_label(heading, row, lead)
+    if detail == "source":
+        found.source_name = row.source_name
+        found.location = convert(row.location) if row.location and convert else None
+    return found
+
+
+def annotations_json(found: Annotations | None, is_hidden: bool = False) -> AnnotationsJson:
+    if found is None:
+        return AnnotationsJson(**asdict(_heading_json(None)), functions=[], lines=[])
+    heading = found.heading
+    functions = [
+        FunctionAnnotationJson(
+            name=function.place.name,
+            line=function.place.line,
+            stale=function.place.stale,
+            **asdict(_figures_of_place(heading, function.figures)),
+        )
+        for function in found.functions
+    ]
+    lines = []
+    for line in found.lines:
+        is_drawn = line.is_hot and not is_hidden
+        lines.append(
+            LineAnnotationJson(
+                line=line.place.line,
+                stale=line.place.stale,
+                heat=labels.heat(heading, line.figures, found.threshold) if is_drawn else 0,
+                hint=labels.hint(heading, line, found.threshold) if is_drawn else None,
+                **asdict(_figures_of_place(heading, line.figures)),
+            )
+        )
+    return AnnotationsJson(**asdict(_heading_json(heading)), functions=functions, lines=lines)
+
+
+def info_json(info: Info) -> InfoJson:
+    return InfoJson(
+        format=info.format,
+        metrics=metrics_json(info),
+        default_metric=info.default_metric,
+        threads=info.threads,
+        warnings=info.heading.recording.warnings,
+        recorded=info.recorded,
+        duration=None if info.seconds is None else round(info.seconds, DECIMALS),
+    )
+
+
+def metrics_json(info: Info) -> list[MetricJson]:
+    return [
+        MetricJson(name=metric.name, unit=metric.unit, total=number(total), label=amount(total, metric))
+        for metric, total in info.metrics
+    ]
+
+
+def _heading_json(heading: Heading | None) -> HeadingJson:
+    if heading is None:
+        return HeadingJson(metric=None, unit=None, total=0, summary="", notes=[])
+    found = HeadingJson(
+        metric=heading.metric.name,
+        unit=heading.metric.unit,
+        total=number(heading.whole.total),
+        summary=summaries.summary(heading),
+        notes=summaries.notes(heading),
+    )
+    if comparison := heading.comparison:
+        found.baseline_total = number(comparison.change.baseline)
+        found.significant = comparison.change.beyond_noise
+        found.summary = summaries.join_present(summaries.whole_change(heading, comparison), found.summary)
+    return found
+
+
+def _figures_of_place(heading: Heading, figures: Figures) -> FiguresJson:
+    """A place has changed significantly if either its self or its total has."""
+    total_change = figures.total_change
+    tested = total_change if total_change and total_change.significant else figures.self_change
+    return _figures_json(heading, figures, tested)
+
+
+def _figures_json(heading: Heading, figures: Figures, tested: Change | None) -> FiguresJson:
+    """`tested` is the change that the key `significant` is about."""
+    found = FiguresJson(
+        self=number(figures.self),
+        total=number(figures.total),
+        self_share=round(heading.whole.share(figures.self), DECIMALS),
+        share=None if figures.total is None else round(heading.whole.share(figures.total), DECIMALS),
+    )
+    change = figures.weight_change
+    if figures.self_change and figures.total_change and change and tested:
+        found.baseline_self = number(figures.self_change.baseline)
+        found.baseline_total = number(figures.total_change.baseline)
+        found.significant = tested.significant
+        larger = max(abs(figures.weight), abs(change.baseline))
+        has_moved = larger != 0 and change.beyond_noise is not False
+        found.change = number((figures.weight - change.baseline) / larger) if has_moved else 0
+    return found

@@ -1,0 +1,123 @@
+"""The JSON that the command line prints and the server sends. A key whose value is UNSET is left out.
+
+The keys are a promise: only ever add to them. The extension's types are generated from these.
+"""
+
+from msgspec import UNSET, Struct, UnsetType
+
+
+class PositionJson(Struct, gc=False):
+    line: int
+    character: int
+
+
+class RangeJson(Struct, gc=False):
+    start: PositionJson
+    end: PositionJson
+
+
+class LocationJson(Struct, gc=False):
+    uri: str
+    range: RangeJson
+
+
+class HeadingJson(Struct, kw_only=True):
+    metric: str | None
+    unit: str | None
+    total: float | None
+    baseline_total: float | UnsetType | None = UNSET
+    significant: bool | UnsetType | None = UNSET
+    summary: str
+    notes: list[str]
+
+
+class FiguresJson(Struct, kw_only=True, gc=False):
+    self: float | None
+    total: float | None
+    self_share: float | None
+    share: float | None
+    baseline_self: float | UnsetType | None = UNSET
+    baseline_total: float | UnsetType | None = UNSET
+    significant: bool | UnsetType | None = UNSET
+    change: float | UnsetType | None = UNSET
+
+
+class SiteJson(Struct, gc=False):
+    line: int
+    total: float | None
+
+
+class RowJson(FiguresJson, kw_only=True):
+    name: str
+    file: str | None
+    line: int | None
+    sites: list[SiteJson] | UnsetType = UNSET
+    children: "list[RowJson] | UnsetType" = UNSET
+    expandable: bool | UnsetType = UNSET
+    id: str | UnsetType | None = UNSET
+    source_name: str | UnsetType = UNSET
+    location: LocationJson | UnsetType | None = UNSET
+    label: str | UnsetType = UNSET
+    badge: str | UnsetType | None = UNSET
+
+
+class TableJson(HeadingJson, kw_only=True):
+    rows: list[RowJson]
+    subject: RowJson | UnsetType | None = UNSET
+
+
+class FunctionAnnotationJson(FiguresJson, kw_only=True):
+    name: str
+    line: int
+    stale: bool
+
+
+class LineAnnotationJson(FiguresJson, kw_only=True):
+    line: int
+    stale: bool
+    heat: float
+    hint: str | None
+
+
+class AnnotationsJson(HeadingJson, kw_only=True):
+    functions: list[FunctionAnnotationJson]
+    lines: list[LineAnnotationJson]
+
+
+class MetricJson(Struct, kw_only=True):
+    name: str
+    unit: str
+    total: float | None
+    label: str
+
+
+class InfoJson(Struct, kw_only=True):
+    format: str
+    metrics: list[MetricJson]
+    default_metric: str
+    threads: list[str]
+    warnings: list[str]
+    recorded: float | None
+    duration: float | None
+
+
+class FoundProfileJson(Struct, kw_only=True):
+    path: str
+    format: str | None
+    active: bool
+    error: str | None
+
+
+class UnplacedJson(Struct, kw_only=True):
+    what: str
+    reason: str
+    self_share: float
+    candidates: list[str]
+
+
+class DoctorJson(Struct, kw_only=True):
+    profiles: list[FoundProfileJson]
+    problem: str | None
+    reached: float | None
+    unplaced: list[UnplacedJson]
+    text: str

@@ -1,0 +1,233 @@
+"""Keeps a server's context up to date. It lives on the event loop, and computes nothing there.
+
+Each new context is prepared on a thread, with its overview, and then replaces the old one whole.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from profls.documents.identity import DocumentId
+from profls.errors import ProflsError
+from profls.queries.context import Context, Overrides
+from profls.queries.overview import Overview, overview
+from profls.queries.scheduling import BACKGROUND, NEXT_CONTEXT, Lane, Scheduler
+from profls.queries.selecting import SelectRequest, with_selection, with_snapshot
+from profls.queries.selection import Filters, Work
+from profls.queries.tidying import Tidier
+from profls.queries.warming import warm
+from profls.system.tasks import BackgroundTasks
+from profls.workspace.monitor import Monitor
+from profls.workspace.snapshot import Pins, Snapshot
+
+_T = TypeVar("_T")
+_SECONDS_FOR_FIRST_FIGURES = 2.0
+_log = logging.getLogger(__name__)
+
+
+class LiveListener(Protocol):
+    """Called on the event loop."""
+
+    def on_new_figures(self, is_reload: bool) -> None:
+        """`is_reload` is true if figures were shown before, and it was not the user's selection that changed them."""
+
+    def on_new_status(self) -> None: ...
+
+    def on_reading(self, path: Path) -> None: ...
+
+    def on_warning(self, message: str) -> None: ...
+
+
+class _Prepared(NamedTuple):
+    context: Context
+    overview: Overview
+
+
+class LiveContext:
+    def __init__(self, listener: LiveListener) -> None:
+        self.context = Context()
+        self.overview = Overview()
+        self._listener = listener
+        self._scheduler = Scheduler()
+        self._tasks = BackgroundTasks()
+        self._tidier = Tidier(self._scheduler, lambda: self.context)
+        self._warming: asyncio.Task[None] | None = None
+        self._monitor: Monitor | None = None
+
+        self._latest = self.context.snapshot
+        """The monitor's newest snapshot, which the context may not have caught up with."""
+        self._is_monitor_loading = True
+        self._pins_on_trial: Pins | None = None
+        """The pins of a selection that may yet be refused. Only that selection may show their snapshot."""
+        self._has_looked = asyncio.Event()
+        self._selecting = asyncio.Lock()
+        self._replacing = asyncio.Lock()
+        self._quick_selections: set[asyncio.Future[None]] = set()
+
+    @property
+    def is_loading(self) -> bool:
+        return self._is_monitor_loading or self._latest is not self.context.snapshot
+
+    def start(self, roots: Sequence[Path], editor_settings: Mapping[str, Any]) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._loop.call_later(_SECONDS_FOR_FIRST_FIGURES, self._has_looked.set)
+        self._monitor = Monitor(roots, editor_settings, self)
+
+    def close(self) -> None:
+        self._scheduler.close()
+        if self._monitor:
+            self._monitor.close()
+
+    def configure(self, roots: Sequence[Path], editor_settings: Mapping[str, Any]) -> None:
+        self._started_monitor.configure(roots, editor_settings)
+
+    def look_at(self, paths: Iterable[str]) -> None:
+        self._started_monitor.look_at(paths)
+
+    def set_text(self, document: DocumentId, text: str) -> None:
+        self.context = replace(self.context, documents=self.context.documents.with_text(document, text))
+
+    def close_document(self, document: DocumentId) -> None:
+        self.context = replace(self.context, documents=self.context.documents.without(document))
+
+    async def ready(self) -> Context:
+        """Helix asks for hints once, so the first answer should have figures. But a large profile is not waited for."""
+        await self._has_looked.wait()
+        return self.context
+
+    async def settled(self) -> Context:
+        """As `ready`, and after the selections that were sent before, unless they have to read files."""
+        await self._has_looked.wait()
+        documents = self.context.documents  # later edits must not move the request's positions
+        if self._quick_selections:
+            await asyncio.wait(self._quick_selections)
+        return replace(self.context, documents=documents)
+
+    async def run(self, lane: Lane, work: Callable[[], _T]) -> _T:
+        try:
+            return await self._scheduler.run(lane, work)
+        finally:
+            self._tidier.postpone()
+
+    async def overridden(self, context: Context, filters: Filters, baseline: Sequence[Path], work: Work) -> Context:
+        """The context for one request that brings filters, or a baseline, of its own."""
+        recording = await asyncio.wrap_future(self._started_monitor.recording_of(baseline)) if baseline else None
+        return replace(context, overrides=Overrides(filters, recording, work))
+
+    async def select(self, request: SelectRequest) -> None:
+        """Change what is shown, wholly or not at all. Selections apply one at a time, in the order of their arrival."""
+        applied = asyncio.get_running_loop().create_future()
+        if not request.names_files and self._pins_on_trial is None:
+            self._quick_selections.add(applied)
+        try:
+            await self._has_looked.wait()
+            documents = self.context.documents
+            async with self._selecting:
+                await self._pin_and_select(request, lambda context: replace(context, documents=documents))
+        finally:
+            self._quick_selections.discard(applied)
+            applied.set_result(None)
+
+    async def _pin_and_select(self, request: SelectRequest, as_sent: Callable[[Context], Context]) -> None:
+        async def apply() -> None:
+            async with self._replacing:
+                context = as_sent(self.context)
+                snapshot = self._latest if self._latest.pins == pins else context.snapshot
+                prepared = await self.run(NEXT_CONTEXT, lambda: _prepare(with_selection(context, snapshot, request)))
+                self._show(prepared, is_reload=False)
+
+        old_pins = self.context.snapshot.pins
+        pins = request.pins_after(old_pins)
+        if pins == old_pins:
+            await apply()
+            return
+        self._pins_on_trial = pins
+        try:
+            await asyncio.wrap_future(self._started_monitor.pin(pins))
+            await apply()
+        except ProflsError:
+            if self._latest.pins == pins:  # the files were read, and it was the rest of the selection that failed
+                await asyncio.wrap_future(self._started_monitor.pin(old_pins))
+            raise
+        except asyncio.CancelledError:
+            self._started_monitor.pin(old_pins)
+            raise
+        finally:
+            self._pins_on_trial = None
+            self._tasks.start(self._catch_up())
+
+    # The monitor calls these three on its own thread.
+
+    def on_snapshot(self, snapshot: Snapshot, is_loading: bool) -> None:
+        self._on_loop(lambda: self._note_snapshot(snapshot, is_loading))
+
+    def on_loading(self, path: Path) -> None:
+        self._on_loop(lambda: self._note_loading(path))
+
+    def on_message(self, message: str) -> None:
+        self._on_loop(lambda: self._listener.on_warning(message))
+
+    def _on_loop(self, action: Callable[[], None]) -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            self._loop.call_soon_threadsafe(action)
+
+    def _note_loading(self, path: Path) -> None:
+        self._is_monitor_loading = True
+        self._listener.on_reading(path)
+
+    def _note_snapshot(self, snapshot: Snapshot, is_loading: bool) -> None:
+        self._latest = snapshot
+        self._is_monitor_loading = is_loading
+        self._tasks.start(self._catch_up())
+
+    async def _catch_up(self) -> None:
+        async with self._replacing:
+            context = self.context
+            snapshot = self._latest
+            if snapshot is context.snapshot:
+                self._announce()
+            elif snapshot.pins != self._pins_on_trial:
+                prepared = await self.run(NEXT_CONTEXT, lambda: _prepare_snapshot(context, snapshot))
+                self._show(prepared, is_reload=bool(context.snapshot.recordings))
+
+    def _show(self, prepared: _Prepared, is_reload: bool) -> None:
+        has_new_figures = prepared.context.generation != self.context.generation
+        # The documents may have been edited while the context was being prepared.
+        context = replace(prepared.context, documents=self.context.documents)
+        self.context = context
+        self.overview = prepared.overview
+        if has_new_figures:
+            if self._warming:
+                self._warming.cancel()
+            self._warming = self._tasks.start(self.run(BACKGROUND, lambda: warm(context)))
+            self._listener.on_new_figures(is_reload)
+        self._announce()
+
+    def _announce(self) -> None:
+        if self.context.snapshot.recordings or not self.is_loading:
+            self._has_looked.set()
+        self._listener.on_new_status()
+
+    @property
+    def _started_monitor(self) -> Monitor:
+        if self._monitor is None:
+            raise ProflsError("the server has not been initialized yet")
+        return self._monitor
+
+
+def _prepare(context: Context) -> _Prepared:
+    return _Prepared(context, overview(context))
+
+
+def _prepare_snapshot(context: Context, snapshot: Snapshot) -> _Prepared:
+    """A fault here must not leave the old figures up, with the status loading for ever."""
+    following = with_snapshot(context, snapshot)
+    try:
+        return _prepare(following)
+    except Exception as error:
+        _log.exception("preparing new figures")
+        return _Prepared(following, Overview(problem=f"profls failed to show the profile ({error!r})"))

@@ -1,0 +1,147 @@
+"""What is shown, and what there is to choose from: the answers to `profls info` and to the editor's status."""
+
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct, field
+
+from profls.analysis.aggregator import Measure
+from profls.errors import ProflsError
+from profls.model import Profile
+from profls.queries.context import Context
+from profls.queries.replies import Heading, Metric
+from profls.queries.selection import Filters, Work
+from profls.workspace.snapshot import Pins
+
+
+class MetricTotal(NamedTuple):
+    metric: Metric
+    total: float
+
+
+class Info(Struct, frozen=True, kw_only=True):
+    heading: Heading
+    format: str
+    metrics: list[MetricTotal]
+    default_metric: str
+    threads: list[str]
+    """Each as the filter `thread` takes it."""
+    recorded: float | None
+    """When the profile says that it began, in seconds since 1970."""
+    seconds: float | None
+
+
+class ProfileFile(Struct, frozen=True, kw_only=True):
+    path: Path
+    format: str | None
+    modified: float
+    error: str | None
+    is_active: bool
+    """It is part of the active recording."""
+    is_shown: bool
+    """It is part of the active recording, or of the one that is shown for another language."""
+
+
+class Overview(Struct, frozen=True, kw_only=True):
+    active: Info | None = None
+    files: list[ProfileFile] = []
+    problem: str | None = None
+    pins: Pins = field(default_factory=Pins)
+    filters: Filters = field(default_factory=Filters)
+    """As the user set them. Those that apply to the active recording are in its heading."""
+    has_filters: bool = False
+    work: Work = field(default_factory=Work)
+    is_hidden: bool = False
+
+
+def heading(context: Context) -> Heading | None:
+    view = context.active_view()
+    return view.heading if view else None
+
+
+def info(context: Context) -> Info | None:
+    """Of the active recording."""
+    view = context.active_view()
+    if view is None:
+        return None
+    profile = view.recording.profile
+    aggregator = view.current.aggregator
+    span = profile.span
+    return Info(
+        heading=view.heading,
+        format=profile.format,
+        metrics=[MetricTotal(metric, aggregator.whole(Measure(metric.name)).total) for metric in profile.metrics],
+        default_metric=profile.default_metric,
+        threads=_thread_names(profile),
+        recorded=span.start if span and span.clock == "epoch" else None,
+        seconds=span.end - span.start if span and span.end > span.start else None,
+    )
+
+
+def overview(context: Context) -> Overview:
+    return Overview(
+        active=info(context),
+        files=profile_files(context),
+        problem=problem(context),
+        pins=context.snapshot.pins,
+        filters=context.selection.filters,
+        has_filters=bool(context.selection.in_words),
+        work=context.work,
+        is_hidden=context.is_hidden,
+    )
+
+
+def profile_files(context: Context) -> list[ProfileFile]:
+    """Every profile that was found, the likeliest first."""
+    recordings = context.snapshot.recordings
+    active = {file.path for recording in recordings[:1] for file in recording.files}
+    shown = {file.path for recording in recordings for file in recording.files}
+    return [
+        ProfileFile(
+            path=file.path,
+            format=file.format,
+            modified=file.modified,
+            error=file.error,
+            is_active=file.path in active,
+            is_shown=file.path in shown,
+        )
+        for file in context.snapshot.files
+    ]
+
+
+def problem(context: Context) -> str | None:
+    """Why nothing is shown, or not the newest profile, or not all that was selected."""
+    snapshot = context.snapshot
+    if snapshot.problem:
+        return snapshot.problem
+    if snapshot.files and snapshot.files[0].error and not snapshot.pins.profiles:
+        return snapshot.files[0].error
+    view = context.active_view()
+    if view is None:
+        return "no profile was found in the workspace"
+    in_use = {file.path for recording in view.recordings.values() for file in recording.files}
+    for file in snapshot.files:
+        if file.error and file.path in in_use:
+            return file.error
+    name = view.recording.name
+    if not view.current.whole.base:
+        return f"the filters leave no samples of {name}" if view.heading.filters else f"there are no samples in {name}"
+    if not view.recording.placer.my_documents:
+        return f"{name} matches no source in the workspace"
+    try:
+        context.check()
+    except ProflsError as error:
+        return f"part of the selection does not apply: {error}"
+    return None
+
+
+def _thread_names(profile: Profile) -> list[str]:
+    uses = Counter(thread.name for thread in profile.threads)
+    names = []
+    for thread in profile.threads:
+        if thread.name and thread.id and uses[thread.name] > 1:
+            names.append(f"{thread.name} ({thread.id})")
+        else:
+            names.append(thread.name or thread.id)
+    return list(dict.fromkeys(names))

@@ -1,0 +1,46 @@
+"""The rows whose self share grew by more than a limit: the gate behind `--fail-over`."""
+
+from msgspec import Struct
+
+from profls.errors import ProflsError
+from profls.queries.context import Context
+from profls.queries.replies import Row
+from profls.queries.top import By, TopRequest, top
+
+
+class RegressionsRequest(Struct, frozen=True, kw_only=True):
+    by: By
+    module: str | None
+    points: float
+    """The limit, in percentage points."""
+
+
+class Regression(Struct, frozen=True):
+    row: Row
+    share_before: float
+    share_after: float
+
+
+def regressions(context: Context, request: RegressionsRequest) -> list[Regression]:
+    """Raises `ProflsError` where nothing can be compared, so that a gate never passes on nothing."""
+    view = context.active_view()
+    comparison = view.heading.comparison if view else None
+    if view is None or comparison is None:
+        raise ProflsError("--fail-over needs a --baseline")
+    for role, side in view.sides.by_role.items():
+        if not side.is_sampled:
+            name = view.recordings[role].name
+            raise ProflsError(f"{name}: --fail-over needs sample counts, and {side.metric.name} has none")
+    rows = top(context, TopRequest(by=request.by, module=request.module, detail="recorded")).rows
+    if not rows or not view.current.whole.base or not comparison.whole.base:
+        raise ProflsError(f"{view.recording.name}: --fail-over has no samples by {request.by} to compare")
+
+    found = []
+    for row in rows:
+        change = row.figures.self_change
+        if change and change.significant and row.figures.self > change.baseline:
+            before = comparison.share_before(change)
+            after = view.current.whole.share(row.figures.self)
+            if (after - before) * 100 > request.points:
+                found.append(Regression(row, before, after))
+    return found

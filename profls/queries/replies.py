@@ -1,0 +1,118 @@
+"""The replies that several queries share. They hold figures and facts; `present` puts those into words."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+from msgspec import Struct
+
+from profls.analysis.aggregator import Whole as Whole
+from profls.analysis.compare import Change as Change
+from profls.analysis.compare import Figures as Figures
+from profls.analysis.pairing import CallLine as CallLine
+from profls.documents.identity import DocumentId as DocumentId
+from profls.model import BYTES as BYTES
+from profls.model import CPU as CPU
+from profls.model import IDLE
+from profls.model import SAMPLES as SAMPLES
+from profls.model import TIME as TIME
+from profls.model import TRACED as TRACED
+from profls.model import Metric as Metric
+from profls.placement.places import Columns as Columns
+from profls.placement.places import LineSpan as LineSpan
+from profls.placement.places import Place as Place
+
+Lead: TypeAlias = Literal["self", "total", "pair"]
+"""The weight that a table's rows are about. A `pair` is the weight through a caller and its callee."""
+Detail: TypeAlias = Literal["recorded", "ids", "source"]
+"""What rows carry: only what was recorded; an id too; or an id, a name in the source and a location."""
+
+
+class RecordingFacts(Struct, frozen=True):
+    name: str
+    started: float
+    """In seconds since 1970."""
+    warnings: list[str]
+    file_warnings: list[str]
+    """The warnings again, each after the path of its file."""
+    has_lines: bool
+
+
+class Comparison(Struct, frozen=True):
+    """The whole run against its baseline."""
+
+    recording: RecordingFacts
+    whole: Whole
+    change: Change
+    scale: float
+    """What the baseline's weights were multiplied by, to stand for the same work."""
+    is_work_given: bool
+    is_sampled: bool
+    """Both sides have sample counts."""
+    runs: int
+    """Of both sides together."""
+
+    def share_before(self, change: Change) -> float:
+        return self.whole.share(change.baseline / self.scale)
+
+
+class Heading(Struct, frozen=True):
+    """What a reply's figures are of."""
+
+    recording: RecordingFacts
+    metric: Metric
+    whole: Whole
+    filters: list[str]
+    """In words."""
+    seconds: float | None
+    """For how long the metric was recorded, where that is known and no time range is selected."""
+    times_include_callees: bool
+    """Each line's time includes its callees, so the times do not add up to the length of the run."""
+    caveats: list[str]
+    comparison: Comparison | None
+
+
+class SourcePosition(NamedTuple):
+    document: DocumentId
+    line: int
+    """From 1."""
+    column: int
+    """In characters, from 0."""
+
+
+class Location(Struct, frozen=True, gc=False):
+    """A function's name, or a line without its indentation, in today's text."""
+
+    document: DocumentId
+    line: int
+    columns: Columns
+    line_text: str
+    span: LineSpan
+    """The lines of the whole function, or the one line."""
+
+
+class Row(Struct, gc=False):
+    name: str
+    file: str | None
+    line: int | None
+    """Name, file and line are as they were recorded."""
+    figures: Figures
+    call_lines: list[CallLine] | None = None
+    children: list["Row"] | None = None
+    expandable: bool = False
+    id: str | None = None
+    """Stands for the row's function until the context's generation changes."""
+    source_name: str = ""
+    location: Location | None = None
+
+    @property
+    def is_idle(self) -> bool:
+        return self.name == IDLE
+
+
+class Table(Struct, frozen=True):
+    heading: Heading | None
+    """None if no recording is shown."""
+    rows: list[Row]
+    lead: Lead = "total"
+    detail: Detail = "source"
+    subject: Row | None = None
+    """The function whose callers or callees the rows are, if the detail is "source"."""

@@ -1,0 +1,53 @@
+"""The heaviest functions, lines, files, modules or types of frame."""
+
+from msgspec import Struct
+
+from profls.analysis.grouping import By as By
+from profls.analysis.pairing import GroupRow
+from profls.analysis.tables import Sort as Sort
+from profls.model.paths import components
+from profls.queries.context import Context
+from profls.queries.replies import Detail, Row, Table
+from profls.queries.views.locator import Locator
+from profls.queries.views.rows import RowMaker
+
+_COMPONENTS_OF_A_FOREIGN_PATH = 2
+
+
+class TopRequest(Struct, frozen=True, kw_only=True):
+    by: By = "function"
+    sort: Sort = "self"
+    limit: int = 0
+    """0 is every row."""
+    module: str | None = None
+    """Keep only the rows of this module."""
+    detail: Detail = "source"
+
+
+def top(context: Context, request: TopRequest) -> Table:
+    view = context.active_view()
+    if view is None:
+        return Table(heading=None, rows=[])
+    locator = context.locator(view)
+    maker = RowMaker(context, locator, request.detail)
+    found = view.tables.top(request.by, request.sort, request.limit, request.module, locator.line_identity)
+    if request.by == "function" or request.detail != "source":
+        rows = maker.rows(found)
+    elif request.by == "line":
+        rows = [maker.row(each, locator.line(each.group.frame, each.role)) for each in found]
+    else:
+        rows = [_row_of_group(each, maker, locator) for each in found]
+    return Table(view.heading, rows, lead=request.sort, detail=request.detail)
+
+
+def _row_of_group(found: GroupRow, maker: RowMaker, locator: Locator) -> Row:
+    """A file leads to its start and gets a short name. A module may be a file too."""
+    name = found.group.name
+    spot = locator.recorded_file(name)
+    row = maker.row(found, spot)
+    in_workspace = locator.view.recording.placer.files.relative(spot.document.path) if spot else None
+    if in_workspace:
+        row.source_name = "/".join(in_workspace)
+    elif spot or name.startswith("/"):
+        row.source_name = "/".join(components(name)[-_COMPONENTS_OF_A_FOREIGN_PATH:])
+    return row

@@ -1,0 +1,58 @@
+"""Gathers the facts that stand above a reply's figures."""
+
+from profls.analysis.compare import Role, Sides
+from profls.model import Metric
+from profls.queries.replies import Comparison, Heading, RecordingFacts
+from profls.queries.selection import Selection
+from profls.workspace.recording import Recording
+
+
+def heading_of(recordings: dict[Role, Recording], sides: Sides, selection: Selection) -> Heading:
+    recording = recordings[Role.CURRENT]
+    metric = sides.current.metric
+    with_metric = [file.profile for file in recording.files if metric in file.profile.metrics]
+    return Heading(
+        recording=_facts(recording),
+        metric=metric,
+        whole=sides.current.whole,
+        filters=selection.in_words,
+        seconds=None if selection.time else _seconds_recorded(recording, metric),
+        times_include_callees=recording.profile.traits.line_times_include_callees and metric.unit == "nanoseconds",
+        caveats=list(dict.fromkeys(profile.caveat for profile in with_metric if profile.caveat)),
+        comparison=_comparison(recordings, sides),
+    )
+
+
+def _facts(recording: Recording) -> RecordingFacts:
+    return RecordingFacts(
+        name=recording.name,
+        started=recording.started,
+        warnings=list(recording.profile.warnings),
+        file_warnings=[f"{file.path}: {warning}" for file in recording.files for warning in file.profile.warnings],
+        has_lines=bool(recording.profile.frames.line.any()),
+    )
+
+
+def _seconds_recorded(recording: Recording, metric: Metric) -> float | None:
+    """Only the files that have this metric say for how long it was recorded. Several runs have no one length."""
+    profiles = [file.profile for file in recording.files if metric.name in file.profile.data.weights]
+    spans = [profile.span for profile in profiles if profile.span]
+    if len(recording.runs) > 1 or not spans or len(spans) < len(profiles):
+        return None
+    seconds = max(span.end for span in spans) - min(span.start for span in spans)
+    return seconds if seconds > 0 else None
+
+
+def _comparison(recordings: dict[Role, Recording], sides: Sides) -> Comparison | None:
+    change = sides.whole_change()
+    if sides.baseline is None or change is None:
+        return None
+    return Comparison(
+        recording=_facts(recordings[Role.BASELINE]),
+        whole=sides.baseline.whole,
+        change=change,
+        scale=sides.scale,
+        is_work_given=sides.current.work is not None,
+        is_sampled=sides.current.is_sampled and sides.baseline.is_sampled,
+        runs=sides.current.runs + sides.baseline.runs,
+    )

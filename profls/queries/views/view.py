@@ -1,0 +1,150 @@
+"""One recording under one selection, beside its baseline."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple, TypeVar, cast
+from weakref import WeakValueDictionary
+
+from profls.analysis.aggregator import Aggregator
+from profls.analysis.compare import Role, Side, Sides
+from profls.analysis.filters import FilteredSamples, filter_samples
+from profls.analysis.merge import counterpart, describe
+from profls.analysis.pairing import Pairing
+from profls.analysis.stages import TransformedStacks, aggregator_of, transform_stacks, unfiltered
+from profls.analysis.tables import Tables
+from profls.analysis.trees import CallTree, TreeShape
+from profls.errors import ProflsError, listed
+from profls.model import Bools, Metric, Samples
+from profls.queries.replies import Heading
+from profls.queries.selection import Selection, Work
+from profls.queries.views.call_site import frames_of_call_site
+from profls.queries.views.heading import heading_of
+from profls.workspace.recording import Recording
+
+_T = TypeVar("_T")
+
+
+class ViewChoice(NamedTuple):
+    """All that decides a view's figures."""
+
+    recording: Recording
+    baseline: Recording | None
+    selection: Selection
+    work: Work
+
+    @property
+    def recordings(self) -> dict[Role, Recording]:
+        if self.baseline is None:
+            return {Role.CURRENT: self.recording}
+        return {Role.CURRENT: self.recording, Role.BASELINE: self.baseline}
+
+
+class View:
+    """It knows no source text, so an edit leaves it as it is. Threads may share it."""
+
+    def __init__(self, choice: ViewChoice, tables: Tables) -> None:
+        self.choice = choice
+        self.recording = choice.recording
+        self.recordings = choice.recordings
+        self.selection = choice.selection
+        self.tables = tables
+        self.sides = tables.sides
+        self.current = tables.sides.current
+        self._trees: dict[TreeShape, CallTree] = {}
+        self._heading: Heading | None = None
+
+    @property
+    def heading(self) -> Heading:
+        if self._heading is None:
+            self._heading = heading_of(self.recordings, self.sides, self.selection)
+        return self._heading
+
+    def tree(self, shape: TreeShape) -> CallTree:
+        if shape not in self._trees:
+            self._trees[shape] = CallTree(self.tables, shape)
+        return self._trees[shape]
+
+
+class ViewBuilder:
+    """Builds views from the stages in `analysis.stages`, and reuses each stage for as long as some view holds it.
+
+    So another metric recomputes no stage, and another time range leaves the stacks and the groupings as they are.
+    """
+
+    def __init__(self) -> None:
+        self._in_use: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+
+    def view(self, choice: ViewChoice) -> View:
+        """Raises `ProflsError` if the selection or the baseline does not apply to the recording."""
+        return self._reuse((View, choice), lambda: View(choice, Tables(self._sides(choice), self._pairing(choice))))
+
+    def _reuse(self, key: Hashable, make: Callable[[], _T]) -> _T:
+        found = self._in_use.get(key)
+        if found is None:
+            found = self._in_use.setdefault(key, make())
+        return cast(_T, found)
+
+    def _pairing(self, choice: ViewChoice) -> Pairing:
+        profiles = {role: recording.profile for role, recording in choice.recordings.items()}
+        return self._reuse((Pairing, choice.recording, choice.baseline), lambda: Pairing(profiles))
+
+    def _sides(self, choice: ViewChoice) -> Sides:
+        metric = choice.recording.profile.metric(choice.selection.metric)
+        aggregator = self._aggregator(choice.recording, choice.selection, Role.CURRENT)
+        current = Side(aggregator, metric, runs=len(choice.recording.runs), work=choice.work.current)
+        if choice.baseline is None:
+            return Sides(current)
+        return Sides(current, self._baseline_side(choice, choice.baseline, metric))
+
+    def _baseline_side(self, choice: ViewChoice, baseline: Recording, wanted: Metric) -> Side:
+        metric = counterpart(baseline.profile, wanted, choice.recording.profile)
+        if metric is None:
+            raise ProflsError(
+                f"{baseline.name} cannot be the baseline for {wanted.name} ({wanted.unit}): "
+                f"it has {describe(baseline.profile)}"
+            )
+        try:
+            aggregator = self._aggregator(baseline, choice.selection, Role.BASELINE)
+        except ProflsError as error:
+            raise ProflsError(f"{baseline.name}, the baseline: {error}") from None
+        return Side(aggregator, metric, runs=len(baseline.runs), work=choice.work.baseline)
+
+    def _aggregator(self, recording: Recording, selection: Selection, role: Role) -> Aggregator:
+        profile = recording.profile
+        if not isinstance(profile.data, Samples):
+            if selection.in_words:
+                raise ProflsError(
+                    f"a {profile.format} profile has no stacks, threads or timestamps, so it cannot be filtered "
+                    f"({selection.in_words[0]}); it offers the metrics {listed(m.name for m in profile.metrics)}"
+                )
+            return self._reuse((Aggregator, recording), lambda: unfiltered(profile))
+        samples = self._filtered_samples(recording, profile.data, selection, role)
+        stacks = self._transformed_stacks(recording, profile.data, selection)
+        return self._reuse((Aggregator, stacks, samples), lambda: aggregator_of(profile, stacks, samples))
+
+    def _transformed_stacks(self, recording: Recording, samples: Samples, selection: Selection) -> TransformedStacks:
+        transform = selection.stack_transform
+
+        def make() -> TransformedStacks:
+            mine = recording.placer.mine if transform.only_my_code else None
+            return transform_stacks(recording.profile, samples, transform.hide, mine)
+
+        return self._reuse((TransformedStacks, recording, transform), make)
+
+    def _filtered_samples(
+        self, recording: Recording, samples: Samples, selection: Selection, role: Role
+    ) -> FilteredSamples:
+        site = selection.call_site
+
+        def make() -> FilteredSamples:
+            site_frames: Bools | None = None
+            if site is not None:
+                site_frames = frames_of_call_site(recording, site)
+                # A baseline may well lack the site, which then has no weight there.
+                if role is Role.CURRENT and not site_frames.any():
+                    raise ProflsError(
+                        f"nothing is called from {site.spelling!r}; "
+                        "give a function's name as `top` spells it, or FILE:LINE"
+                    )
+            return filter_samples(recording.profile, samples, selection.sample_filter, site_frames)
+
+        return self._reuse((FilteredSamples, recording, role, selection.sample_filter, site), make)
