@@ -57,7 +57,7 @@ class _Descent:
                 continue
             frames = self._tables.frames_of(row.key)
             further = {role: calls[role].further(frames[role]) for role in calls}
-            row.children = _one_level(self._tables, further, limit=0)
+            row.children = _one_level(self._tables, further, self._limit)
             row.expandable = bool(row.children)
             self.add_children(row.children, further, in_chain | {row.key}, level + 1)
 
