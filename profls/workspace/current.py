@@ -19,23 +19,21 @@ from profls.workspace.choosing import (
     ReadFile,
     RecordingPlan,
     RecordingPlans,
-    choose_by_language,
     choose_files,
     choose_recordings,
 )
 from profls.workspace.history.baselines import Baselines
 from profls.workspace.loading.loaded import Loaded
-from profls.workspace.loading.profile_file import Phase, ProfileFile
 from profls.workspace.loading.store import ProfileStore
+from profls.workspace.loading.watched_file import Phase, WatchedFile
 from profls.workspace.preparing import Preparer
 from profls.workspace.project import Project
 from profls.workspace.recording import Recording
 from profls.workspace.requests import Requests
+from profls.workspace.showing import Showing, what_to_show, with_pinned_baseline
 from profls.workspace.snapshot import FileState, Pins, Snapshot
 from profls.workspace.telling import Listener, Teller
 
-BASELINE_SECONDS = 1.0
-"""New figures wait this long for their baseline, so that both appear together."""
 _IDENTIFY_SECONDS = 0.3
 """How long to spend at a time on finding the profiles among new files."""
 
@@ -46,12 +44,6 @@ class _Candidates:
 
     found: tuple[ReadFile, ...] = ()
     pinned: tuple[ReadFile, ...] = ()
-
-
-@dataclass(frozen=True)
-class _Showing:
-    recordings: list[Recording]
-    problem: str | None = None
 
 
 class Workspace:
@@ -68,7 +60,7 @@ class Workspace:
         discovers: bool = True,
     ) -> None:
         """A live workspace waits for programs that are still writing. Without `discovers`, only pins are read."""
-        self.project = Project(roots, editor_settings, lambda *job: background.load(*job).result(), listener.on_message)
+        self.project = Project(roots, editor_settings, self._load_and_wait, listener.on_message)
         self.alarm = Alarm(background.now)
         self.snapshot = Snapshot()
         self._background = background
@@ -77,7 +69,7 @@ class Workspace:
         self._teller = Teller(listener)
         self._store = ProfileStore(self._load, self.alarm, waits_for_writers=is_live)
         self._preparer = Preparer(self.project, background)
-        self._baselines = Baselines(self.project, background)
+        self._baselines = Baselines(self.project, background, self.alarm)
         self._requests = Requests(self._store, self._preparer, self.alarm)
         self._pinned: list[Path] = []
         self._pinned_problem: str | None = None
@@ -85,7 +77,6 @@ class Workspace:
         """The files that were found or pinned, and those of them that were deleted but still have figures."""
         self._candidates = _Candidates()
         self._plans = RecordingPlans()
-        self._baseline_awaited_since: float | None = None
 
     def pin(self, pins: Pins, future: Future[Snapshot]) -> None:
         """The future gets the first snapshot that shows these pins. If they cannot be shown, nothing changes."""
@@ -114,7 +105,7 @@ class Workspace:
         if not self._store.is_gathering:
             self._choose()
         self._preparer.prepare_in_order(self._plans_in_order())
-        is_preparing = not all(self._preparer.current(plan) for plan in self._plans_in_order())
+        is_preparing = not self._preparer.has_all(self._plans_in_order())
         is_up_to_date = self._update_snapshot(is_preparing)
         self._preparer.keep_only([*self._plans_in_order(), *self._requests.plans])
         is_scanning = self._discovers and self.project.scanner.is_behind
@@ -129,6 +120,10 @@ class Workspace:
         self._teller.tell_loading(path)
         return self._background.load(path, self.project.roots)
 
+    def _load_and_wait(self, path: Path, roots: Sequence[Path]) -> Loaded:
+        """For jobs in the background, which may wait."""
+        return self._background.load(path, roots).result()
+
     def _observe(self) -> None:
         try:
             self._pinned = self._requests.folders.files_in(self._requests.pins.profiles or ())
@@ -141,7 +136,7 @@ class Workspace:
         deleted = {path for path, file in self._store.files.items() if file.phase is Phase.GONE}
         self._listed = listed | (self._listed & deleted)
 
-    def _listed_files(self) -> list[ProfileFile]:
+    def _listed_files(self) -> list[WatchedFile]:
         return [file for file in self._store.ranked() if file.path in self._listed]
 
     def _read(self) -> None:
@@ -174,18 +169,25 @@ class Workspace:
         pins = self._requests.pins
         if pins != self.snapshot.pins:
             self._choose()  # the user is waiting, so gathering is cut short
-        showing = self._showing(is_preparing)
+        if self._pinned_problem:
+            showing: Showing | None = Showing(problem=self._pinned_problem)
+        else:
+            showing = what_to_show(self._plans, self._preparer)
         if showing is None:
             return False
         is_automatic = pins.baseline is None and self.project.settings.compare
         is_calm = not is_preparing and not self._store.is_busy
         self._baselines.advance(showing.recordings if is_automatic else [], may_repeat=is_calm)
-        if self._awaits_baseline():
+        if self._baselines.is_worth_waiting_for():
             return False
+        if is_automatic:
+            baselines = self._baselines.found
+        else:
+            baselines = with_pinned_baseline(showing.recordings, self._requests.pinned_baseline, pins)
         files = self.snapshot.files if self._store.is_gathering else tuple(map(self._state_of, self._listed_files()))
         snapshot = Snapshot(
             recordings=tuple(showing.recordings),
-            baselines=self._baselines.found if is_automatic else self._pinned_baselines(showing.recordings),
+            baselines=baselines,
             files=files,
             pins=pins,
             settings=self.project.settings,
@@ -198,45 +200,12 @@ class Workspace:
             self.snapshot = snapshot
         return self._baselines.is_complete
 
-    def _showing(self, is_preparing: bool) -> _Showing | None:
-        """None if nothing worth showing is ready yet."""
-        if self._pinned_problem:
-            return _Showing([], self._pinned_problem)
-        if self._plans.pinned:
-            pinned = self._preparer.best(self._plans.pinned)
-            if pinned is None:
-                return None
-            if pinned.recording and not pinned.error:
-                return _Showing([pinned.recording])
-            return _Showing([], pinned.error)
-        prepared = [self._preparer.best(plan) for plan in self._plans.found]
-        recordings = [each.recording for each in prepared if each and each.recording]
-        if chosen := choose_by_language(recordings):
-            return _Showing(chosen)
-        return None if is_preparing else _Showing(recordings[:1])
-
-    def _awaits_baseline(self) -> bool:
-        if self._baselines.is_complete:
-            self._baseline_awaited_since = None
-            return False
-        if self._baseline_awaited_since is None:
-            self._baseline_awaited_since = self.alarm.now()
-        return not self.alarm.has_come(self._baseline_awaited_since + BASELINE_SECONDS)
-
-    def _pinned_baselines(self, shown: Sequence[Recording]) -> dict[Recording, Recording]:
-        baseline = self._requests.pinned_baseline
-        if not shown or baseline is None:
-            return {}
-        # The user has pinned the newest run as the baseline of the next, which is yet to be made.
-        is_itself = baseline.key == shown[0].key and not self._requests.pins.profiles
-        return {} if is_itself else {shown[0]: baseline}
-
-    def _state_of(self, file: ProfileFile) -> FileState:
+    def _state_of(self, file: WatchedFile) -> FileState:
         format = file.loaded.profile.format if file.loaded else self.project.scanner.profiles.get(file.path)
         return FileState(path=file.path, format=format, modified=file.listed_modified, error=file.error)
 
 
-def _as_read(files: Sequence[ProfileFile]) -> tuple[ReadFile, ...]:
+def _as_read(files: Sequence[WatchedFile]) -> tuple[ReadFile, ...]:
     return tuple(
         ReadFile(file.loaded, is_committed=file.is_committed, is_deleted=file.phase is Phase.GONE)
         for file in files

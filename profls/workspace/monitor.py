@@ -131,7 +131,10 @@ class Monitor:
 
 def _handle(mail: _Mail, workspace: Workspace, poller: Poller) -> None:
     for action in mail.actions:
-        action(workspace)
+        try:
+            action(workspace)
+        except Exception:  # somebody may be waiting for the next one
+            _log.exception("changing the workspace")
     has_polled = poller.poll_if_due(workspace.project.scanner)
     workspace.project.scanner.look_at(mail.paths)
     if mail.signals and not (mail.paths or mail.actions or has_polled):

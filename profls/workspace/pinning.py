@@ -9,8 +9,8 @@ from profls.errors import ProflsError
 from profls.workspace.choosing import ReadFile, RecordingPlan, plan_of
 from profls.workspace.discovery.stamps import Stamp, stamp_of
 from profls.workspace.loading.loaded import profiles_in
-from profls.workspace.loading.profile_file import Phase
 from profls.workspace.loading.store import ProfileStore
+from profls.workspace.loading.watched_file import Phase
 from profls.workspace.preparing import Preparer
 from profls.workspace.recording import Recording
 from profls.workspace.snapshot import Pins, Snapshot

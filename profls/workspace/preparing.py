@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
-class Prepared:
+class PreparedRecording:
     plan: RecordingPlan
     recording: Recording | None
     """If the files of one run cannot be merged, this is of its first file alone."""
@@ -36,7 +36,7 @@ class Prepared:
 @dataclass(eq=False)
 class _Batch:
     plans: Sequence[RecordingPlan]
-    future: Future[list[Prepared]]
+    future: Future[list[PreparedRecording]]
     missed: list[SourceChanges] = field(default_factory=list)
     """What happened to the source after the batch began."""
 
@@ -46,14 +46,17 @@ class Preparer:
         self._project = project
         self._background = background
         self._batches: list[_Batch] = []
-        self._prepared: dict[RecordingPlan, Prepared] = {}
+        self._prepared: dict[RecordingPlan, PreparedRecording] = {}
         """In the order in which they were finished."""
 
-    def current(self, plan: RecordingPlan) -> Prepared | None:
+    def current(self, plan: RecordingPlan) -> PreparedRecording | None:
         prepared = self._prepared.get(plan)
         return prepared if prepared and not prepared.is_outdated else None
 
-    def best(self, plan: RecordingPlan) -> Prepared | None:
+    def has_all(self, plans: Iterable[RecordingPlan]) -> bool:
+        return all(self.current(plan) for plan in plans)
+
+    def best(self, plan: RecordingPlan) -> PreparedRecording | None:
         """The plan's own recording. Until that is ready, an earlier version stands in, so that figures never blink."""
         if plan in self._prepared:
             return self._prepared[plan]
@@ -115,7 +118,9 @@ class Preparer:
         self.collect()  # a single command's jobs end at once
 
 
-def _prepare_all(plans: Iterable[RecordingPlan], sources: SourceIndex, history: History | None) -> list[Prepared]:
+def _prepare_all(
+    plans: Iterable[RecordingPlan], sources: SourceIndex, history: History | None
+) -> list[PreparedRecording]:
     results = []
     for plan in plans:
         check_cancelled()
@@ -130,15 +135,17 @@ def _prepare_all(plans: Iterable[RecordingPlan], sources: SourceIndex, history: 
         except Exception as error:
             path = plan.files[0].path
             _log.exception("placing %s", path)
-            prepared = Prepared(plan, None, f"{path}: profls failed to place it ({error!r}); please report this")
+            prepared = PreparedRecording(
+                plan, None, f"{path}: profls failed to place it ({error!r}); please report this"
+            )
         results.append(prepared)
     return results
 
 
-def _merge(plan: RecordingPlan, sources: SourceIndex) -> Prepared:
+def _merge(plan: RecordingPlan, sources: SourceIndex) -> PreparedRecording:
     try:
-        return Prepared(plan, Recording(plan.runs, lambda: sources, plan.is_committed))
+        return PreparedRecording(plan, Recording(plan.runs, lambda: sources, plan.is_committed))
     except ProflsError as error:  # for example, two files give one name to metrics in different units
         if len(plan.runs) > 1:
-            return Prepared(plan, None, str(error))
-        return Prepared(plan, Recording([plan.files[:1]], lambda: sources, plan.is_committed), str(error))
+            return PreparedRecording(plan, None, str(error))
+        return PreparedRecording(plan, Recording([plan.files[:1]], lambda: sources, plan.is_committed), str(error))

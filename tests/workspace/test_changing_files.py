@@ -7,7 +7,7 @@ import pytest
 
 from profls.workspace.choosing import MOST_PER_BURST
 from profls.workspace.loading import store
-from profls.workspace.loading.profile_file import GRACE_SECONDS, SETTLED_SECONDS
+from profls.workspace.loading.watched_file import GRACE_SECONDS, SETTLED_SECONDS
 from tests.support.commands import annotate, marks
 from tests.support.programs import APP, SPIN, cpuprofile, folded, write
 from tests.support.workspaces import WHOLE, Watched

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from profls.formats import read_profile
 from profls.model import Span
+from profls.workspace.choosing import ReadFile, choose_recordings
 from profls.workspace.loading.loaded import Loaded
 from profls.workspace.loading.runs import group_runs
 from tests.support.commands import annotate, ask, marks
@@ -89,3 +90,19 @@ def test_only_cargos_incremental_folder_is_skipped(tmp_path):
     write(tmp_path, {"target/debug/incremental/p.folded": folded(1), "target/debug/.fingerprint/crate": ""})
     assert marks(tmp_path, "src/incremental/app.py")[4] == 80
     assert len(ask("doctor", "--root", tmp_path)["profiles"]) == 1
+
+
+def test_recordings_are_chosen_without_looking_at_any_file():
+    profile = replace(read_profile(FIXTURES / "go" / "cpu.pprof"), span=None)
+
+    def file(name, modified, digest, **state):
+        return ReadFile(Loaded(Path(name), modified, profile, known_digest=digest), **state)
+
+    deleted = file("before renaming", 3, "a", is_deleted=True)
+    renamed = file("renamed", 3, "a")
+    older = file("older", 2, "b")
+    committed = file("committed", 4, "c", is_committed=True)
+    plans = choose_recordings([deleted, renamed, older, committed], pins=[older, committed])
+    assert [plan.files for plan in plans.found] == [[renamed.loaded], [older.loaded], [committed.loaded]]
+    assert [plan.is_committed for plan in plans.found] == [False, False, True]
+    assert (plans.pinned.runs, plans.pinned.is_committed) == (((older.loaded,), (committed.loaded,)), False)

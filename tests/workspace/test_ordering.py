@@ -3,9 +3,9 @@
 import pytest
 
 from profls.errors import ProflsError
-from profls.workspace.current import BASELINE_SECONDS
-from profls.workspace.loading.profile_file import REPLACED_SECONDS
+from profls.workspace.history.baselines import BASELINE_SECONDS
 from profls.workspace.loading.store import NEXT_PART_SECONDS, SLOW_SECONDS
+from profls.workspace.loading.watched_file import REPLACED_SECONDS
 from profls.workspace.snapshot import Pins
 from tests.support.programs import APP, SPIN, cpuprofile, folded, write
 from tests.support.workspaces import WHOLE, Watched

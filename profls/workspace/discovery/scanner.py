@@ -25,7 +25,7 @@ _MOST_UNSETTLED = 200
 
 
 @dataclass
-class _Folder:
+class _ScannedFolder:
     path: str
     levels_left: int | None
     """How many levels below it are searched. None means all, and is for folders that no link leads to."""
@@ -36,10 +36,10 @@ class _Folder:
     links: set[str] = field(default_factory=set)
     """Those of `folders` that are links."""
 
-    def child(self, path: str) -> "_Folder":
+    def child(self, path: str) -> "_ScannedFolder":
         if path in self.links:
-            return _Folder(path, _LINK_DEPTH)
-        return _Folder(path, None if self.levels_left is None else self.levels_left - 1)
+            return _ScannedFolder(path, _LINK_DEPTH)
+        return _ScannedFolder(path, None if self.levels_left is None else self.levels_left - 1)
 
 
 class Scanner:
@@ -53,14 +53,14 @@ class Scanner:
         """The folders outside the workspace to which its links lead."""
         self._patterns = [pattern.removeprefix("./").rstrip("/").removeprefix("**/") for pattern in exclude]
         self._cache = os.path.realpath(cache.folder())
-        self._folders: dict[str, _Folder] = {}
+        self._folders: dict[str, _ScannedFolder] = {}
         self._stamps: dict[str, Stamp] = {}
         """Of every file that could be a profile."""
         self._unidentified: set[str] = set()
         self._unsettled: set[str] = set()
         self._come_or_gone: set[str] = set()
         for root in roots:
-            self._walk(_Folder(str(root), None))
+            self._walk(_ScannedFolder(str(root), None))
         self._come_or_gone.clear()
 
     @property
@@ -127,7 +127,7 @@ class Scanner:
         if may_be_filled and len(self._unsettled) < _MOST_UNSETTLED:
             self._unsettled.add(path)
 
-    def _walk(self, top: _Folder) -> None:
+    def _walk(self, top: _ScannedFolder) -> None:
         """List a folder again, and every folder below it that is new."""
         pending = [top]
         while pending:
@@ -144,8 +144,8 @@ class Scanner:
                 self._look_at_file(path)
             pending += [new.child(path) for path in new.folders - old.folders]
 
-    def _list(self, path: str, levels_left: int | None) -> _Folder:
-        folder = _Folder(path, levels_left)
+    def _list(self, path: str, levels_left: int | None) -> _ScannedFolder:
+        folder = _ScannedFolder(path, levels_left)
         stamp = stamp_of(path)
         # A second change within one tick of the file system's clock would leave the stamp as it is.
         if stamp and not 0 <= time.time() - stamp.modified < _CLOCK_TICK_SECONDS:
@@ -164,7 +164,7 @@ class Scanner:
                 self._add_subfolder(folder, entry)
         return folder
 
-    def _add_subfolder(self, folder: _Folder, entry: os.DirEntry[str]) -> None:
+    def _add_subfolder(self, folder: _ScannedFolder, entry: os.DirEntry[str]) -> None:
         if not entry.is_symlink():
             folder.folders.add(entry.path)
             return

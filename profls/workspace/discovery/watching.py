@@ -6,6 +6,7 @@ watched by itself, and polling covers the rest.
 
 import logging
 import os
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from heapq import nsmallest
@@ -20,6 +21,8 @@ from profls.workspace.discovery.skipping import may_be_profile
 from profls.workspace.discovery.stamps import stamp_of
 
 _MOST_WATCHES = 16
+_RENEWAL_SECONDS = 0.2
+"""A watch that has gone deaf is renewed only if it is this old, or one that always fails would keep a core busy."""
 _EVENTS: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
     events.FileModifiedEvent,
@@ -37,6 +40,7 @@ _log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class _Watch:
     inode: int | None
+    started: float
     handle: ObservedWatch | None
     """None for a folder that cannot be watched."""
 
@@ -63,12 +67,13 @@ class Watcher(events.FileSystemEventHandler):
         # A watch goes deaf when its folder is deleted, even if another of that name is made.
         deaf = {str(emitter.watch.path) for emitter in self._observer.emitters if not emitter.is_alive()}
         for folder, watch in list(self._watches.items()):
-            if folder not in wanted or wanted[folder] != watch.inode or folder in deaf:
+            needs_renewal = folder in deaf and time.monotonic() - watch.started > _RENEWAL_SECONDS
+            if folder not in wanted or wanted[folder] != watch.inode or needs_renewal:
                 del self._watches[folder]
                 if watch.handle:
                     self._observer.unschedule(watch.handle)
         for folder in wanted.keys() - self._watches.keys():
-            self._watches[folder] = _Watch(wanted[folder], self._schedule(folder))
+            self._watches[folder] = _Watch(wanted[folder], time.monotonic(), self._schedule(folder))
 
     def close(self) -> None:
         self._observer.stop()

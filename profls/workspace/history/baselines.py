@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 
-from profls.workspace.background import Background
+from profls.workspace.background import Alarm, Background
 from profls.workspace.project import Project
 from profls.workspace.recording import Recording
 
+BASELINE_SECONDS = 1.0
+"""New figures wait this long for their baseline, so that both appear together."""
 _log = logging.getLogger(__name__)
 
 
@@ -23,7 +25,9 @@ class _BaselineSearch:
 
 
 class Baselines:
-    def __init__(self, project: Project, background: Background) -> None:
+    def __init__(self, project: Project, background: Background, alarm: Alarm) -> None:
+        self._alarm = alarm
+        self._incomplete_since: float | None = None
         self._project = project
         self._background = background
         self._searches: dict[Recording, _BaselineSearch] = {}
@@ -41,6 +45,11 @@ class Baselines:
         """Whether every recording has been searched for at least once."""
         return all(search.history_version is not None for search in self._searches.values())
 
+    def is_worth_waiting_for(self) -> bool:
+        if self._incomplete_since is None:
+            return False
+        return not self._alarm.has_come(self._incomplete_since + BASELINE_SECONDS)
+
     def advance(self, recordings: Sequence[Recording], may_repeat: bool) -> None:
         """Search for these recordings alone. With `may_repeat`, search again where more runs are known by now."""
         for recording in self._searches.keys() - set(recordings):
@@ -54,6 +63,10 @@ class Baselines:
             if search.future is None and (is_first or (is_outdated and may_repeat)):
                 self._start(recording, search)
                 _collect(search)  # a single command's jobs end at once
+        if self.is_complete:
+            self._incomplete_since = None
+        elif self._incomplete_since is None:
+            self._incomplete_since = self._alarm.now()
 
     def _start(self, recording: Recording, search: _BaselineSearch) -> None:
         history = self._project.history

@@ -14,13 +14,13 @@ from profls.workspace.background import Alarm
 from profls.workspace.choosing import BURST_SECONDS
 from profls.workspace.discovery.stamps import stamp_of
 from profls.workspace.loading.loaded import Loaded
-from profls.workspace.loading.profile_file import (
+from profls.workspace.loading.watched_file import (
     GRACE_SECONDS,
     QUIET_SECONDS,
     SETTLED_SECONDS,
     Phase,
-    ProfileFile,
     RunningLoad,
+    WatchedFile,
 )
 
 MEMORY_BYTES = 128 << 20
@@ -37,13 +37,13 @@ GATHERING_SECONDS = 5.0
 
 class ProfileStore:
     def __init__(self, load: Callable[[Path], Future[Loaded]], alarm: Alarm, waits_for_writers: bool) -> None:
-        self.files: dict[Path, ProfileFile] = {}
+        self.files: dict[Path, WatchedFile] = {}
         self.is_busy = False
         """Whether a file is being read, or is about to be."""
         self._load = load
         self._alarm = alarm
         self._waits_for_writers = waits_for_writers
-        self._last_read: ProfileFile | None = None
+        self._last_read: WatchedFile | None = None
         """The file whose load ended since `advance` was last called."""
         self._next_part: RunningLoad | None = None
         self._gathering_since = 0.0
@@ -70,16 +70,16 @@ class ProfileStore:
             elif stamp:
                 is_old = time.time() - stamp.modified > SETTLED_SECONDS
                 quiet_since = self._alarm.now() - QUIET_SECONDS if is_old else self._alarm.now()
-                self.files[path] = ProfileFile(path, stamp, quiet_since)
+                self.files[path] = WatchedFile(path, stamp, quiet_since)
                 changed.append(path)
         committed = git.is_committed(changed)
         for path in changed:
             self.files[path].is_committed = path in committed
 
-    def ranked(self) -> list[ProfileFile]:
+    def ranked(self) -> list[WatchedFile]:
         """The newest first. Files that git has as they are come after all others."""
 
-        def rank(file: ProfileFile) -> tuple[bool, float, float, Path]:
+        def rank(file: WatchedFile) -> tuple[bool, float, float, Path]:
             span = file.loaded.profile.span if file.loaded else None
             ended = span.end if span and span.clock == "epoch" else 0
             return file.is_committed, -file.stamp.modified, -ended, file.path
@@ -117,10 +117,10 @@ class ProfileStore:
                 errors.append(f"{file.error}; its last good figures stay" if file.loaded else file.error)
         return errors
 
-    def _existing(self, paths: Sequence[Path]) -> list[ProfileFile]:
+    def _existing(self, paths: Sequence[Path]) -> list[WatchedFile]:
         return [self.files[path] for path in dict.fromkeys(paths) if path in self.files]
 
-    def _update(self, file: ProfileFile) -> None:
+    def _update(self, file: WatchedFile) -> None:
         self._collect(file)
         superseded_at = file.superseded_at
         if superseded_at is not None and self._alarm.has_come(superseded_at):
@@ -128,7 +128,7 @@ class ProfileStore:
         if file.phase is Phase.GONE and (not file.loaded or self._alarm.has_come(file.changed_at + GRACE_SECONDS)):
             del self.files[file.path]
 
-    def _read_asked(self, files: Sequence[ProfileFile]) -> None:
+    def _read_asked(self, files: Sequence[WatchedFile]) -> None:
         if any(file.load for file in files):
             return
         for file in files:
@@ -137,7 +137,7 @@ class ProfileStore:
             if file.load:
                 return
 
-    def _read_wanted(self, files: Sequence[ProfileFile], in_use: set[Path], asked: set[Path]) -> set[Path]:
+    def _read_wanted(self, files: Sequence[WatchedFile], in_use: set[Path], asked: set[Path]) -> set[Path]:
         """Returns the paths of the files that are to stay in memory."""
         kept = set()
         memory = 0
@@ -158,21 +158,21 @@ class ProfileStore:
                 memory += file.loaded.memory
         return kept
 
-    def _is_due(self, file: ProfileFile) -> bool:
+    def _is_due(self, file: WatchedFile) -> bool:
         due = file.due
         if due is None:
             return False
         return not self._waits_for_writers or self._alarm.has_come(due)
 
-    def _may_pass(self, file: ProfileFile, load: RunningLoad) -> bool:
+    def _may_pass(self, file: WatchedFile, load: RunningLoad) -> bool:
         """Whether to read a file although one that ranks above it is still loading."""
         if file.stamp.size > SMALL_BYTES:
             return False
         return file.changed_at > load.started or self._alarm.has_come(load.started + SLOW_SECONDS)
 
-    def _start(self, file: ProfileFile) -> None:
-        if self._look_again(file) and self._waits_for_writers and file.loaded:
-            self._is_due(file)  # sets the alarm
+    def _start(self, file: WatchedFile) -> None:
+        has_changed = self._look_again(file)
+        if has_changed and file.loaded and not self._is_due(file):
             return
         if file.phase is Phase.GONE:
             return
@@ -185,14 +185,14 @@ class ProfileStore:
             self._next_part = file.load
         self._collect(file)  # a single command's loads end at once
 
-    def _collect(self, file: ProfileFile) -> None:
+    def _collect(self, file: WatchedFile) -> None:
         if file.load and file.load.future.done():
-            self._look_again(file)
+            self._look_again(file)  # this cancels the load of a file that has gone
         if file.load and file.load.future.done():
             file.end_load(self._alarm.now())
             self._last_read = file
 
-    def _look_again(self, file: ProfileFile) -> bool:
+    def _look_again(self, file: WatchedFile) -> bool:
         """Returns whether the file has changed since it was observed. A single command reads each file once."""
         if not self._waits_for_writers or not file.see(stamp_of(file.path), self._alarm.now()):
             return False

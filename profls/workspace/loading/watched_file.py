@@ -47,7 +47,7 @@ class RunningLoad:
     started: float
 
 
-class ProfileFile:
+class WatchedFile:
     def __init__(self, path: Path, stamp: Stamp, now: float) -> None:
         self.path = path
         self.stamp = stamp
