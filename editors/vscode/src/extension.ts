@@ -1,11 +1,12 @@
 import type * as vscode from 'vscode';
 import { captureCommands } from './commands/capture';
 import { doctorCommands } from './commands/doctor';
+import { menuCommand } from './commands/menu';
 import { navigationCommands } from './commands/navigation';
 import { selectionCommands } from './commands/selection';
 import { showFileShares } from './editor/fileShares';
 import { HintBudget } from './editor/hintBudget';
-import { paintEditors } from './editor/painter';
+import { Painter } from './editor/painter';
 import { showStatusBar } from './editor/statusBar';
 import { showFlameGraph } from './flame/view';
 import { watchForProfile } from './lookout/lookout';
@@ -17,17 +18,18 @@ import { showProfiles } from './views/profiles';
 
 let running: Server | undefined;
 
-/** Only registers things. The server waits for a profile or a command. */
+/** Registers the views and commands. The server starts later, once there is a profile or a command is run. */
 export function activate(context: vscode.ExtensionContext): void {
   const budget = new HintBudget();
   const server = new Server(context, budget.filter);
   const calls = new CallsView(server);
+  // The server shows its own failure to start.
   const lookout = watchForProfile(() => server.start().catch(() => {}));
   running = server;
   context.subscriptions.push(
     lookout,
     server.onDidChangeStatus(() => lookout.dispose()),
-    paintEditors(server, budget),
+    new Painter(server, budget),
     showFileShares(server),
     showStatusBar(server),
     showProfiles(server),
@@ -37,6 +39,7 @@ export function activate(context: vscode.ExtensionContext): void {
     showFlameGraph(server, context.extensionUri),
     ...navigationCommands(server, calls),
     ...selectionCommands(server),
+    menuCommand(server),
     ...captureCommands(server, context),
     ...doctorCommands(server),
   );

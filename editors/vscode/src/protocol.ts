@@ -4,24 +4,26 @@ import type { Location, Position } from 'vscode-languageclient';
 export type { Location };
 
 export interface Requests {
-  status: [Record<string, never>, Status];
-  select: [Selection, Status];
-  annotations: [{ uri: string }, Annotations];
-  top: [{ by: Grouping; sort: 'self' | 'total'; limit: number; module?: string }, Table];
-  tree: [{ view: TreeShape; path: Id[]; depth?: number; min_share?: number; limit?: number }, Table];
-  callers: [Subject & { path?: Id[]; limit: number }, CallTable];
-  callees: [Subject & { path?: Id[]; limit: number }, CallTable];
-  hotLines: [{ limit: number }, Table];
-  hotPath: [Subject | Record<string, never>, Table];
-  files: [Record<string, never>, Table];
-  locate: [{ id: Id }, { location: Location | null }];
-  doctor: [Record<string, never>, { text: string }];
+  status: { params: Record<string, never>; result: Status };
+  select: { params: Selection; result: Status };
+  annotations: { params: { uri: string }; result: Annotations };
+  top: { params: { by: Grouping; sort: 'self' | 'total'; limit: number; module?: string }; result: Table };
+  tree: {
+    params: { view: TreeShape; path: Id[]; depth?: number; min_share?: number; limit?: number };
+    result: Table;
+  };
+  callers: { params: Subject & { path?: Id[]; limit: number }; result: CallTable };
+  callees: { params: Subject & { path?: Id[]; limit: number }; result: CallTable };
+  hotLines: { params: { limit: number }; result: Table };
+  hotPath: { params: Subject | Record<string, never>; result: Table };
+  files: { params: Record<string, never>; result: Table };
+  locate: { params: { id: Id }; result: { location: Location | null } };
+  doctor: { params: Record<string, never>; result: { text: string } };
 }
 
 export type Id = string;
 export type Grouping = 'function' | 'line' | 'module';
 export type TreeShape = 'top-down' | 'bottom-up' | 'lifted';
-export type Direction = 'callers' | 'callees';
 export type Place = { uri: string; position: Position };
 export type Subject = Place | { id: Id } | { name: string };
 

@@ -1,5 +1,8 @@
 import type { Row } from './protocol';
 
+/** How often a view that shows an age draws it again. */
+export const AGE_REFRESH_MS = 30_000;
+
 /**
  * VS Code reads `$(icon)` in pickers and the status bar, and `[links](command:…)` in messages, and has no
  * escape for the latter. A zero-width space keeps both as they were written.
@@ -19,7 +22,12 @@ export function nameOf(row: Row): string {
 /** Where a row leads: its place in today's text, or else the recorded one. */
 export function placeOf({ location, file, line }: Row): string {
   if (location) return `${fileName(location.uri)}:${location.range.start.line + 1}`;
-  return [file?.split(/[\\/]/).pop(), line].filter(Boolean).join(':');
+  return [baseName(file), line].filter(Boolean).join(':');
+}
+
+/** The last part of a recorded path, which may come from any system. */
+export function baseName(recordedPath: string | null | undefined): string | undefined {
+  return recordedPath?.split(/[\\/]/).pop();
 }
 
 export function fileName(uri: string): string {
@@ -54,7 +62,7 @@ function localDate(epochSeconds: number): string {
   return `${date.getFullYear()}-${month}-${day}`;
 }
 
-/** Joins the parts that are there. */
-export function dotted(...parts: (string | false | null | undefined)[]): string {
+/** Joins the parts with dots, leaving out the empty ones. */
+export function dotted(...parts: (string | null | undefined)[]): string {
   return parts.filter(Boolean).join(' · ');
 }

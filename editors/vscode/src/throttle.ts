@@ -1,5 +1,5 @@
-/** Runs `action` once, `delay` ms after the first of a burst of calls, so that a stream cannot starve it. */
-export function throttled(delay: number, action: () => unknown): () => void {
+/** Runs `action` once, `delayMs` after the first of a burst of calls, so that endless calls cannot put it off. */
+export function throttled(delayMs: number, action: () => unknown): () => void {
   let isDue = false;
   return () => {
     if (isDue) return;
@@ -7,6 +7,6 @@ export function throttled(delay: number, action: () => unknown): () => void {
     setTimeout(() => {
       isDue = false;
       action();
-    }, delay);
+    }, delayMs);
   };
 }

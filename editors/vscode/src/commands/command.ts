@@ -1,6 +1,7 @@
 // What commands share. A prompt that is dismissed throws a cancellation, which ends the command quietly.
 import * as vscode from 'vscode';
 import type { Status } from '../protocol';
+import { isCancelled } from '../server/requests';
 import type { Server } from '../server/server';
 import { literal, messageOf } from '../text';
 
@@ -15,13 +16,13 @@ export function command<Args extends unknown[]>(
     try {
       await run(...args);
     } catch (error) {
-      if (!(error instanceof vscode.CancellationError)) {
-        vscode.window.showWarningMessage(literal(`profls: ${messageOf(error)}`));
-      }
+      if (error instanceof vscode.CancellationError || isCancelled(error)) return;
+      vscode.window.showWarningMessage(literal(`profls: ${messageOf(error)}`));
     }
   });
 }
 
+/** Lets the user choose. `preview` is called for each choice that the user moves to. */
 export async function pick<Value>(
   title: string,
   choices: Choice<Value>[],
@@ -34,13 +35,15 @@ export async function pick<Value>(
   }));
   const onDidSelectItem = (item: unknown) => preview?.((item as Choice<Value>).value);
   const options = { title, matchOnDescription: true, onDidSelectItem };
-  return given(await vscode.window.showQuickPick(items, options)).value;
+  const chosen = given(await vscode.window.showQuickPick(items, options));
+  return chosen.value;
 }
 
 export async function ask(options: vscode.InputBoxOptions): Promise<string> {
   return given(await vscode.window.showInputBox({ ignoreFocusOut: true, ...options }));
 }
 
+/** The answer to a prompt. If the user dismissed the prompt, this cancels the command. */
 export function given<Value>(answer: Value | undefined): Value {
   if (answer === undefined) throw new vscode.CancellationError();
   return answer;

@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
+import { isCancelled } from '../server/requests';
 import type { Server } from '../server/server';
 import { messageOf } from '../text';
 import { command } from './command';
 
 const REPORT = vscode.Uri.parse('profls-doctor:profls doctor.txt');
 
-/** The doctor's report as a read-only document that keeps up with the status; the log; a restart. */
+/** The commands for when something is wrong. The doctor's report is a read-only document that keeps up to date. */
 export function doctorCommands(server: Server): vscode.Disposable[] {
   const changed = new vscode.EventEmitter<vscode.Uri>();
   return [
@@ -13,7 +14,7 @@ export function doctorCommands(server: Server): vscode.Disposable[] {
     server.onDidChangeStatus(() => changed.fire(REPORT)),
     vscode.workspace.registerTextDocumentContentProvider(REPORT.scheme, {
       onDidChange: changed.event,
-      provideTextDocumentContent: () => server.request('doctor', {}).then(({ text }) => text, messageOf),
+      provideTextDocumentContent: (_uri, token) => reportText(server, token),
     }),
     command('doctor', async () => {
       await server.ready();
@@ -23,4 +24,14 @@ export function doctorCommands(server: Server): vscode.Disposable[] {
     command('showLog', () => server.log.show()),
     command('restart', () => server.restart()),
   ];
+}
+
+/** VS Code cancels the token when it asks for a newer report, and then ignores this one. */
+async function reportText(server: Server, token: vscode.CancellationToken): Promise<string> {
+  try {
+    const { text } = await server.request('doctor', {}, token);
+    return text;
+  } catch (error) {
+    return isCancelled(error) ? '' : messageOf(error);
+  }
 }

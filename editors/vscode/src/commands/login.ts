@@ -1,8 +1,9 @@
 import type * as vscode from 'vscode';
-import { ask, pick } from './command';
+import { ask, type Choice, pick } from './command';
 
 /** The environment variables that `profls pull` reads. */
 type Login = Record<string, string>;
+type LoginKind = 'saved' | 'none' | 'token' | 'password';
 
 /** Empty values mask the editor's own environment, whose login may be meant for another server. */
 const NO_LOGIN: Login = { PROFLS_TOKEN: '', PROFLS_USER: '', PROFLS_PASSWORD: '' };
@@ -11,20 +12,30 @@ const NO_LOGIN: Login = { PROFLS_TOKEN: '', PROFLS_USER: '', PROFLS_PASSWORD: ''
 export async function chooseLogin(secrets: vscode.SecretStorage, origin: string): Promise<Login> {
   const key = `login ${origin}`;
   const saved = await secrets.get(key);
-  const secret = (prompt: string) => ask({ title: origin, prompt, password: true });
-  const enter = await pick<() => Promise<Login | undefined>>(`Log in to ${origin}`, [
-    ...(saved ? [{ label: 'Saved login', value: async () => JSON.parse(saved) }] : []),
-    { label: 'No login', description: saved && 'forgets the saved one', value: async () => undefined },
-    { label: 'Token…', value: async () => ({ PROFLS_TOKEN: await secret('The bearer token.') }) },
-    {
-      label: 'User and password…',
-      value: async () => ({
-        PROFLS_USER: await ask({ title: origin, prompt: 'The user.' }),
-        PROFLS_PASSWORD: await secret('The password.'),
-      }),
-    },
-  ]);
-  const login = await enter();
-  await (login ? secrets.store(key, JSON.stringify(login)) : secrets.delete(key));
+  const choices: Choice<LoginKind>[] = [
+    { label: 'No login', description: saved ? 'forgets the saved one' : undefined, value: 'none' },
+    { label: 'Token…', value: 'token' },
+    { label: 'User and password…', value: 'password' },
+  ];
+  if (saved) choices.unshift({ label: 'Saved login', value: 'saved' });
+
+  const kind = await pick(`Log in to ${origin}`, choices);
+  if (kind === 'none') {
+    await secrets.delete(key);
+    return NO_LOGIN;
+  }
+  if (kind === 'saved' && saved) return { ...NO_LOGIN, ...JSON.parse(saved) };
+  const login = kind === 'token' ? await askForToken(origin) : await askForPassword(origin);
+  await secrets.store(key, JSON.stringify(login));
   return { ...NO_LOGIN, ...login };
+}
+
+async function askForToken(origin: string): Promise<Login> {
+  return { PROFLS_TOKEN: await ask({ title: origin, prompt: 'The bearer token.', password: true }) };
+}
+
+async function askForPassword(origin: string): Promise<Login> {
+  const user = await ask({ title: origin, prompt: 'The user.' });
+  const password = await ask({ title: origin, prompt: 'The password.', password: true });
+  return { PROFLS_USER: user, PROFLS_PASSWORD: password };
 }

@@ -1,77 +1,85 @@
+// Commands that lead the user to the cost.
 import * as vscode from 'vscode';
+import { cursor, isAtCursor } from '../editor/cursor';
 import { revealRow } from '../editor/reveal';
-import type { Direction, Place, Row, Subject } from '../protocol';
-import { isSource } from '../server/client';
+import type { Row } from '../protocol';
+import { type Request, ViewRequests } from '../server/requests';
 import type { Server } from '../server/server';
+import { type Subject, subjectOf } from '../subject';
 import { dotted, literal, nameOf, placeOf } from '../text';
-import type { CallsView } from '../views/calls';
-import type { RowNode } from '../views/rowView';
+import type { CallsView, Direction } from '../views/calls';
+import type { RowNode } from '../views/rows';
 import { type Choice, command, pick, withRecording } from './command';
 
-const LIMIT = 100;
+const MAX_ROWS = 100;
+const MESSAGE_MS = 5000;
+
+/** A lens passes a URI as text and a position. A view passes its node, and the editor's menu a Uri or nothing. */
+type CallsArguments = [from?: string | RowNode | vscode.Uri, line?: number, character?: number];
 
 export function navigationCommands(server: Server, calls: CallsView): vscode.Disposable[] {
-  // A lens passes a URI as text and a position; a view's row, its node; the editor's menu, a Uri or nothing.
-  const showCalls =
-    (direction: Direction) =>
-    async (from?: string | RowNode | vscode.Uri, line = 0, character = 0) => {
-      await withRecording(server);
-      let subject: Subject | undefined = cursor();
-      if (typeof from === 'string') subject = { uri: from, position: { line, character } };
-      else if (from && 'row' in from) subject = subjectOf(from.row);
-      if (subject && (await calls.show(direction, subject))) return;
-      const { rows } = await server.request('top', { by: 'function', sort: 'self', limit: LIMIT });
-      await calls.show(direction, subjectOf(await pick(`Show the ${direction} of`, rows.map(choiceOf))));
-    };
+  // These commands share one picker, so a newer one cancels the requests of an older one.
+  const pickerRequests = new ViewRequests(server);
 
-  const goToHotLine = async (choose: (rows: Row[]) => number) => {
+  const showCalls = async (direction: Direction, args: CallsArguments) => {
     await withRecording(server);
-    const { rows } = await server.request('hotLines', { limit: LIMIT });
-    const index = choose(rows);
-    const row = rows[index];
-    if (!row) throw new Error('The profile has no line in this workspace. "profls: Doctor" says why.');
-    await revealRow(server, row);
-    vscode.window.setStatusBarMessage(literal(`Hot line ${index + 1}: ${row.label}`), 5000);
-  };
-
-  const followHotPath = async () => {
-    await withRecording(server);
-    const here = cursor();
-    const subject = here && (await server.request('callees', { ...here, limit: 1 })).subject;
-    const { rows } = await server.request('hotPath', subject ? subjectOf(subject) : {});
-    const preview = (row: Row) => row.location && revealRow(server, row, true);
-    await revealRow(server, await pick('The hot path, outermost call first', rows.map(choiceOf), preview));
+    const request = pickerRequests.renew();
+    const subject = subjectIn(...args);
+    if (subject && (await calls.show(direction, subject))) return;
+    const { rows } = await request('top', { by: 'function', sort: 'self', limit: MAX_ROWS });
+    const chosen = await pick(`Show the ${direction} of`, rows.map(choiceOf));
+    await calls.show(direction, subjectOf(chosen));
   };
 
   return [
-    command('showCallers', showCalls('callers')),
-    command('showCallees', showCalls('callees')),
+    command('showCallers', (...args: CallsArguments) => showCalls('callers', args)),
+    command('showCallees', (...args: CallsArguments) => showCalls('callees', args)),
     command('swapToCallers', () => calls.turn('callers')),
     command('swapToCallees', () => calls.turn('callees')),
-    command('goToHottestLine', () => goToHotLine(() => 0)),
-    command('nextHotLine', () => goToHotLine((rows) => (rows.findIndex(isAtCursor) + 1) % rows.length)),
-    command('followHotPath', followHotPath),
-    command('reveal', (row: Row) => revealRow(server, row, true)),
+    command('goToHottestLine', () => goToHotLine(server, () => 0)),
+    command('nextHotLine', () => goToHotLine(server, indexAfterCursor)),
+    command('followHotPath', () => followHotPath(server, pickerRequests.renew())),
+    command('reveal', (row: Row) => revealRow(server, row, { preserveFocus: true })),
   ];
 }
 
-export function cursor(): Place | undefined {
-  const editor = vscode.window.activeTextEditor;
-  if (!editor || !isSource(editor.document)) return undefined;
-  const { line, character } = editor.selection.active;
-  return { uri: editor.document.uri.toString(), position: { line, character } };
+function subjectIn(...[from, line = 0, character = 0]: CallsArguments): Subject | undefined {
+  if (typeof from === 'string') return { uri: from, position: { line, character } };
+  if (from && 'row' in from) return subjectOf(from.row);
+  return cursor();
 }
 
-function isAtCursor({ location }: Row): boolean {
+/** This request is never cancelled, because each press of "Next Hot Line" must move one step. */
+async function goToHotLine(server: Server, chooseIndex: (rows: Row[]) => number): Promise<void> {
+  await withRecording(server);
+  const { rows } = await server.request('hotLines', { limit: MAX_ROWS });
+  const index = chooseIndex(rows);
+  const row = rows[index];
+  if (!row) throw new Error('The profile has no line in this workspace. "profls: Doctor" says why.');
+  await revealRow(server, row);
+  vscode.window.setStatusBarMessage(literal(`Hot line ${index + 1}: ${row.label}`), MESSAGE_MS);
+}
+
+/** The first row comes after the last, and is also the answer when the cursor is on none of them. */
+function indexAfterCursor(rows: Row[]): number {
+  return (rows.findIndex(isAtCursor) + 1) % rows.length;
+}
+
+async function followHotPath(server: Server, request: Request): Promise<void> {
+  await withRecording(server);
+  const { rows } = await request('hotPath', (await functionAtCursor(request)) ?? {});
+  const preview = (row: Row) => {
+    if (row.location) void revealRow(server, row, { preserveFocus: true });
+  };
+  const chosen = await pick('The hot path, outermost call first', rows.map(choiceOf), preview);
+  await revealRow(server, chosen);
+}
+
+async function functionAtCursor(request: Request): Promise<Subject | undefined> {
   const here = cursor();
-  if (!location || !here) return false;
-  return (
-    vscode.Uri.parse(location.uri).toString() === here.uri && location.range.start.line === here.position.line
-  );
-}
-
-function subjectOf(row: Row): Subject {
-  return row.id == null ? { name: row.name } : { id: row.id };
+  if (!here) return undefined;
+  const { subject } = await request('callees', { ...here, limit: 1 });
+  return subject ? subjectOf(subject) : undefined;
 }
 
 function choiceOf(row: Row): Choice<Row> {

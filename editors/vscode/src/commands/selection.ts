@@ -1,11 +1,14 @@
 // Commands that change what the server shows.
 import * as vscode from 'vscode';
+import { cursor } from '../editor/cursor';
 import type { ProfileFile, Selection } from '../protocol';
 import type { Server } from '../server/server';
 import { dotted } from '../text';
 import { describeProfile, profilePath } from '../views/profiles';
 import { ask, type Choice, command, given, pick, withRecording } from './command';
-import { cursor } from './navigation';
+
+/** URIs of profiles, null for the server's own choice, or a wish to look for a file. */
+type ProfileChoice = string[] | null | 'browse';
 
 const NO_FILTERS: Selection = {
   thread: null,
@@ -19,113 +22,115 @@ const NO_FILTERS: Selection = {
 };
 
 export function selectionCommands(server: Server): vscode.Disposable[] {
-  const commands = { selectProfile, selectMetric, selectThread, compare, setWork, onlyCalledFromHere };
-  const flip = async (key: 'hidden' | 'only_my_code') =>
-    server.select({ [key]: !(await server.ready()).selection[key] });
   return [
-    ...Object.entries(commands).map(([name, run]) =>
-      command(name, async () => server.select(await run(server))),
+    command('openProfile', (clicked?: unknown, selected?: vscode.Uri[]) =>
+      openProfile(server, clicked, selected),
     ),
-    // The Explorer passes the clicked file, and all that are selected.
-    command('openProfile', async (clicked?: unknown, selected?: vscode.Uri[]) => {
-      const files = clicked instanceof vscode.Uri ? (selected?.length ? selected : [clicked]) : undefined;
-      await server.select({ profiles: files?.map(String) ?? (await browse('Open Profile')), hidden: null });
-    }),
-    command('onlyMyCode', () => flip('only_my_code')),
-    command('toggle', () => flip('hidden')),
+    command('selectProfile', () => selectProfile(server)),
+    command('selectMetric', () => selectMetric(server)),
+    command('selectThread', () => selectThread(server)),
+    command('compare', () => compare(server)),
+    command('setWork', () => setWork(server)),
+    command('onlyCalledFromHere', () => onlyCalledFromHere(server)),
+    command('onlyMyCode', () => flip(server, 'only_my_code')),
+    command('toggle', () => flip(server, 'hidden')),
     command('clearFilters', () => server.select(NO_FILTERS)),
-    command('showMenu', () => showMenu(server)),
   ];
 }
 
-async function selectProfile(server: Server): Promise<Selection> {
-  const { profiles } = await server.ready();
-  const choice = await pick<string[] | null | 'browse'>('Show the profile', [
+/** The Explorer passes the clicked file and all the selected files. The palette passes nothing. */
+async function openProfile(
+  server: Server,
+  clicked: unknown,
+  selected: vscode.Uri[] | undefined,
+): Promise<void> {
+  let profiles: string[];
+  if (!(clicked instanceof vscode.Uri)) profiles = await browse('Open Profile');
+  else if (selected?.length) profiles = selected.map(String);
+  else profiles = [clicked.toString()];
+  await server.select({ profiles, hidden: null });
+}
+
+async function selectProfile(server: Server): Promise<void> {
+  const status = await server.ready();
+  const choice = await pick<ProfileChoice>('Show the profile', [
     { label: 'The newest', description: 'follows each new recording', value: null },
-    ...profiles.map(choiceOf),
+    ...status.profiles.map(choiceOf),
     { label: 'Another file…', value: 'browse' },
   ]);
-  return { profiles: choice === 'browse' ? await browse('Open Profile') : choice };
+  const profiles = choice === 'browse' ? await browse('Open Profile') : choice;
+  await server.select({ profiles });
 }
 
-async function selectMetric(server: Server): Promise<Selection> {
-  const { metrics, metric } = await withRecording(server);
-  const choices = metrics.map(({ name, label }) => ({
+async function selectMetric(server: Server): Promise<void> {
+  const status = await withRecording(server);
+  const choices = status.metrics.map(({ name, label }) => ({
     label: name,
-    description: dotted(label, name === metric && 'shown'),
+    description: name === status.metric ? dotted(label, 'shown') : label,
     value: name,
   }));
-  return { metric: await pick('Show the metric', choices) };
+  const metric = await pick('Show the metric', choices);
+  await server.select({ metric });
 }
 
-async function selectThread(server: Server): Promise<Selection> {
+async function selectThread(server: Server): Promise<void> {
   const { threads } = await withRecording(server);
   const choices = threads.map((name) => ({ label: name, value: name }));
-  return { thread: await pick<string | null>('Show', [{ label: 'All threads', value: null }, ...choices]) };
+  const thread = await pick<string | null>('Show', [{ label: 'All threads', value: null }, ...choices]);
+  await server.select({ thread });
 }
 
-async function compare(server: Server): Promise<Selection> {
+async function compare(server: Server): Promise<void> {
   const { profiles } = await withRecording(server);
-  const choice = await pick<string[] | null | 'browse'>('Compare with', [
+  const choice = await pick<ProfileChoice>('Compare with', [
     { label: 'The last runs before the source changed', value: null },
     ...profiles.filter((file) => !file.active && !file.error).map(choiceOf),
     { label: 'Another file…', value: 'browse' },
     { label: 'No baseline', value: [] },
   ]);
+  const baseline = choice === 'browse' ? await browse('Compare') : choice;
   // An amount of work belongs to the baseline that it was given for.
-  return {
-    baseline: choice === 'browse' ? await browse('Compare') : choice,
-    baseline_work: null,
-    work: null,
-  };
+  await server.select({ baseline, baseline_work: null, work: null });
 }
 
-async function setWork(server: Server): Promise<Selection> {
+async function setWork(server: Server): Promise<void> {
   const { recording, baseline, selection } = await withRecording(server);
   if (!baseline) throw new Error('There is no baseline. Run "profls: Compare with Baseline" first.');
-  const amount = async (side: string, name: string | undefined, now: number | null | undefined) => {
-    const answer = await ask({
-      title: `Work done by ${side}, ${name}`,
-      prompt: 'Iterations, requests or the like. Leave it empty to compare whole runs.',
-      value: now?.toString(),
-      validateInput: (text) => (!text || (+text > 0 && +text < Infinity) ? null : 'Give a number above 0.'),
-    });
-    return answer ? Number(answer) : null;
-  };
-  const baseline_work = await amount('the baseline', baseline.name, selection.baseline_work);
-  const work = baseline_work && (await amount('this run', recording?.name, selection.work));
-  return { baseline_work: work && baseline_work, work };
+  const baselineWork = await askForWork(`the baseline, ${baseline.name}`, selection.baseline_work);
+  const work =
+    baselineWork === null ? null : await askForWork(`this run, ${recording?.name}`, selection.work);
+  // One side's amount means nothing without the other's.
+  if (work === null) await server.select({ baseline_work: null, work: null });
+  else await server.select({ baseline_work: baselineWork, work });
 }
 
-async function onlyCalledFromHere(server: Server): Promise<Selection> {
+/** Returns null for an empty answer. */
+async function askForWork(side: string, present: number | null | undefined): Promise<number | null> {
+  const answer = await ask({
+    title: `Work done by ${side}`,
+    prompt: 'Iterations, requests or the like. Leave it empty to compare whole runs.',
+    value: present?.toString(),
+    validateInput: faultInAmount,
+  });
+  return answer ? Number(answer) : null;
+}
+
+function faultInAmount(text: string): string | undefined {
+  const amount = Number(text);
+  if (text === '' || (Number.isFinite(amount) && amount > 0)) return undefined;
+  return 'Give a number above 0.';
+}
+
+async function onlyCalledFromHere(server: Server): Promise<void> {
   await withRecording(server);
   const here = cursor();
   if (!here) throw new Error('Put the cursor on a line that calls something.');
-  return { called_from: here };
+  await server.select({ called_from: here });
 }
 
-/** What a click on the status bar offers. */
-async function showMenu(server: Server): Promise<void> {
-  const { recording, baseline, metric, selection, filters } = await server.ready();
-  const entry = (icon: string, label: string, value: string, description?: string | null) => ({
-    iconPath: new vscode.ThemeIcon(icon),
-    label,
-    description: description ?? undefined,
-    value,
-  });
-  const name = await pick('profls', [
-    entry('graph', 'Profile', 'selectProfile', recording?.name),
-    entry('dashboard', 'Metric', 'selectMetric', metric),
-    entry('list-flat', 'Thread', 'selectThread', selection.thread ?? 'all'),
-    entry('git-compare', 'Baseline', 'compare', baseline?.name ?? 'none'),
-    ...(baseline ? [entry('law', 'Amount of Work', 'setWork')] : []),
-    entry('home', 'Only My Code', 'onlyMyCode', selection.only_my_code ? 'on' : 'off'),
-    ...(filters.length > 0 ? [entry('clear-all', 'Clear Filters', 'clearFilters', filters.join(', '))] : []),
-    entry('eye', selection.hidden ? 'Show Annotations' : 'Hide Annotations', 'toggle'),
-    entry('flame', 'Flame Graph', 'showFlameGraph'),
-    entry('pulse', 'Doctor', 'doctor'),
-  ]);
-  await vscode.commands.executeCommand(`profls.${name}`);
+async function flip(server: Server, key: 'hidden' | 'only_my_code'): Promise<void> {
+  const { selection } = await server.ready();
+  await server.select({ [key]: !selection[key] });
 }
 
 function choiceOf(file: ProfileFile): Choice<string[]> {
@@ -133,5 +138,6 @@ function choiceOf(file: ProfileFile): Choice<string[]> {
 }
 
 async function browse(title: string): Promise<string[]> {
-  return given(await vscode.window.showOpenDialog({ title, canSelectMany: true })).map(String);
+  const files = given(await vscode.window.showOpenDialog({ title, canSelectMany: true }));
+  return files.map(String);
 }

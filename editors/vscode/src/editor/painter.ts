@@ -1,85 +1,116 @@
 import * as vscode from 'vscode';
-import type { Annotations } from '../protocol';
 import { isSource } from '../server/client';
+import { isCancelled, type Request, type Result, ViewRequests } from '../server/requests';
 import type { Server } from '../server/server';
-import { messageOf } from '../text';
 import type { HintBudget } from './hintBudget';
 
+type AnnotatedLine = Result<'annotations'>['lines'][number];
+
 const HEAT_LEVELS = [1, 2, 3, 4];
+/** From this level on, a line's mark takes the whole width of the scrollbar. */
+const FIRST_WIDE_LEVEL = 3;
 
 /** Draws heat behind lines and in the scrollbar, and the figures that found no room as inlay hints. */
-export function paintEditors(server: Server, budget: HintBudget): vscode.Disposable {
-  const color = (id: string) => new vscode.ThemeColor(id);
-  const heats = HEAT_LEVELS.map((level) =>
-    vscode.window.createTextEditorDecorationType({
-      isWholeLine: true,
-      backgroundColor: color(`profls.heat${level}`),
-      // An edge that widens with the heat, for those who cannot tell the tints apart.
-      borderColor: color('profls.heatMark'),
-      borderStyle: 'solid',
-      borderWidth: `0 0 0 ${level}px`,
-      overviewRulerColor: color('profls.heatMark'),
-      overviewRulerLane: level > 2 ? vscode.OverviewRulerLane.Full : vscode.OverviewRulerLane.Left,
-    }),
-  );
-  const figure = vscode.window.createTextEditorDecorationType({
+export class Painter implements vscode.Disposable {
+  private readonly heatStyles = new Map(HEAT_LEVELS.map((level) => [level, heatStyle(level)]));
+  private readonly figureStyle = figureStyle();
+  private readonly requests: ViewRequests;
+  private readonly listeners: vscode.Disposable[];
+
+  constructor(
+    private readonly server: Server,
+    private readonly budget: HintBudget,
+  ) {
+    this.requests = new ViewRequests(server);
+    this.listeners = [
+      server.onDidChangeFigures(() => this.paintAll()),
+      budget.onDidChange(() => this.paintAll()),
+      vscode.window.onDidChangeVisibleTextEditors(() => {
+        if (server.status) this.paintAll();
+      }),
+      vscode.workspace.onDidChangeConfiguration((event) => {
+        if (event.affectsConfiguration('editor')) this.paintAll();
+      }),
+    ];
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(...this.listeners, ...this.heatStyles.values(), this.figureStyle).dispose();
+  }
+
+  private paintAll(): void {
+    const request = this.requests.renew();
+    for (const editor of vscode.window.visibleTextEditors) {
+      if (isSource(editor.document)) void this.paint(editor, request);
+    }
+  }
+
+  /** After a cancellation or an edit this draws nothing, because a newer answer is on its way. */
+  private async paint(editor: vscode.TextEditor, request: Request): Promise<void> {
+    const { document } = editor;
+    const { version } = document;
+    let lines: AnnotatedLine[] = [];
+    if (this.server.showsFigures) {
+      try {
+        const annotations = await request('annotations', { uri: document.uri.toString() });
+        lines = annotations.lines.filter(({ line }) => line >= 1 && line <= document.lineCount);
+      } catch (error) {
+        if (isCancelled(error)) return;
+        this.server.logFailure(error);
+      }
+    }
+    if (version !== document.version) return;
+    this.drawHeat(editor, lines);
+    this.drawFigures(editor, lines);
+  }
+
+  private drawHeat(editor: vscode.TextEditor, lines: AnnotatedLine[]): void {
+    for (const [level, style] of this.heatStyles) {
+      const ofLevel = lines.filter(({ heat }) => Math.ceil(heat * HEAT_LEVELS.length) === level);
+      const ranges = ofLevel.map(({ line }) => endOfLine(editor.document, line - 1));
+      editor.setDecorations(style, ranges);
+    }
+  }
+
+  private drawFigures(editor: vscode.TextEditor, lines: AnnotatedLine[]): void {
+    const figures: vscode.DecorationOptions[] = [];
+    for (const { line, hint } of lines) {
+      if (!hint || this.budget.hasRoom(editor.document, line - 1)) continue;
+      const range = endOfLine(editor.document, line - 1);
+      figures.push({ range, renderOptions: { after: { contentText: hint } } });
+    }
+    editor.setDecorations(this.figureStyle, figures);
+  }
+}
+
+/** `line` counts from 0, as in VS Code. The server's lines count from 1. */
+function endOfLine(document: vscode.TextDocument, line: number): vscode.Range {
+  const { end } = document.lineAt(line).range;
+  return new vscode.Range(end, end);
+}
+
+function heatStyle(level: number): vscode.TextEditorDecorationType {
+  const mark = new vscode.ThemeColor('profls.heatMark');
+  const { Full, Left } = vscode.OverviewRulerLane;
+  return vscode.window.createTextEditorDecorationType({
+    isWholeLine: true,
+    backgroundColor: new vscode.ThemeColor(`profls.heat${level}`),
+    // The left edge widens with the heat, for those who cannot tell the tints apart.
+    borderColor: mark,
+    borderStyle: 'solid',
+    borderWidth: `0 0 0 ${level}px`,
+    overviewRulerColor: mark,
+    overviewRulerLane: level >= FIRST_WIDE_LEVEL ? Full : Left,
+  });
+}
+
+/** Looks like an inlay hint. */
+function figureStyle(): vscode.TextEditorDecorationType {
+  return vscode.window.createTextEditorDecorationType({
     after: {
       margin: '0 0 0 1ch',
-      color: color('editorInlayHint.foreground'),
-      backgroundColor: color('editorInlayHint.background'),
+      color: new vscode.ThemeColor('editorInlayHint.foreground'),
+      backgroundColor: new vscode.ThemeColor('editorInlayHint.background'),
     },
   });
-
-  const draw = (editor: vscode.TextEditor, annotated: Annotations['lines']) => {
-    const { document } = editor;
-    const lines = annotated.filter(({ line }) => line >= 1 && line <= document.lineCount);
-    const endOf = (line: number) => document.lineAt(line - 1).range.end;
-    const at = (line: number) => new vscode.Range(endOf(line), endOf(line));
-    heats.forEach((type, index) => {
-      const ofLevel = lines.filter(({ heat }) => Math.ceil(heat * heats.length) === index + 1);
-      editor.setDecorations(
-        type,
-        ofLevel.map(({ line }) => at(line)),
-      );
-    });
-    editor.setDecorations(
-      figure,
-      lines.flatMap(({ line, hint }) =>
-        hint && !budget.hasRoom(document, line - 1)
-          ? { range: at(line), renderOptions: { after: { contentText: hint } } }
-          : [],
-      ),
-    );
-  };
-
-  const fetch = async (document: vscode.TextDocument) => {
-    if (!server.hasFigures || server.status?.selection.hidden) return [];
-    try {
-      return (await server.request('annotations', { uri: document.uri.toString() })).lines;
-    } catch (error) {
-      server.log.warn(messageOf(error));
-      return [];
-    }
-  };
-
-  let round = 0;
-  const paint = () => {
-    const thisRound = ++round;
-    for (const editor of vscode.window.visibleTextEditors.filter(({ document }) => isSource(document))) {
-      const { version } = editor.document;
-      void fetch(editor.document).then((lines) => {
-        // Otherwise a newer answer is on its way.
-        if (thisRound === round && version === editor.document.version) draw(editor, lines);
-      });
-    }
-  };
-
-  return vscode.Disposable.from(
-    ...heats,
-    figure,
-    server.onDidChangeFigures(paint),
-    budget.onDidChange(paint),
-    vscode.window.onDidChangeVisibleTextEditors(() => server.status && paint()),
-    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('editor') && paint()),
-  );
 }

@@ -3,14 +3,23 @@ import type { Location, Row } from '../protocol';
 import type { Server } from '../server/server';
 import { literal, nameOf } from '../text';
 
+const MESSAGE_MS = 4000;
+
 /** Jumps to a row's source. With `preserveFocus`, the list or graph that led there keeps the keyboard. */
-export async function revealRow(server: Server, row: Row, preserveFocus = false): Promise<void> {
-  const { location } = row.location || row.id == null ? row : await server.request('locate', { id: row.id });
-  if (location) await reveal(location, preserveFocus);
-  else vscode.window.setStatusBarMessage(literal(`No source was found for ${nameOf(row)}`), 4000);
+export async function revealRow(server: Server, row: Row, { preserveFocus = false } = {}): Promise<void> {
+  const location = await locationOf(server, row);
+  if (!location) {
+    vscode.window.setStatusBarMessage(literal(`No source was found for ${nameOf(row)}`), MESSAGE_MS);
+    return;
+  }
+  const { line, character } = location.range.start;
+  const selection = new vscode.Range(line, character, line, character);
+  await vscode.window.showTextDocument(vscode.Uri.parse(location.uri), { selection, preserveFocus });
 }
 
-async function reveal({ uri, range: { start } }: Location, preserveFocus: boolean): Promise<void> {
-  const selection = new vscode.Range(start.line, start.character, start.line, start.character);
-  await vscode.window.showTextDocument(vscode.Uri.parse(uri), { selection, preserveFocus });
+/** The flame graph's rows come without locations, so the server is asked for the one that is wanted. */
+async function locationOf(server: Server, row: Row): Promise<Location | null | undefined> {
+  if (row.location || row.id == null) return row.location;
+  const { location } = await server.request('locate', { id: row.id });
+  return location;
 }

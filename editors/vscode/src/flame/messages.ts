@@ -1,4 +1,4 @@
-// Between the flame graph's view, in the extension host, and its page.
+// The messages between the flame graph's view, in the extension host, and its page.
 import type { Row } from '../protocol';
 
 export interface Picture {
@@ -14,4 +14,11 @@ export interface Picture {
 
 export type ToPage = { picture: Picture } | { problem: string };
 
-export type FromPage = { action: 'ready' } | { action: 'zoom' | 'focus'; generation: number; trail: Row[] };
+export type Zoom = Pick<Picture, 'generation' | 'trail'>;
+
+export type FromPage = { action: 'ready' } | ({ action: 'zoom' | 'focus' } & Zoom);
+
+/** The frame that a trail is zoomed to. A trail of the root alone is not zoomed. */
+export function zoomedFrame(trail: Row[]): Row | undefined {
+  return trail.length > 1 ? trail.at(-1) : undefined;
+}

@@ -2,8 +2,8 @@
 import flamegraph, { type Frame } from 'd3-flame-graph';
 import { select } from 'd3-selection';
 import type { Row } from '../protocol';
-import { dotted, nameOf } from '../text';
-import type { FromPage, Picture, ToPage } from './messages';
+import { baseName, dotted, nameOf } from '../text';
+import { type FromPage, type Picture, type ToPage, zoomedFrame } from './messages';
 import './page.css';
 
 declare function acquireVsCodeApi(): { postMessage(message: FromPage): void };
@@ -17,8 +17,12 @@ interface Box {
   row: Row;
 }
 
+const ROW_HEIGHT_PX = 20;
+/** The smallest change gets this much of its colour, so that it differs from no change. */
+const FAINTEST_CHANGE = 0.35;
+const SHADES = 101;
+
 const host = acquireVsCodeApi();
-const element = <Kind extends HTMLElement>(id: string) => document.getElementById(id) as Kind;
 const graph = element('graph');
 const search = element<HTMLInputElement>('search');
 const reset = element<HTMLButtonElement>('reset');
@@ -29,7 +33,9 @@ window.addEventListener('message', ({ data }: MessageEvent<ToPage>) => {
   picture = 'picture' in data ? data.picture : undefined;
   element('notes').textContent = 'picture' in data ? data.picture.notes.join(' ') : data.problem;
   element('legend').hidden = !picture?.compared;
-  reset.disabled = focus.disabled = (picture?.trail.length ?? 0) < 2;
+  const isZoomed = zoomedFrame(picture?.trail ?? []) !== undefined;
+  reset.disabled = !isZoomed;
+  focus.disabled = !isZoomed;
   draw();
 });
 window.addEventListener('resize', draw);
@@ -38,30 +44,41 @@ reset.addEventListener('click', () => send('zoom', []));
 focus.addEventListener('click', () => send('focus', picture?.trail ?? []));
 host.postMessage({ action: 'ready' });
 
+function element<Kind extends HTMLElement>(id: string): Kind {
+  return document.getElementById(id) as Kind;
+}
+
 function send(action: 'zoom' | 'focus', trail: Row[]): void {
-  const bare = trail.map(({ children: _, ...row }) => row);
-  if (picture) host.postMessage({ action, generation: picture.generation, trail: bare });
+  if (!picture) return;
+  const withoutChildren = trail.map(({ children: _, ...row }) => row);
+  host.postMessage({ action, generation: picture.generation, trail: withoutChildren });
 }
 
 function draw(): void {
   graph.replaceChildren();
   showDetails(null);
   if (!picture) return;
-  const { trail, rows, compared } = picture;
-  const [root] = trail.reduceRight(
-    (children, row, depth) => [{ ...boxOf(row), children, fade: depth < trail.length - 1 }],
-    rows.map(boxOf),
-  );
+  const { compared } = picture;
   const chart = flamegraph<Box>()
     .width(graph.clientWidth)
-    .cellHeight(20)
+    .cellHeight(ROW_HEIGHT_PX)
     .inverted(true)
     .transitionDuration(0)
     .label(({ data }) => describe(data.row))
     .color(({ data }) => colorOf(data, compared))
     .setDetailsHandler(showDetails)
     .onClick((frame) => send('zoom', trailTo(frame)));
-  select(graph).datum(root).call(chart);
+  select(graph).datum(rootBox(picture)).call(chart);
+}
+
+/** Builds upwards: each frame of the trail holds the next, and the last holds the rows. */
+function rootBox({ trail, rows }: Picture): Box | undefined {
+  let boxes = rows.map(boxOf);
+  for (const row of trail.toReversed()) {
+    const isAboveZoom = row !== trail.at(-1);
+    boxes = [{ ...boxOf(row), children: boxes, fade: isAboveZoom }];
+  }
+  return boxes[0];
 }
 
 function boxOf(row: Row): Box {
@@ -81,7 +98,7 @@ function trailTo(frame: Frame<Box>): Row[] {
 }
 
 function describe(row: Row): string {
-  return dotted(nameOf(row), row.label, row.file?.split(/[\\/]/).pop());
+  return dotted(nameOf(row), row.label, baseName(row.file));
 }
 
 function showDetails(hovered: string | null): void {
@@ -91,12 +108,24 @@ function showDetails(hovered: string | null): void {
 
 /** The colours are the style sheet's, so that they follow the theme. */
 function colorOf({ name, row }: Box, compared: boolean): string {
-  const mix = (color: string, part: number, rest: string) =>
-    `color-mix(in oklab, var(--${color}) ${Math.round(100 * part)}%, var(--${rest}))`;
-  if (search.value && name.toLowerCase().includes(search.value.toLowerCase())) return 'var(--match)';
+  const isMatch = search.value !== '' && name.toLowerCase().includes(search.value.toLowerCase());
+  if (isMatch) return 'var(--match)';
   if (row.id == null || (compared && !row.change)) return 'var(--neutral)';
-  if (row.change) return mix(row.change > 0 ? 'more' : 'less', 0.35 + 0.65 * Math.abs(row.change), 'neutral');
-  // One shade a function, so that it can be followed across the graph.
-  const hash = [...name].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 101, 0);
-  return mix('red', hash / 100, 'yellow');
+  if (row.change) {
+    const strength = FAINTEST_CHANGE + (1 - FAINTEST_CHANGE) * Math.abs(row.change);
+    return mix(row.change > 0 ? 'more' : 'less', strength, 'neutral');
+  }
+  return mix('red', shadeOf(name), 'yellow');
+}
+
+/** From 0 to 1, by a hash of the name, so that a function has one shade across the graph. */
+function shadeOf(name: string): number {
+  let hash = 0;
+  for (const letter of name) hash = (hash * 31 + letter.charCodeAt(0)) % SHADES;
+  return hash / (SHADES - 1);
+}
+
+/** Mixes two of the style sheet's colours. `part` is the share of the first, from 0 to 1. */
+function mix(first: string, part: number, second: string): string {
+  return `color-mix(in oklab, var(--${first}) ${Math.round(100 * part)}%, var(--${second}))`;
 }

@@ -3,9 +3,10 @@ import * as vscode from 'vscode';
 import { command } from '../commands/command';
 import { revealRow } from '../editor/reveal';
 import type { Row } from '../protocol';
+import { isCancelled, type Request, ViewRequests } from '../server/requests';
 import type { Server } from '../server/server';
 import { literal, messageOf } from '../text';
-import type { FromPage, Picture, ToPage } from './messages';
+import { type FromPage, type Picture, type ToPage, type Zoom, zoomedFrame } from './messages';
 
 /** About two pixels of a wide window. Narrower and deeper frames are fetched by zooming in. */
 const MIN_SHARE = 0.002;
@@ -26,64 +27,88 @@ export function showFlameGraph(server: Server, extension: vscode.Uri): vscode.Di
 /** Lives in the bottom panel, so that the source of a clicked frame shows above it. */
 class FlameView implements vscode.WebviewViewProvider {
   private view: vscode.WebviewView | undefined;
-  private zoom: { generation: number; trail: Row[] } | undefined;
-  private round = 0;
+  private zoom: Zoom | undefined;
+  private readonly requests: ViewRequests;
 
   constructor(
     private readonly server: Server,
     private readonly assets: vscode.Uri,
-  ) {}
+  ) {
+    this.requests = new ViewRequests(server);
+  }
 
   resolveWebviewView(view: vscode.WebviewView): void {
     this.view = view;
-    view.onDidDispose(() => (this.view = undefined));
+    view.onDidDispose(() => {
+      this.view = undefined;
+    });
     view.webview.options = { enableScripts: true, localResourceRoots: [this.assets] };
     view.webview.html = page(view.webview, this.assets);
-    view.webview.onDidReceiveMessage((message: FromPage) =>
-      this.receive(message).catch((error) => vscode.window.showWarningMessage(literal(messageOf(error)))),
-    );
+    view.webview.onDidReceiveMessage(async (message: FromPage) => {
+      try {
+        await this.receive(message);
+      } catch (error) {
+        vscode.window.showWarningMessage(literal(messageOf(error)));
+      }
+    });
   }
 
-  /** A hidden page is thrown away, and asks again when it is back. */
+  /** VS Code throws a hidden page away. The page asks for its picture when it is back. */
   async update(): Promise<void> {
+    const request = this.requests.renew();
     if (!this.view?.visible) return;
-    const round = ++this.round;
-    const message: ToPage = await this.fetch().then(
-      (picture) => ({ picture }),
-      (error) => ({ problem: messageOf(error) }),
-    );
-    if (round === this.round) await this.view?.webview.postMessage(message);
+    let message: ToPage;
+    try {
+      message = { picture: await this.fetch(request) };
+    } catch (error) {
+      if (isCancelled(error)) return;
+      message = { problem: messageOf(error) };
+    }
+    await this.view?.webview.postMessage(message);
   }
 
   private async receive(message: FromPage): Promise<void> {
     if (message.action === 'ready' || message.generation !== this.server.status?.generation) {
-      return this.update();
+      await this.update();
+      return;
     }
-    const frame = message.trail.length > 1 ? message.trail.at(-1) : undefined;
+    const frame = zoomedFrame(message.trail);
     if (message.action === 'focus') {
-      return this.server.select({ focus: frame ? `^${frame.name.replace(/[^\w\s]/gu, '\\$&')}$` : null });
+      await this.server.select({ focus: frame ? exactPattern(frame.name) : null });
+      return;
     }
     this.zoom = message;
-    await Promise.all([this.update(), frame && revealRow(this.server, frame, true)]);
+    const work = [this.update()];
+    if (frame) work.push(revealRow(this.server, frame, { preserveFocus: true }));
+    await Promise.all(work);
   }
 
-  private async fetch(): Promise<Picture> {
+  private async fetch(request: Request): Promise<Picture> {
     const { status } = this.server;
     if (!status?.recording) throw new Error(status?.problem ?? 'No profile.');
     const { generation } = status;
     const trail = this.zoom?.generation === generation ? this.zoom.trail : [];
-    const { rows, notes, summary, total } = await this.server.request('tree', {
-      view: 'top-down',
-      path: trail.flatMap((row) => row.id ?? []),
-      depth: DEPTH,
-      min_share: MIN_SHARE,
-    });
-    const root: Row = { name: 'all', label: summary, total, file: null, line: null };
-    return { generation, trail: trail.length > 1 ? trail : [root], rows, notes, compared: !!status.baseline };
+    // The root is ours, and has no id.
+    const path = trail.map((row) => row.id).filter((id) => id != null);
+    const table = await request('tree', { view: 'top-down', path, depth: DEPTH, min_share: MIN_SHARE });
+    const root: Row = { name: 'all', label: table.summary, total: table.total, file: null, line: null };
+    return {
+      generation,
+      trail: zoomedFrame(trail) ? trail : [root],
+      rows: table.rows,
+      notes: table.notes,
+      compared: Boolean(status.baseline),
+    };
   }
 }
 
-/** Holds no text from a profile: that arrives by message, and is only ever set as text. */
+/** A regular expression that matches this name and no other. */
+function exactPattern(name: string): string {
+  const escaped = name.replace(/[^\w\s]/gu, '\\$&');
+  return `^${escaped}$`;
+}
+
+/** The page holds no text from a profile. Such text arrives by message, and is only ever set as text. */
 function page(webview: vscode.Webview, assets: vscode.Uri): string {
   const asset = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(assets, name));
   const nonce = randomUUID();

@@ -18,16 +18,24 @@ export type HintFilter = (
   fetch: () => Promise<vscode.InlayHint[]>,
 ) => Promise<vscode.InlayHint[]>;
 
-const LARGEST_SOURCE = 16 << 20;
-const sources = new WeakMap<vscode.TextDocument, boolean>();
+const MAX_SOURCE_CHARACTERS = 16 * 1024 * 1024;
+const verdicts = new WeakMap<vscode.TextDocument, boolean>();
 
-/** Not an output pane, a diff's old side or a huge profile opened as text. Decided once, so opens and closes pair up. */
+/**
+ * Whether the server should see a document. It should not see an output pane, the old side of a diff, or a huge
+ * profile that is open as text. Each document is judged once, so that every `didOpen` gets its `didClose`.
+ */
 export function isSource(document: vscode.TextDocument): boolean {
-  if (!sources.has(document)) {
-    const size = () => document.offsetAt(new vscode.Position(document.lineCount, 0));
-    sources.set(document, document.uri.scheme === 'file' && size() < LARGEST_SOURCE);
+  let verdict = verdicts.get(document);
+  if (verdict === undefined) {
+    verdict = document.uri.scheme === 'file' && characterCount(document) < MAX_SOURCE_CHARACTERS;
+    verdicts.set(document, verdict);
   }
-  return sources.get(document) === true;
+  return verdict;
+}
+
+function characterCount(document: vscode.TextDocument): number {
+  return document.offsetAt(new vscode.Position(document.lineCount, 0));
 }
 
 export function createClient(
@@ -39,7 +47,7 @@ export function createClient(
     'profls',
     { command, args: [...args, 'serve'], options },
     {
-      // Call Hierarchy goes to the most specific selector alone. This one loses to the language's own.
+      // Call Hierarchy asks only the provider with the most specific selector, and this one loses to the language's.
       documentSelector: [{ language: '*' }],
       initializationOptions: userSettings,
       // The caller of start() says why it failed, and with a remedy.
@@ -67,20 +75,24 @@ function middleware(filterHints: HintFilter): Middleware {
     provideHover: (document, at, token, next) => (isSource(document) ? next(document, at, token) : null),
     prepareCallHierarchy: (document, at, token, next) =>
       isSource(document) ? next(document, at, token) : null,
-    // They stand in for the palette in other editors; here they would only light a bulb on every hot line.
+    // Code actions stand in for the palette in other editors. Here they would only light a bulb on every hot line.
     provideCodeActions: () => null,
-    provideInlayHints: (document, range, token, next) =>
-      isSource(document)
-        ? filterHints(document, range, async () => (await next(document, range, token)) ?? [])
-        : null,
+    provideInlayHints: (document, range, token, next) => {
+      if (!isSource(document)) return null;
+      const fetch = async () => (await next(document, range, token)) ?? [];
+      return filterHints(document, range, fetch);
+    },
     provideCodeLenses: async (document, token, next) => {
-      const lenses = isSource(document) ? await next(document, token) : null;
-      for (const { command } of lenses ?? []) if (command) command.title = literal(command.title);
+      if (!isSource(document)) return null;
+      const lenses = await next(document, token);
+      for (const { command } of lenses ?? []) {
+        if (command) command.title = literal(command.title);
+      }
       return lenses;
     },
     handleWorkDoneProgress: (token, progress, next) => {
       if (progress.kind === 'begin') progress.title = literal(progress.title);
-      progress.message &&= literal(progress.message);
+      if (progress.message) progress.message = literal(progress.message);
       next(token, progress);
     },
     workspace: {

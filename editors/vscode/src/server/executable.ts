@@ -16,7 +16,9 @@ export interface Executable {
   options: { cwd: string; env: NodeJS.ProcessEnv };
 }
 
-/** The setting, else `profls` on PATH, else the bundled server, which is installed if need be. */
+const VERSION_TIMEOUT_MS = 30_000;
+
+/** Takes the setting, else `profls` on PATH, else the bundled server, which is installed if need be. */
 export async function findExecutable(
   context: vscode.ExtensionContext,
   log: vscode.LogOutputChannel,
@@ -27,19 +29,11 @@ export async function findExecutable(
   mkdirSync(options.cwd, { recursive: true });
 
   const setting = vscode.workspace.getConfiguration('profls').get('server.path', '');
-  const wanted = setting.replace(/^~(?=[\\/])/, homedir()) || 'profls';
-  const [command] = path.isAbsolute(wanted)
-    ? [wanted].filter(isExecutable)
-    : programsNamed(wanted, env, workspaceFolders);
+  const command = findProgram(setting || 'profls', env, workspaceFolders);
   if (command) {
-    // The language client would start a broken one five times over, with a message for each.
-    await promisify(execFile)(command, ['--version'], { ...options, timeout: 30_000 }).catch((error) => {
-      log.error(messageOf(error));
-      throw new Error(
-        `${command} does not run. Install it again, or set profls.server.path to one that does.`,
-      );
-    });
-    return { command, args: [], options };
+    const executable = { command, args: [], options };
+    await checkThatItRuns(executable, log);
+    return executable;
   }
   if (setting) {
     throw new Error(
@@ -59,9 +53,33 @@ export async function findExecutable(
   return { command: installer.python, args: ['-I', '-m', 'profls'], options };
 }
 
+/** `wanted` is a full path, which may start with `~`, or a name on PATH. */
+function findProgram(wanted: string, env: NodeJS.ProcessEnv, workspaceFolders: string[]): string | undefined {
+  const expanded = wanted.replace(/^~(?=[\\/])/, homedir());
+  if (path.isAbsolute(expanded)) return isExecutable(expanded) ? expanded : undefined;
+  return programsNamed(expanded, env, workspaceFolders)[0];
+}
+
+/** The language client would start a broken program five times over, with a message for each. */
+async function checkThatItRuns(
+  { command, options }: Executable,
+  log: vscode.LogOutputChannel,
+): Promise<void> {
+  try {
+    await promisify(execFile)(command, ['--version'], { ...options, timeout: VERSION_TIMEOUT_MS });
+  } catch (error) {
+    log.error(messageOf(error));
+    throw new Error(`${command} does not run. Install it again, or set profls.server.path to one that does.`);
+  }
+}
+
 async function installWithProgress(installer: Installer): Promise<void> {
-  const options = { location: vscode.ProgressLocation.Notification, title: 'Setting up profls' };
-  await vscode.window.withProgress({ ...options, cancellable: true }, async (progress, token) => {
+  const options = {
+    location: vscode.ProgressLocation.Notification,
+    title: 'Setting up profls',
+    cancellable: true,
+  };
+  await vscode.window.withProgress(options, async (progress, token) => {
     const abort = new AbortController();
     token.onCancellationRequested(() => abort.abort());
     try {

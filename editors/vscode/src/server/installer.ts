@@ -2,14 +2,21 @@ import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { lock } from 'proper-lockfile';
 import { messageOf } from '../text';
-import { isExecutable, isWindows, programsNamed } from './paths';
+import { isExecutable, programsNamed, pythonIn } from './paths';
 
 const PYTHONS = ['python3', 'python', 'python3.14', 'python3.13', 'python3.12', 'python3.11'];
+/** The version that uv downloads when the machine has no Python that will do. */
+const DOWNLOADED_PYTHON = '3.13';
+/** This file is written last in a new environment, and again at each use. */
 const MARKER = 'profls-installed';
-const UNUSED_FOR = 30 * 24 * 3600 * 1000;
+const KEEP_UNUSED_MS = 30 * 24 * 3600 * 1000;
+const STALE_LOCK_MS = 30_000;
+const LOCK_RETRY_MS = 500;
+const HASH_DIGITS = 12;
 const OR_SET_PATH = 'Or install profls yourself, and set profls.server.path.';
 
 export interface Site {
@@ -20,6 +27,13 @@ export interface Site {
   workspaceFolders: string[];
   env: NodeJS.ProcessEnv;
   log(text: string): void;
+}
+
+interface InstallStep {
+  title: string;
+  command: string[];
+  /** What the user is told if the step fails. */
+  remedy: string;
 }
 
 /** Builds the private Python environment from which the bundled server runs. */
@@ -35,11 +49,11 @@ export class Installer {
     this.requirements = path.join(site.bundle, 'requirements.txt');
     const hash = createHash('sha256');
     for (const file of [this.wheel, this.requirements]) hash.update(fs.readFileSync(file));
-    this.folder = path.join(site.storage, `env-${hash.digest('hex').slice(0, 12)}`);
-    this.python = path.join(this.folder, isWindows ? 'Scripts/python.exe' : 'bin/python');
+    this.folder = path.join(site.storage, `env-${hash.digest('hex').slice(0, HASH_DIGITS)}`);
+    this.python = pythonIn(this.folder);
   }
 
-  /** Whether it is ready, which it no longer is once the Python behind it is gone. If so, marks it as in use. */
+  /** If the environment is ready, marks it as in use and returns true. It is not ready once its Python is gone. */
   claim(): boolean {
     const marker = path.join(this.folder, MARKER);
     if (!fs.existsSync(marker) || !isExecutable(this.python)) return false;
@@ -61,51 +75,67 @@ export class Installer {
     }
   }
 
-  /** Windows share the storage. The lock of one that was closed half-way goes stale by itself. */
+  /** Locks the storage, which all editor windows share. The lock of a window that was closed goes stale by itself. */
   private async takeTurn(report: (step: string) => void, signal: AbortSignal): Promise<() => Promise<void>> {
     const onCompromised = (error: Error) => this.site.log(error.message);
     for (;;) {
       signal.throwIfAborted();
       try {
-        return await lock(this.site.storage, { stale: 30_000, onCompromised });
+        return await lock(this.site.storage, { stale: STALE_LOCK_MS, onCompromised });
       } catch (error) {
         if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw error;
         report('waiting for another window');
-        await new Promise((resolve) => setTimeout(resolve, 500));
+        await sleep(LOCK_RETRY_MS);
       }
     }
   }
 
   private async build(report: (step: string) => void, signal: AbortSignal): Promise<void> {
-    const step = async (title: string, remedy: string, command: string[]) => {
-      report(title);
-      await this.run(command, signal).catch((error) => {
+    for (const step of this.steps(await this.findPython(signal))) {
+      report(step.title);
+      try {
+        await this.run(step.command, signal);
+      } catch (error) {
         this.site.log(messageOf(error));
-        throw new Error(`${remedy} ${OR_SET_PATH}`);
-      });
-    };
-    const [uv] = this.programs('uv');
-    const base = await this.findPython(signal);
-    let create: string[];
-    if (uv) create = [uv, 'venv', '--no-project', '--python', base ?? '3.13', this.folder];
-    else if (base) create = [base, '-I', '-m', 'venv', this.folder];
-    else throw new Error(`It needs Python 3.11 or later, or uv, on PATH: install either. ${OR_SET_PATH}`);
-    const install = uv
-      ? [uv, 'pip', 'install', '--python', this.python, '--compile-bytecode']
-      : [this.python, '-I', '-m', 'pip', 'install', '--no-input'];
+        throw new Error(`${step.remedy} ${OR_SET_PATH}`);
+      }
+    }
+  }
 
-    await step(
-      'creating a Python environment',
-      'No Python environment could be made. Install uv, or Python 3.11 or later with venv (Debian: python3-venv).',
-      create,
-    );
-    await step(
-      'downloading its libraries',
-      'Its libraries could not be installed. Check that this machine reaches PyPI or your package index.',
-      [...install, '--only-binary', ':all:', '--require-hashes', '-r', this.requirements],
-    );
-    // By path: on an index, the name may be someone else's.
-    await step('installing', 'Its wheel could not be installed.', [...install, '--no-deps', this.wheel]);
+  /** Uses uv if there is one, and otherwise venv and pip. */
+  private steps(basePython: string | undefined): InstallStep[] {
+    const [uv] = this.programs('uv');
+    let create: string[];
+    let install: string[];
+    if (uv) {
+      create = [uv, 'venv', '--no-project', '--python', basePython ?? DOWNLOADED_PYTHON, this.folder];
+      install = [uv, 'pip', 'install', '--python', this.python, '--compile-bytecode'];
+    } else if (basePython) {
+      create = [basePython, '-I', '-m', 'venv', this.folder];
+      install = [this.python, '-I', '-m', 'pip', 'install', '--no-input'];
+    } else {
+      throw new Error(`It needs Python 3.11 or later, or uv, on PATH: install either. ${OR_SET_PATH}`);
+    }
+    return [
+      {
+        title: 'creating a Python environment',
+        command: create,
+        remedy:
+          'No Python environment could be made. Install uv, or Python 3.11 or later with venv (Debian: python3-venv).',
+      },
+      {
+        title: 'downloading its libraries',
+        command: [...install, '--only-binary', ':all:', '--require-hashes', '-r', this.requirements],
+        remedy:
+          'Its libraries could not be installed. Check that this machine reaches PyPI or your package index.',
+      },
+      {
+        title: 'installing',
+        // The wheel is given by its path, because on an index its name may be someone else's.
+        command: [...install, '--no-deps', this.wheel],
+        remedy: 'Its wheel could not be installed.',
+      },
+    ];
   }
 
   private async findPython(signal: AbortSignal): Promise<string | undefined> {
@@ -121,12 +151,12 @@ export class Installer {
     return undefined;
   }
 
-  /** An older version's environment may still serve a window that is open, so it gets time. */
+  /** An older version's environment may still serve a window that is open, so it is kept for 30 days. */
   private async removeUnused(): Promise<void> {
     for (const name of fs.readdirSync(this.site.storage).filter((name) => name.startsWith('env-'))) {
       const folder = path.join(this.site.storage, name);
       const used = fs.statSync(path.join(folder, MARKER), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-      if (Date.now() - used > UNUSED_FOR) await fs.promises.rm(folder, { recursive: true, force: true });
+      if (Date.now() - used > KEEP_UNUSED_MS) await fs.promises.rm(folder, { recursive: true, force: true });
     }
   }
 

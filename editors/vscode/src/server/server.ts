@@ -1,17 +1,26 @@
 import * as vscode from 'vscode';
-import { DidChangeConfigurationNotification, type LanguageClient, State } from 'vscode-languageclient/node';
-import type { Requests, Selection, Status } from '../protocol';
+import {
+  CancellationToken,
+  DidChangeConfigurationNotification,
+  type LanguageClient,
+  State,
+} from 'vscode-languageclient/node';
+import type { Selection, Status } from '../protocol';
 import { literal, messageOf } from '../text';
 import { throttled } from '../throttle';
 import { createClient, type HintFilter, isSource } from './client';
 import { type Executable, findExecutable } from './executable';
+import { isCancelled, type Params, type Requester, type RequestName, type Result } from './requests';
 import { userSettings } from './settings';
 
+/** While the user types, the views are refreshed at most this often. */
+const EDIT_REFRESH_MS = 250;
+
 /** The language server, started on first need, and its latest status. */
-export class Server {
+export class Server implements Requester {
   /** Undefined while no server runs. */
   status: Status | undefined;
-  /** Why none runs, though one should. */
+  /** Why no server runs, although one should. */
   failure: string | undefined;
 
   private readonly statusChanged = new vscode.EventEmitter<void>();
@@ -28,7 +37,7 @@ export class Server {
     private readonly context: vscode.ExtensionContext,
     private readonly filterHints: HintFilter,
   ) {
-    const edited = throttled(250, () => this.figuresChanged.fire());
+    const edited = throttled(EDIT_REFRESH_MS, () => this.figuresChanged.fire());
     context.subscriptions.push(
       this.log,
       vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
@@ -42,24 +51,25 @@ export class Server {
     return Boolean(this.status?.recording);
   }
 
-  /** Starts it unless it runs. A failure is shown once, here, and reaches the caller as a cancellation. */
+  /** Whether there are figures, and the user has not hidden them. */
+  get showsFigures(): boolean {
+    return this.hasFigures && !this.status?.selection.hidden;
+  }
+
+  /** Starts the server unless it runs. A failure is shown once, here, and reaches the caller as a cancellation. */
   start(): Promise<Executable> {
     this.starting ??= this.launch().catch((error) => {
-      this.starting = this.client = undefined;
+      this.forgetClient();
       if (!(error instanceof vscode.CancellationError)) void this.fail(messageOf(error));
       throw new vscode.CancellationError();
     });
     return this.starting;
   }
 
-  /** The status once there is a recording, or nothing more to wait for. */
+  /** Starts the server, and returns its status once it has a recording or has finished looking for one. */
   async ready(): Promise<Status> {
     await this.start();
-    while (this.status?.loading && !this.hasFigures) {
-      await new Promise<void>((resolve) => {
-        const listener = this.onDidChangeStatus(() => resolve(listener.dispose()));
-      });
-    }
+    while (this.status?.loading && !this.hasFigures) await this.nextStatus();
     if (!this.status) throw new Error('The server is not running. Run "profls: Restart Server".');
     return this.status;
   }
@@ -72,22 +82,43 @@ export class Server {
 
   async stop(): Promise<void> {
     const client = this.client;
-    this.starting = this.client = undefined;
+    this.forgetClient();
     this.setStatus(undefined);
     await client?.dispose().catch((error) => this.log.warn(messageOf(error)));
   }
 
-  async request<Name extends keyof Requests>(
+  /** A view sends its requests through `ViewRequests`, which supplies the token. */
+  async request<Name extends RequestName>(
     name: Name,
-    params: Requests[Name][0],
-  ): Promise<Requests[Name][1]> {
+    params: Params<Name>,
+    token = CancellationToken.None,
+  ): Promise<Result<Name>> {
     if (!this.client) throw new Error('The server is not running.');
-    return this.client.sendRequest(`profls/${name}`, params);
+    return this.client.sendRequest(`profls/${name}`, params, token);
+  }
+
+  /** For the failure of a request that the user did not ask for. */
+  logFailure(error: unknown): void {
+    if (!isCancelled(error)) this.log.warn(messageOf(error));
   }
 
   async select(selection: Selection): Promise<void> {
     await this.start();
     await this.request('select', selection);
+  }
+
+  private forgetClient(): void {
+    this.starting = undefined;
+    this.client = undefined;
+  }
+
+  private nextStatus(): Promise<void> {
+    return new Promise((resolve) => {
+      const listener = this.onDidChangeStatus(() => {
+        listener.dispose();
+        resolve();
+      });
+    });
   }
 
   private async launch(): Promise<Executable> {
@@ -114,21 +145,21 @@ export class Server {
     const before = this.status;
     this.status = status;
     if (status) this.failure = undefined;
-    const contexts = { hasFigures: this.hasFigures, filtered: Boolean(status?.filters.length) };
-    for (const [key, value] of Object.entries(status ? { ...contexts, started: true } : contexts)) {
-      vscode.commands.executeCommand('setContext', `profls.${key}`, value);
-    }
+    if (status) setContext('started', true);
+    setContext('hasFigures', this.hasFigures);
+    setContext('filtered', Boolean(status?.filters.length));
     this.statusChanged.fire();
-    if (before?.generation !== status?.generation || before?.selection.hidden !== status?.selection.hidden) {
-      this.figuresChanged.fire();
-    }
+    const hasNewFigures = before?.generation !== status?.generation;
+    const wasToggled = before?.selection.hidden !== status?.selection.hidden;
+    if (hasNewFigures || wasToggled) this.figuresChanged.fire();
   }
 
   private async fail(reason: string): Promise<void> {
     this.failure = `profls could not start. ${reason}`;
     this.setStatus(undefined);
     const choice = await vscode.window.showErrorMessage(literal(this.failure), 'Try Again', 'Show Log');
-    if (choice) vscode.commands.executeCommand(choice === 'Show Log' ? 'profls.showLog' : 'profls.restart');
+    if (choice === 'Try Again') vscode.commands.executeCommand('profls.restart');
+    if (choice === 'Show Log') vscode.commands.executeCommand('profls.showLog');
   }
 
   private configure(event: vscode.ConfigurationChangeEvent): void {
@@ -139,4 +170,9 @@ export class Server {
       void this.client.sendNotification(DidChangeConfigurationNotification.type, { settings });
     }
   }
+}
+
+/** Sets a key that the `when` clauses of package.json test. */
+function setContext(key: string, value: boolean): void {
+  vscode.commands.executeCommand('setContext', `profls.${key}`, value);
 }

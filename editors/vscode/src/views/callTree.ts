@@ -1,18 +1,16 @@
 import * as vscode from 'vscode';
 import { command, pick } from '../commands/command';
-import type { TreeShape } from '../protocol';
+import type { Params, Request } from '../server/requests';
 import type { Server } from '../server/server';
 import { dotted } from '../text';
-import { type Fetch, FIRST_ROWS, pathNodes, RowView } from './rowView';
+import { type Content, type FetchLevel, FIRST_ROWS, pathNodes } from './rows';
+import { RowView } from './rowView';
+
+type TreeShape = NonNullable<Params<'tree'>['view']>;
 
 export function showCallTree(server: Server): vscode.Disposable {
   let shape: TreeShape = 'top-down';
-  const view = new RowView('profls.tree', server, async () => {
-    const view = shape;
-    const fetch: Fetch = (path, limit) => server.request('tree', { view, path, limit });
-    const { rows, summary, notes } = await fetch([], FIRST_ROWS);
-    return { description: dotted(view, summary), notes, nodes: pathNodes(rows, fetch) };
-  });
+  const view = new RowView('profls.tree', server, (request) => loadTree(request, shape));
 
   const reshape = command('selectTree', async () => {
     await server.ready();
@@ -25,4 +23,10 @@ export function showCallTree(server: Server): vscode.Disposable {
     await vscode.commands.executeCommand('profls.tree.focus');
   });
   return vscode.Disposable.from(view, reshape);
+}
+
+async function loadTree(request: Request, shape: TreeShape): Promise<Content> {
+  const fetch: FetchLevel = (path, limit) => request('tree', { view: shape, path, limit });
+  const { rows, summary, notes } = await fetch([], FIRST_ROWS);
+  return { description: dotted(shape, summary), notes, nodes: pathNodes(rows, fetch) };
 }

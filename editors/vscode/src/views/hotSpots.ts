@@ -1,27 +1,19 @@
 import * as vscode from 'vscode';
 import { command, pick } from '../commands/command';
-import type { Grouping, Row } from '../protocol';
+import type { Row } from '../protocol';
+import type { Params, Request } from '../server/requests';
 import type { Server } from '../server/server';
 import { dotted } from '../text';
-import { type RowNode, RowView } from './rowView';
+import type { Content, RowNode } from './rows';
+import { RowView } from './rowView';
 
-const LIMIT = 100;
+type Grouping = NonNullable<Params<'top'>['by']>;
+
+const MAX_ROWS = 100;
 
 export function showHotSpots(server: Server): vscode.Disposable {
   let by: Grouping = 'function';
-  const top = (by: Grouping, module?: string) =>
-    server.request('top', { by, module, sort: 'self', limit: LIMIT });
-  const leaf = (row: Row): RowNode => ({ row });
-  const module = (row: Row): RowNode => ({
-    row,
-    children: async () => (await top('function', row.name)).rows.map(leaf),
-  });
-
-  const view = new RowView('profls.hotSpots', server, async () => {
-    const { rows, summary, notes } = await top(by);
-    const nodes = rows.map(by === 'module' ? module : leaf);
-    return { description: dotted(`by ${by}`, summary), notes, nodes };
-  });
+  const view = new RowView('profls.hotSpots', server, (request) => loadHotSpots(request, by));
 
   const regroup = command('groupHotSpots', async () => {
     await server.ready();
@@ -34,4 +26,24 @@ export function showHotSpots(server: Server): vscode.Disposable {
     await vscode.commands.executeCommand('profls.hotSpots.focus');
   });
   return vscode.Disposable.from(view, regroup);
+}
+
+async function loadHotSpots(request: Request, by: Grouping): Promise<Content> {
+  const { rows, summary, notes } = await request('top', { by, sort: 'self', limit: MAX_ROWS });
+  const nodes = rows.map((row) => (by === 'module' ? moduleNode(request, row) : { row }));
+  return { description: dotted(`by ${by}`, summary), notes, nodes };
+}
+
+/** A module expands into its functions. */
+function moduleNode(request: Request, module: Row): RowNode {
+  const children = async () => {
+    const table = await request('top', {
+      by: 'function',
+      module: module.name,
+      sort: 'self',
+      limit: MAX_ROWS,
+    });
+    return table.rows.map((row) => ({ row }));
+  };
+  return { row: module, children };
 }

@@ -2,25 +2,22 @@ import * as vscode from 'vscode';
 import { command } from '../commands/command';
 import type { ProfileFile } from '../protocol';
 import type { Server } from '../server/server';
-import { age, dotted, fileName, literal } from '../text';
+import { AGE_REFRESH_MS, age, dotted, fileName, literal } from '../text';
 
 /** The profiles that were found, to pin, merge or compare with. */
 export function showProfiles(server: Server): vscode.Disposable {
   const changed = new vscode.EventEmitter<undefined>();
-  const files = () => server.status?.profiles ?? [];
-  const uris = (keep: (file: ProfileFile) => boolean) =>
-    files()
-      .filter(keep)
-      .map((file) => file.uri);
   const tree = vscode.window.createTreeView<ProfileFile>('profls.profiles', {
-    treeDataProvider: { onDidChangeTreeData: changed.event, getChildren: files, getTreeItem },
+    treeDataProvider: { onDidChangeTreeData: changed.event, getChildren: () => filesOf(server), getTreeItem },
   });
   const update = () => {
     const baseline = server.status?.baseline;
     tree.message = baseline ? literal(`Compared with ${baseline.name}, ${baseline.summary}`) : undefined;
     changed.fire(undefined);
   };
-  const clock = setInterval(() => tree.visible && update(), 30_000);
+  const clock = setInterval(() => {
+    if (tree.visible) update();
+  }, AGE_REFRESH_MS);
 
   return vscode.Disposable.from(
     changed,
@@ -28,16 +25,27 @@ export function showProfiles(server: Server): vscode.Disposable {
     { dispose: () => clearInterval(clock) },
     server.onDidChangeStatus(update),
     command('pin', ({ uri }: ProfileFile) => server.select({ profiles: [uri] })),
-    command('unpin', ({ uri }: ProfileFile) => {
-      const rest = uris((file) => file.pinned && file.uri !== uri);
-      return server.select({ profiles: rest.length > 0 ? rest : null });
-    }),
-    command('merge', ({ uri }: ProfileFile) =>
-      server.select({ profiles: uris((file) => file.active || file.uri === uri) }),
-    ),
+    command('unpin', ({ uri }: ProfileFile) => unpin(server, uri)),
+    command('merge', ({ uri }: ProfileFile) => merge(server, uri)),
     command('setBaseline', ({ uri }: ProfileFile) => server.select({ baseline: [uri], baseline_work: null })),
     command('unsetBaseline', () => server.select({ baseline: [] })),
   );
+}
+
+function filesOf(server: Server): ProfileFile[] {
+  return server.status?.profiles ?? [];
+}
+
+/** When the last pin goes, the server follows the newest profile again. */
+function unpin(server: Server, uri: string): Promise<void> {
+  const stillPinned = filesOf(server).filter((file) => file.pinned && file.uri !== uri);
+  const profiles = stillPinned.length > 0 ? stillPinned.map((file) => file.uri) : null;
+  return server.select({ profiles });
+}
+
+function merge(server: Server, uri: string): Promise<void> {
+  const merged = filesOf(server).filter((file) => file.active || file.uri === uri);
+  return server.select({ profiles: merged.map((file) => file.uri) });
 }
 
 export function describeProfile(file: ProfileFile): string {
@@ -63,7 +71,11 @@ function getTreeItem(file: ProfileFile): vscode.TreeItem {
 }
 
 function rolesOf({ active, pinned, baseline }: ProfileFile): string[] {
-  return Object.entries({ shown: active, pinned, baseline }).flatMap(([role, has]) => (has ? role : []));
+  const roles = [];
+  if (active) roles.push('shown');
+  if (pinned) roles.push('pinned');
+  if (baseline) roles.push('baseline');
+  return roles;
 }
 
 function iconOf({ error, active, baseline }: ProfileFile): vscode.ThemeIcon {

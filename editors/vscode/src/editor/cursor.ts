@@ -1,0 +1,19 @@
+import * as vscode from 'vscode';
+import type { Row } from '../protocol';
+import { isSource } from '../server/client';
+import type { Place } from '../subject';
+
+/** Where the cursor is, if it is in a source file. */
+export function cursor(): Place | undefined {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor || !isSource(editor.document)) return undefined;
+  const { line, character } = editor.selection.active;
+  return { uri: editor.document.uri.toString(), position: { line, character } };
+}
+
+export function isAtCursor({ location }: Row): boolean {
+  const here = cursor();
+  if (!location || !here) return false;
+  const isSameFile = vscode.Uri.parse(location.uri).toString() === here.uri;
+  return isSameFile && location.range.start.line === here.position.line;
+}
