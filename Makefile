@@ -3,11 +3,14 @@ VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test test-tools test-editor lint vsix bench soak
+.PHONY: demo setup test test-tools test-editor lint generate vsix bench soak
 
 # Starts the real server on a recording, and prints what an editor gets from it.
 demo: $(VENV)/run.stamp
 	@$(BIN)/python -m docs.demo
+
+# Installs the development tools, for Python and for the extension.
+setup: $(VENV)/dev.stamp editors/vscode/node_modules/.package-lock.json
 
 # Needs only Python.
 test: $(VENV)/test.stamp
@@ -20,14 +23,19 @@ test-tools: $(VENV)/dev.stamp
 test-editor: vsix
 	cd editors/vscode && npm test
 
-lint: $(VENV)/dev.stamp editors/vscode/node_modules/.package-lock.json
+lint: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python editors/vscode/scripts/generate.py --check
 	cd editors/vscode && npm run check
 
-vsix: $(VENV)/dev.stamp editors/vscode/node_modules/.package-lock.json
+# Rewrites the extension's files that are derived from the server's code.
+generate: setup
+	$(BIN)/python editors/vscode/scripts/generate.py
+
+vsix: setup
 	cd editors/vscode && npm run package
 
 bench: $(VENV)/run.stamp

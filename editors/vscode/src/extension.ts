@@ -9,7 +9,7 @@ import { HintBudget } from './editor/hintBudget';
 import { Painter } from './editor/painter';
 import { showStatusBar } from './editor/statusBar';
 import { showFlameGraph } from './flame/view';
-import { watchForProfile } from './lookout/lookout';
+import { Lookout } from './lookout/lookout';
 import { Server } from './server/server';
 import { CallsView } from './views/calls';
 import { showCallTree } from './views/callTree';
@@ -24,7 +24,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const server = new Server(context, budget.filter);
   const calls = new CallsView(server);
   // The server shows its own failure to start.
-  const lookout = watchForProfile(() => server.start().catch(() => {}));
+  const lookout = new Lookout(() => server.start().catch(() => {}));
   running = server;
   context.subscriptions.push(
     lookout,

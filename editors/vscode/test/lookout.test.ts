@@ -54,7 +54,20 @@ test("passes over ordinary files, and dependencies' profiles", async () => {
     'a.out': fs.readFileSync(process.execPath).subarray(0, 1 << 16),
     'empty.cpuprofile': '',
     'node_modules/x/cpu.pprof': fixture('go/cpu.pprof'),
+    '.gradle/cpu.pprof': fixture('go/cpu.pprof'),
+    'cpu.pprof.part': fixture('go/cpu.pprof'),
   };
   for (const [name, content] of Object.entries(files))
     assert.equal(await holds({ [name]: content }), false, name);
+});
+
+test("skips a folder named incremental only where it is Cargo's", async () => {
+  const files = { 'debug/incremental/cpu.pprof': fixture('go/cpu.pprof') };
+  assert.equal(await holds(files), true);
+  assert.equal(await holds({ ...files, 'debug/.fingerprint/x': '' }), false);
+});
+
+test('skips a Python environment of any name, unless it is the workspace itself', async () => {
+  assert.equal(await holds({ 'env/pyvenv.cfg': '', 'env/cpu.pprof': fixture('go/cpu.pprof') }), false);
+  assert.equal(await holds({ 'pyvenv.cfg': '', 'cpu.pprof': fixture('go/cpu.pprof') }), true);
 });

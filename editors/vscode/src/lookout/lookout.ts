@@ -2,43 +2,63 @@ import * as vscode from 'vscode';
 import { throttled } from '../throttle';
 import { holdsProfile, includesProfile, isInSkippedFolder } from './scan';
 
+const CHECK_DELAY_MS = 300;
+const MAX_NEW_FOLDERS = 100;
+
 /** Calls `found` once, when a trusted workspace first seems to hold a profile. Until then nothing else runs. */
-export function watchForProfile(found: () => void): vscode.Disposable {
-  let watching = true;
-  const check = async (look: () => Promise<boolean>) => {
-    if (watching && vscode.workspace.isTrusted && (await look()) && watching) {
-      lookout.dispose();
-      found();
-    }
-  };
-  const scan = () =>
-    check(() => holdsProfile((vscode.workspace.workspaceFolders ?? []).map((folder) => folder.uri.fsPath)));
+export class Lookout implements vscode.Disposable {
+  private isWatching = true;
+  private readonly written = new Set<string>();
+  private readonly created = new Set<string>();
+  private readonly checkSoon = throttled(CHECK_DELAY_MS, () => this.checkChanges());
+  private readonly listeners: vscode.Disposable[];
 
-  const written = new Set<string>();
-  const created = new Set<string>();
-  const checkChanges = throttled(300, () => {
-    const [files, folders] = [[...written], [...created].slice(0, 100)];
-    written.clear();
-    created.clear();
-    // A folder that is moved in, or filled at once, gives no event for its files.
-    void check(async () => (await includesProfile(files)) || holdsProfile(folders));
-  });
-  const note = (uri: vscode.Uri, ...sets: Set<string>[]) => {
+  constructor(private readonly found: () => void) {
+    // This listens to the watcher that VS Code runs anyway. The last argument leaves out deletions.
+    const watcher = vscode.workspace.createFileSystemWatcher('**/*', false, false, true);
+    this.listeners = [
+      watcher,
+      watcher.onDidCreate((uri) => this.note(uri, { isNew: true })),
+      watcher.onDidChange((uri) => this.note(uri, { isNew: false })),
+      vscode.workspace.onDidChangeWorkspaceFolders(() => this.checkWorkspace()),
+      vscode.workspace.onDidGrantWorkspaceTrust(() => this.checkWorkspace()),
+    ];
+    void this.checkWorkspace();
+  }
+
+  dispose(): void {
+    if (!this.isWatching) return;
+    this.isWatching = false;
+    vscode.Disposable.from(...this.listeners).dispose();
+  }
+
+  private note(uri: vscode.Uri, { isNew }: { isNew: boolean }): void {
     if (isInSkippedFolder(vscode.workspace.asRelativePath(uri, false))) return;
-    for (const set of sets) set.add(uri.fsPath);
-    checkChanges();
-  };
+    this.written.add(uri.fsPath);
+    if (isNew) this.created.add(uri.fsPath);
+    this.checkSoon();
+  }
 
-  // This listens to the watcher that VS Code runs anyway.
-  const watcher = vscode.workspace.createFileSystemWatcher('**/*', false, false, true);
-  const lookout = vscode.Disposable.from(
-    { dispose: () => (watching = false) },
-    watcher,
-    watcher.onDidCreate((uri) => note(uri, written, created)),
-    watcher.onDidChange((uri) => note(uri, written)),
-    vscode.workspace.onDidChangeWorkspaceFolders(scan),
-    vscode.workspace.onDidGrantWorkspaceTrust(scan),
-  );
-  void scan();
-  return lookout;
+  private checkWorkspace(): Promise<void> {
+    const roots = (vscode.workspace.workspaceFolders ?? []).map((folder) => folder.uri.fsPath);
+    return this.check([], roots);
+  }
+
+  private checkChanges(): Promise<void> {
+    const files = [...this.written];
+    // A folder that is moved in, or filled at once, gives no event for its files.
+    const folders = [...this.created].slice(0, MAX_NEW_FOLDERS);
+    this.written.clear();
+    this.created.clear();
+    return this.check(files, folders);
+  }
+
+  private async check(files: string[], folders: string[]): Promise<void> {
+    if (!this.isWatching || !vscode.workspace.isTrusted) return;
+    const hasProfile = (await includesProfile(files)) || (await holdsProfile(folders));
+    // Another check may have found one meanwhile.
+    if (!hasProfile || !this.isWatching) return;
+    this.dispose();
+    this.found();
+  }
 }

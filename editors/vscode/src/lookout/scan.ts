@@ -1,40 +1,52 @@
+// Looks for a profile with a bounded amount of work. It skips the folders that the server skips.
 import { readdir } from 'node:fs/promises';
 import * as path from 'node:path';
-import { looksLikeProfile, promise } from './sniff';
+import { ENVIRONMENT_MARKS, SKIPPED_BESIDE, SKIPPED_FOLDERS } from './rules';
+import { hasTellingName, isWorthOpening, looksLikeProfile } from './sniff';
 
-const MOST_FOLDERS = 3000;
-const MOST_ENTRIES = 100_000;
-const MOST_OPENED = 1000;
-const SKIPPED =
-  /^(node_modules|bower_components|vendor|(site|dist)-packages|__pycache__|\.(git|hg|svn|jj|venv|tox|\w+_cache))$/;
+const MAX_FOLDERS = 3000;
+const MAX_ENTRIES = 100_000;
+const MAX_OPENED = 1000;
 
-/** A bounded look through the folders, the shallowest first. It does not heed .gitignore: profiles are in it. */
+/** Looks through the folders, the shallowest first. It does not heed .gitignore, which often lists profiles. */
 export async function holdsProfile(roots: string[]): Promise<boolean> {
   const folders = [...roots];
   const files: string[] = [];
-  let seen = 0;
+  let entriesSeen = 0;
+  // The loop also visits the folders that it adds.
   for (const folder of folders) {
+    if (entriesSeen > MAX_ENTRIES) break;
     const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
+    entriesSeen += entries.length;
+    const names = new Set(entries.map((entry) => entry.name));
+    const isEnvironment = ENVIRONMENT_MARKS.some((mark) => names.has(mark));
+    if (isEnvironment && !roots.includes(folder)) continue;
     for (const entry of entries) {
-      const file = path.join(folder, entry.name);
-      if (!entry.isDirectory()) files.push(file);
-      else if (!SKIPPED.test(entry.name) && folders.length < MOST_FOLDERS) folders.push(file);
+      const entryPath = path.join(folder, entry.name);
+      if (!entry.isDirectory()) files.push(entryPath);
+      else if (!isSkipped(entry.name, names) && folders.length < MAX_FOLDERS) folders.push(entryPath);
     }
-    seen += entries.length;
-    if (seen > MOST_ENTRIES) break;
   }
   return includesProfile(files);
 }
 
 /** Opens a bounded number of the files, those with telling names first. */
 export async function includesProfile(files: string[]): Promise<boolean> {
-  const ranked = (rank: number) => files.filter((file) => promise(path.basename(file)) === rank);
-  for (const file of [...ranked(2), ...ranked(1)].slice(0, MOST_OPENED)) {
+  const candidates = files.filter(isWorthOpening);
+  const likely = candidates.filter(hasTellingName);
+  const others = candidates.filter((file) => !hasTellingName(file));
+  for (const file of [...likely, ...others].slice(0, MAX_OPENED)) {
     if (await looksLikeProfile(file)) return true;
   }
   return false;
 }
 
+/** Judges by names alone, since it is asked about every file that changes. */
 export function isInSkippedFolder(relativePath: string): boolean {
-  return relativePath.split(/[\\/]/).some((name) => SKIPPED.test(name));
+  return relativePath.split(/[\\/]/).some((name) => SKIPPED_FOLDERS.has(name));
+}
+
+function isSkipped(folderName: string, siblings: Set<string>): boolean {
+  const mark = SKIPPED_BESIDE.get(folderName);
+  return SKIPPED_FOLDERS.has(folderName) || (mark !== undefined && siblings.has(mark));
 }
