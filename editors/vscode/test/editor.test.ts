@@ -1,31 +1,79 @@
-// One user's session, in order: each step starts where the last one ended.
-import { after, before, describe, it } from 'node:test';
-import { capturing } from './steps/capturing';
-import { comparing } from './steps/comparing';
-import { otherLanguages } from './steps/languages';
-import { reading } from './steps/reading';
-import { starting } from './steps/starting';
-import { trouble } from './steps/trouble';
-import type { Editor } from './support/editor';
-import { type Step, Workbench } from './support/workbench';
+// Runs each scenario in a new window on a new workspace. All share one code-server and one browser.
+import assert from 'node:assert/strict';
+import * as fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import * as path from 'node:path';
+import { after, before, test } from 'node:test';
+import { type Browser, chromium } from 'playwright-core';
+import { CAPTURING } from './scenarios/capturing';
+import { COMPARING } from './scenarios/comparing';
+import { LANGUAGES } from './scenarios/languages';
+import { READING } from './scenarios/reading';
+import { STARTING } from './scenarios/starting';
+import { TROUBLE } from './scenarios/trouble';
+import { CodeServer, program } from './support/codeServer';
+import { Editor } from './support/editor';
+import type { Scene, Step } from './support/scenario';
+import { Workspace } from './support/workspace';
 
-describe('from the .vsix alone', () => {
-  const bench = new Workbench();
-  let editor: Editor;
-  before(async () => {
-    editor = await bench.start();
-  });
-  after(() => bench.stop());
+const SCENARIOS = [...STARTING, ...READING, ...COMPARING, ...TROUBLE, ...LANGUAGES, ...CAPTURING];
+const BROWSER_FLAGS = [
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+  '--disable-quic',
+];
 
-  const step: Step = (name, run) =>
-    it(name, async () => {
-      try {
-        await run(editor);
-      } finally {
-        await editor.screenshot(name.replace(/\W+/g, '-').slice(0, 30));
-        await editor.page.keyboard.press('Escape');
-      }
-    });
+const home = fs.realpathSync(fs.mkdtempSync(path.join(tmpdir(), 'profls-')));
+const server = new CodeServer(home);
+const runs = SCENARIOS.map((scenario, index) => ({
+  scenario,
+  workspace: new Workspace(path.join(home, `scenario-${index}`)),
+}));
+let host: string;
+let browser: Browser | undefined;
+let editor: Editor;
 
-  for (const steps of [starting, reading, comparing, trouble, otherLanguages, capturing]) steps(step, bench);
+before(async () => {
+  // Every workspace's bin folder is on PATH, but only the running scenario's exists.
+  host = await server.start(runs.map(({ workspace }) => workspace.bin));
+  browser = await chromium.launch({ executablePath: program('chromium'), args: BROWSER_FLAGS });
+  const page = await browser.newPage({ viewport: { width: 1400, height: 860 }, colorScheme: 'dark' });
+  page.setDefaultTimeout(20_000);
+  // A scenario that failed may have left unsaved text, which makes the page ask before it is left.
+  page.on('dialog', (dialog) => dialog.accept());
+  editor = new Editor(page);
 });
+
+after(async () => {
+  await browser?.close();
+  await server.stop();
+  fs.rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+});
+
+for (const { scenario, workspace } of runs) {
+  test(scenario.name, async () => {
+    workspace.create();
+    server.configure({});
+    try {
+      await editor.page.goto(`http://${host}/?folder=${workspace.root}`);
+      for (const step of scenario.steps) await runStep(step, { editor, workspace, server });
+      assert.equal(await editor.text(editor.toasts), '');
+      assert.equal(fs.existsSync(workspace.tripwire), false);
+    } finally {
+      await editor.page.goto('about:blank');
+      workspace.destroy();
+    }
+  });
+}
+
+async function runStep(step: Step, scene: Scene): Promise<void> {
+  try {
+    await step(scene);
+  } catch (error) {
+    throw new Error(`${step.name}: ${error}`, { cause: error });
+  } finally {
+    await editor.screenshot(step.name);
+    await editor.page.keyboard.press('Escape');
+  }
+}

@@ -42,8 +42,8 @@ export class CodeServer {
     this.storage = path.join(home, 'data/User/globalStorage/profls.profls');
   }
 
-  /** Returns its host and port. `firstOnPath` goes before all else on its PATH. */
-  async start(firstOnPath: string): Promise<string> {
+  /** Returns its host and port. The folders of `firstOnPath` go before all others on its PATH. */
+  async start(firstOnPath: string[]): Promise<string> {
     this.configure({});
     const config = path.join(this.home, 'config.yaml');
     fs.writeFileSync(config, 'auth: none\n');
@@ -51,7 +51,7 @@ export class CodeServer {
     const common = ['--config', config, ...folders];
     const env = {
       ...process.env,
-      PATH: [firstOnPath, ...this.pathWithoutProfls()].join(path.delimiter),
+      PATH: [...firstOnPath, ...this.pathWithoutProfls()].join(path.delimiter),
       EXTENSIONS_GALLERY: '{}',
       XDG_DATA_HOME: this.home,
       PROFLS_CACHE: path.join(this.home, 'cache'),
@@ -79,6 +79,11 @@ export class CodeServer {
       fs.mkdirSync(path.join(this.home, 'data', level), { recursive: true });
       fs.writeFileSync(path.join(this.home, 'data', level, 'settings.json'), JSON.stringify(values));
     }
+  }
+
+  /** Removes the server that the extension may have installed for another scenario. */
+  forgetInstallation(): void {
+    fs.rmSync(this.storage, { recursive: true, force: true });
   }
 
   async stop(): Promise<void> {

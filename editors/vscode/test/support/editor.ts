@@ -72,6 +72,11 @@ export class Editor {
     return contents.filter((content) => content.includes('%'));
   }
 
+  /** A new window asks this first, so the wait includes the loading of the page. */
+  async answerTrustPrompt(button: RegExp): Promise<void> {
+    await this.page.getByRole('button', { name: button }).click({ timeout: 90_000 });
+  }
+
   run(title: string): Promise<void> {
     return this.quickOpen(`>${title}`, title);
   }

@@ -1,0 +1,62 @@
+import assert from 'node:assert/strict';
+import type { Editor } from '../support/editor';
+import { eventually } from '../support/eventually';
+import { type Scenario, type Scene, SECONDS_TO_START, trustWorkspace } from '../support/scenario';
+
+export const LANGUAGES: Scenario[] = [
+  {
+    name: "shows Node profiles beside TypeScript's own features",
+    steps: [trustWorkspace, showsNodeProfile, leavesCallHierarchyAlone, drawsCrowdedFigure],
+  },
+  { name: 'shows Go profiles', steps: [trustWorkspace, showsGoProfile] },
+];
+
+/** Shows a Node profile, then its update. */
+async function showsNodeProfile({ editor, workspace }: Scene) {
+  await editor.open('primes.js');
+  await workspace.exec('node', '--cpu-prof', '--cpu-prof-name=node.cpuprofile', 'primes.js');
+  await seesHot(editor, 'function countPrimes', SECONDS_TO_START);
+  await workspace.exec('node', '--cpu-prof', '--cpu-prof-name=node.cpuprofile', 'primes.js', 'roots');
+  await seesHot(editor, 'function sumRoots');
+}
+
+/** Leaves the language's call hierarchy alone. */
+async function leavesCallHierarchyAlone({ editor }: Scene) {
+  await editor.open('primes.js', 23, 12);
+  await eventually(async () => {
+    await editor.run('Peek Call Hierarchy');
+    // It never ran, so only TypeScript knows its caller.
+    await editor.sees(editor.page.locator('.call-hierarchy .monaco-list-row'), /^sumRoots/m, 5);
+  }, 40);
+}
+
+/** Keeps its figure where the language's hints use up the room. */
+async function drawsCrowdedFigure({ editor, workspace }: Scene) {
+  await editor.open('primes.js');
+  assert.deepEqual(await editor.drawnFigures(), []);
+  workspace.configure({ 'javascript.inlayHints.parameterNames.enabled': 'all' });
+  await editor.sees(editor.line('Math.sqrt'), /numberThatWasUnexpected:.*% 7;$/);
+  await eventually(async () => assert.match((await editor.drawnFigures()).join(), /\d% \d+ ms/));
+  workspace.configure({});
+  await editor.sees(editor.line('Math.sqrt'), /\d% \d+ ms/);
+  await eventually(async () => assert.deepEqual(await editor.drawnFigures(), []));
+}
+
+/** Shows a Go profile, then its update. */
+async function showsGoProfile({ editor, workspace }: Scene) {
+  await editor.open('main.go');
+  await workspace.exec('go', 'run', 'main.go', 'collatz');
+  await seesHot(editor, 'func collatz', SECONDS_TO_START);
+  await workspace.exec('go', 'run', 'main.go', 'checksum');
+  await seesHot(editor, 'func checksum');
+  assert.equal(await editor.text(editor.toasts), '');
+}
+
+/** Waits for the lens of a function that does most of the work, right above its definition. */
+function seesHot(editor: Editor, definition: string, seconds?: number): Promise<unknown> {
+  return editor.sees(
+    editor.page.locator('.codelens-decoration, .view-line'),
+    new RegExp(`\\b([5-9]\\d|100)(\\.\\d)?% self.*\\n${definition}`),
+    seconds,
+  );
+}
