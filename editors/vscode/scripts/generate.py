@@ -6,19 +6,27 @@ import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from profls.formats import registry
+from profls.lsp.schema import REQUESTS
 from profls.workspace.discovery import skipping
 
 EXTENSION = Path(__file__).parents[1]
 BIOME = "node_modules/@biomejs/biome/bin/biome"
+SCHEMA_TO_TYPESCRIPT = "node_modules/json-schema-to-typescript/dist/src/cli.js"
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
     options = parser.parse_args()
-    generators: dict[str, Callable[[], str]] = {"src/lookout/rules.ts": lookout_rules}
+    generators: dict[str, Callable[[], str]] = {
+        "src/protocol.ts": protocol_types,
+        "src/lookout/rules.ts": lookout_rules,
+    }
 
     outdated = []
     for name, generate in generators.items():
@@ -31,6 +39,30 @@ def main() -> int:
     for name in outdated:
         print(f"editors/vscode/{name} is out of date: run `make generate`", file=sys.stderr)
     return 1 if outdated else 0
+
+
+def protocol_types() -> str:
+    banner = "// Written by `make generate` from profls/lsp/schema.py. Do not edit. docs/lsp.md explains the keys."
+    flags = ["--no-additionalProperties", f"--bannerComment={banner}"]
+    return run_node([SCHEMA_TO_TYPESCRIPT, *flags], json.dumps(protocol_schema()))
+
+
+def protocol_schema() -> dict[str, Any]:
+    """The JSON Schema of `Requests`, which gives the params and the result of each request by its name."""
+    requests = {}
+    definitions = {}
+    for name, signature in REQUESTS.items():
+        (params, result), components = msgspec.json.schema_components([signature.params, signature.result])
+        requests[name] = object_schema({"params": params, "result": result})
+        definitions.update(components)
+    # A title becomes the name of a type. The server's RowJson is the extension's only kind of Row.
+    for definition in definitions.values():
+        definition["title"] = definition["title"].removesuffix("Json")
+    return {"title": "Requests", **object_schema(requests), "$defs": definitions}
+
+
+def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties)}
 
 
 def lookout_rules() -> str:

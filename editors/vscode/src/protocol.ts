@@ -1,64 +1,76 @@
-// The part of docs/lsp.md that the extension uses.
-import type { Location, Position } from 'vscode-languageclient';
-
-export type { Location };
+// Written by `make generate` from profls/lsp/schema.py. Do not edit. docs/lsp.md explains the keys.
 
 export interface Requests {
-  status: { params: Record<string, never>; result: Status };
-  select: { params: Selection; result: Status };
-  annotations: { params: { uri: string }; result: Annotations };
-  top: { params: { by: Grouping; sort: 'self' | 'total'; limit: number; module?: string }; result: Table };
-  tree: {
-    params: { view: TreeShape; path: Id[]; depth?: number; min_share?: number; limit?: number };
+  status: {
+    params: NoParams;
+    result: Status;
+  };
+  select: {
+    params: SelectParams;
+    result: Status;
+  };
+  annotations: {
+    params: DocumentParams;
+    result: Annotations;
+  };
+  top: {
+    params: TopParams;
     result: Table;
   };
-  callers: { params: Subject & { path?: Id[]; limit: number }; result: CallTable };
-  callees: { params: Subject & { path?: Id[]; limit: number }; result: CallTable };
-  hotLines: { params: { limit: number }; result: Table };
-  hotPath: { params: Subject | Record<string, never>; result: Table };
-  files: { params: Record<string, never>; result: Table };
-  locate: { params: { id: Id }; result: { location: Location | null } };
-  doctor: { params: Record<string, never>; result: { text: string } };
+  tree: {
+    params: TreeParams;
+    result: Table;
+  };
+  callers: {
+    params: CallsParams;
+    result: Table;
+  };
+  callees: {
+    params: CallsParams;
+    result: Table;
+  };
+  hotLines: {
+    params: HotLinesParams;
+    result: Table;
+  };
+  hotPath: {
+    params: FunctionParams;
+    result: Table;
+  };
+  files: {
+    params: FigureParams;
+    result: Table;
+  };
+  locate: {
+    params: LocateParams;
+    result: Located;
+  };
+  doctor: {
+    params: NoParams;
+    result: Doctor;
+  };
 }
-
-export type Id = string;
-export type Grouping = 'function' | 'line' | 'module';
-export type TreeShape = 'top-down' | 'bottom-up' | 'lifted';
-export type Place = { uri: string; position: Position };
-export type Subject = Place | { id: Id } | { name: string };
-
-export interface Selection {
-  profiles?: string[] | null;
-  baseline?: string[] | null;
-  work?: number | null;
-  baseline_work?: number | null;
-  metric?: string | null;
-  thread?: string | null;
-  label?: unknown;
-  time?: unknown;
-  focus?: string | null;
-  ignore?: string | null;
-  hide?: string | null;
-  called_from?: Place | string | null;
-  only_my_code?: boolean | null;
-  hidden?: boolean | null;
-}
-
+export interface NoParams {}
 export interface Status {
   loading: boolean;
   generation: number;
   metric: string | null;
-  metrics: { name: string; label: string }[];
+  metrics: Metric[];
   threads: string[];
-  profiles: ProfileFile[];
-  recording: { name: string; recorded: number | null; summary: string } | null;
-  baseline: { name: string; summary: string } | null;
-  selection: Selection;
+  profiles: ProfileStatus[];
+  recording: Recording | null;
+  baseline: Baseline | null;
+  selection: SelectParams;
   filters: string[];
   problem: string | null;
 }
-
-export interface ProfileFile {
+export interface Metric {
+  name: string;
+  unit: string;
+  total: number | null;
+  label: string;
+}
+export interface ProfileStatus {
   uri: string;
   format: string | null;
   active: boolean;
@@ -67,34 +79,270 @@ export interface ProfileFile {
   baseline: boolean;
   modified: number;
 }
-
-export interface Table {
-  total: number;
-  rows: Row[];
+export interface Recording {
+  name: string;
+  recorded: number;
+  summary: string;
+}
+export interface Baseline {
+  name: string;
+  summary: string;
+}
+export interface SelectParams {
+  metric?: string | null;
+  thread?: string | null;
+  label?: string | string[] | null;
+  time?: string | null;
+  focus?: string | null;
+  ignore?: string | null;
+  hide?: string | null;
+  only_my_code?: boolean | null;
+  called_from?: string | PlaceParams | null;
+  baseline?: string[] | string | null;
+  work?: number | null;
+  baseline_work?: number | null;
+  profiles?: string[] | string | null;
+  hidden?: boolean | null;
+}
+export interface PlaceParams {
+  uri: string;
+  position: PositionParams;
+}
+export interface PositionParams {
+  line: number;
+  character?: number;
+}
+export interface DocumentParams {
+  uri: string;
+}
+export interface Annotations {
+  metric: string | null;
+  unit: string | null;
+  total: number | null;
+  baseline_total?: number | null;
+  significant?: boolean | null;
   summary: string;
   notes: string[];
+  functions: FunctionAnnotation[];
+  lines: LineAnnotation[];
 }
-
-export interface CallTable extends Table {
-  subject: Row | null;
-}
-
-export interface Row {
-  id?: Id | null;
+export interface FunctionAnnotation {
+  self: number | null;
+  total: number | null;
+  self_share: number | null;
+  share: number | null;
+  baseline_self?: number | null;
+  baseline_total?: number | null;
+  significant?: boolean | null;
+  change?: number | null;
   name: string;
-  source_name?: string | null;
+  line: number;
+  stale: boolean;
+}
+export interface LineAnnotation {
+  self: number | null;
+  total: number | null;
+  self_share: number | null;
+  share: number | null;
+  baseline_self?: number | null;
+  baseline_total?: number | null;
+  significant?: boolean | null;
+  change?: number | null;
+  line: number;
+  stale: boolean;
+  heat: number;
+  hint: string | null;
+}
+export interface TopParams {
+  metric?: string | null;
+  thread?: string | null;
+  label?: string | string[] | null;
+  time?: string | null;
+  focus?: string | null;
+  ignore?: string | null;
+  hide?: string | null;
+  only_my_code?: boolean | null;
+  called_from?: string | PlaceParams | null;
+  baseline?: string[] | string | null;
+  work?: number | null;
+  baseline_work?: number | null;
+  by?: 'file' | 'function' | 'line' | 'module' | 'type';
+  sort?: 'self' | 'total';
+  limit?: number;
+  module?: string | null;
+}
+export interface Table {
+  metric: string | null;
+  unit: string | null;
+  total: number | null;
+  baseline_total?: number | null;
+  significant?: boolean | null;
+  summary: string;
+  notes: string[];
+  rows: Row[];
+  subject?: Row | null;
+}
+export interface Row {
+  self: number | null;
+  total: number | null;
+  self_share: number | null;
+  share: number | null;
+  baseline_self?: number | null;
+  baseline_total?: number | null;
+  significant?: boolean | null;
+  change?: number | null;
+  name: string;
   file: string | null;
   line: number | null;
-  location?: Location | null;
-  label: string;
-  total: number | null;
-  badge?: string | null;
-  change?: number | null;
-  expandable?: boolean;
+  sites?: Site[];
   children?: Row[];
+  expandable?: boolean;
+  id?: string | null;
+  source_name?: string;
+  location?: Location | null;
+  label?: string;
+  badge?: string | null;
 }
-
-export interface Annotations {
-  functions: { name: string; line: number }[];
-  lines: { line: number; heat: number; hint: string | null }[];
+export interface Site {
+  line: number;
+  total: number | null;
+}
+export interface Location {
+  uri: string;
+  range: Range;
+}
+export interface Range {
+  start: Position;
+  end: Position;
+}
+export interface Position {
+  line: number;
+  character: number;
+}
+export interface TreeParams {
+  metric?: string | null;
+  thread?: string | null;
+  label?: string | string[] | null;
+  time?: string | null;
+  focus?: string | null;
+  ignore?: string | null;
+  hide?: string | null;
+  only_my_code?: boolean | null;
+  called_from?: string | PlaceParams | null;
+  baseline?: string[] | string | null;
+  work?: number | null;
+  baseline_work?: number | null;
+  view?: 'bottom-up' | 'lifted' | 'top-down';
+  depth?: number;
+  path?: string[];
+  min_share?: number;
+  limit?: number;
+}
+export interface CallsParams {
+  metric?: string | null;
+  thread?: string | null;
+  label?: string | string[] | null;
+  time?: string | null;
+  focus?: string | null;
+  ignore?: string | null;
+  hide?: string | null;
+  only_my_code?: boolean | null;
+  called_from?: string | PlaceParams | null;
+  baseline?: string[] | string | null;
+  work?: number | null;
+  baseline_work?: number | null;
+  uri?: string | null;
+  position?: PositionParams | null;
+  id?: string | null;
+  name?: string | null;
+  path?: string[];
+  depth?: number;
+  limit?: number;
+}
+export interface HotLinesParams {
+  metric?: string | null;
+  thread?: string | null;
+  label?: string | string[] | null;
+  time?: string | null;
+  focus?: string | null;
+  ignore?: string | null;
+  hide?: string | null;
+  only_my_code?: boolean | null;
+  called_from?: string | PlaceParams | null;
+  baseline?: string[] | string | null;
+  work?: number | null;
+  baseline_work?: number | null;
+  limit?: number;
+}
+export interface FunctionParams {
+  metric?: string | null;
+  thread?: string | null;
+  label?: string | string[] | null;
+  time?: string | null;
+  focus?: string | null;
+  ignore?: string | null;
+  hide?: string | null;
+  only_my_code?: boolean | null;
+  called_from?: string | PlaceParams | null;
+  baseline?: string[] | string | null;
+  work?: number | null;
+  baseline_work?: number | null;
+  uri?: string | null;
+  position?: PositionParams | null;
+  id?: string | null;
+  name?: string | null;
+}
+/**
+ * The keys of a selection that a single request may also bring. For each of them, null clears it.
+ */
+export interface FigureParams {
+  metric?: string | null;
+  thread?: string | null;
+  label?: string | string[] | null;
+  time?: string | null;
+  focus?: string | null;
+  ignore?: string | null;
+  hide?: string | null;
+  only_my_code?: boolean | null;
+  called_from?: string | PlaceParams | null;
+  baseline?: string[] | string | null;
+  work?: number | null;
+  baseline_work?: number | null;
+}
+export interface LocateParams {
+  metric?: string | null;
+  thread?: string | null;
+  label?: string | string[] | null;
+  time?: string | null;
+  focus?: string | null;
+  ignore?: string | null;
+  hide?: string | null;
+  only_my_code?: boolean | null;
+  called_from?: string | PlaceParams | null;
+  baseline?: string[] | string | null;
+  work?: number | null;
+  baseline_work?: number | null;
+  id?: string;
+}
+export interface Located {
+  location: Location | null;
+}
+export interface Doctor {
+  profiles: FoundProfile[];
+  problem: string | null;
+  reached: number | null;
+  unplaced: Unplaced[];
+  text: string;
+}
+export interface FoundProfile {
+  path: string;
+  format: string | null;
+  active: boolean;
+  error: string | null;
+}
+export interface Unplaced {
+  what: string;
+  reason: string;
+  self_share: number;
+  candidates: string[];
 }

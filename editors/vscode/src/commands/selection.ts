@@ -1,7 +1,7 @@
 // Commands that change what the server shows.
 import * as vscode from 'vscode';
 import { cursor } from '../editor/cursor';
-import type { ProfileFile, Selection } from '../protocol';
+import type { ProfileStatus, SelectParams } from '../protocol';
 import type { Server } from '../server/server';
 import { dotted } from '../text';
 import { describeProfile, profilePath } from '../views/profiles';
@@ -10,7 +10,7 @@ import { ask, type Choice, command, given, pick, withRecording } from './command
 /** URIs of profiles, null for the server's own choice, or a wish to look for a file. */
 type ProfileChoice = string[] | null | 'browse';
 
-const NO_FILTERS: Selection = {
+const NO_FILTERS: SelectParams = {
   thread: null,
   label: null,
   time: null,
@@ -133,7 +133,7 @@ async function flip(server: Server, key: 'hidden' | 'only_my_code'): Promise<voi
   await server.select({ [key]: !selection[key] });
 }
 
-function choiceOf(file: ProfileFile): Choice<string[]> {
+function choiceOf(file: ProfileStatus): Choice<string[]> {
   return { label: profilePath(file), description: describeProfile(file), value: [file.uri] };
 }
 

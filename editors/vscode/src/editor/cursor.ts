@@ -1,10 +1,9 @@
 import * as vscode from 'vscode';
-import type { Row } from '../protocol';
+import type { PlaceParams, Row } from '../protocol';
 import { isSource } from '../server/client';
-import type { Place } from '../subject';
 
 /** Where the cursor is, if it is in a source file. */
-export function cursor(): Place | undefined {
+export function cursor(): PlaceParams | undefined {
   const editor = vscode.window.activeTextEditor;
   if (!editor || !isSource(editor.document)) return undefined;
   const { line, character } = editor.selection.active;

@@ -1,10 +1,9 @@
 import * as vscode from 'vscode';
+import type { LineAnnotation } from '../protocol';
 import { isSource } from '../server/client';
-import { isCancelled, type Request, type Result, ViewRequests } from '../server/requests';
+import { isCancelled, type Request, ViewRequests } from '../server/requests';
 import type { Server } from '../server/server';
 import type { HintBudget } from './hintBudget';
-
-type AnnotatedLine = Result<'annotations'>['lines'][number];
 
 const HEAT_LEVELS = [1, 2, 3, 4];
 /** From this level on, a line's mark takes the whole width of the scrollbar. */
@@ -49,7 +48,7 @@ export class Painter implements vscode.Disposable {
   private async paint(editor: vscode.TextEditor, request: Request): Promise<void> {
     const { document } = editor;
     const { version } = document;
-    let lines: AnnotatedLine[] = [];
+    let lines: LineAnnotation[] = [];
     if (this.server.showsFigures) {
       try {
         const annotations = await request('annotations', { uri: document.uri.toString() });
@@ -64,7 +63,7 @@ export class Painter implements vscode.Disposable {
     this.drawFigures(editor, lines);
   }
 
-  private drawHeat(editor: vscode.TextEditor, lines: AnnotatedLine[]): void {
+  private drawHeat(editor: vscode.TextEditor, lines: LineAnnotation[]): void {
     for (const [level, style] of this.heatStyles) {
       const ofLevel = lines.filter(({ heat }) => Math.ceil(heat * HEAT_LEVELS.length) === level);
       const ranges = ofLevel.map(({ line }) => endOfLine(editor.document, line - 1));
@@ -72,7 +71,7 @@ export class Painter implements vscode.Disposable {
     }
   }
 
-  private drawFigures(editor: vscode.TextEditor, lines: AnnotatedLine[]): void {
+  private drawFigures(editor: vscode.TextEditor, lines: LineAnnotation[]): void {
     const figures: vscode.DecorationOptions[] = [];
     for (const { line, hint } of lines) {
       if (!hint || this.budget.hasRoom(editor.document, line - 1)) continue;

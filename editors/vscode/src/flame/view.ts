@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { command } from '../commands/command';
 import { revealRow } from '../editor/reveal';
-import type { Row } from '../protocol';
+import type { Row, Table } from '../protocol';
 import { isCancelled, type Request, ViewRequests } from '../server/requests';
 import type { Server } from '../server/server';
 import { literal, messageOf } from '../text';
@@ -91,15 +91,28 @@ class FlameView implements vscode.WebviewViewProvider {
     // The root is ours, and has no id.
     const path = trail.map((row) => row.id).filter((id) => id != null);
     const table = await request('tree', { view: 'top-down', path, depth: DEPTH, min_share: MIN_SHARE });
-    const root: Row = { name: 'all', label: table.summary, total: table.total, file: null, line: null };
     return {
       generation,
-      trail: zoomedFrame(trail) ? trail : [root],
+      trail: zoomedFrame(trail) ? trail : [rootRow(table)],
       rows: table.rows,
       notes: table.notes,
       compared: Boolean(status.baseline),
     };
   }
+}
+
+/** The frame that stands for the whole profile. */
+function rootRow({ summary, total }: Table): Row {
+  return {
+    name: 'all',
+    label: summary,
+    total,
+    share: 1,
+    self: null,
+    self_share: null,
+    file: null,
+    line: null,
+  };
 }
 
 /** A regular expression that matches this name and no other. */

@@ -5,7 +5,7 @@ import {
   type LanguageClient,
   State,
 } from 'vscode-languageclient/node';
-import type { Selection, Status } from '../protocol';
+import type { SelectParams, Status } from '../protocol';
 import { literal, messageOf } from '../text';
 import { throttled } from '../throttle';
 import { createClient, type HintFilter, isSource } from './client';
@@ -102,7 +102,7 @@ export class Server implements Requester {
     if (!isCancelled(error)) this.log.warn(messageOf(error));
   }
 
-  async select(selection: Selection): Promise<void> {
+  async select(selection: SelectParams): Promise<void> {
     await this.start();
     await this.request('select', selection);
   }

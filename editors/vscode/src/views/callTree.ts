@@ -1,12 +1,13 @@
 import * as vscode from 'vscode';
 import { command, pick } from '../commands/command';
-import type { Params, Request } from '../server/requests';
+import type { TreeParams } from '../protocol';
+import type { Request } from '../server/requests';
 import type { Server } from '../server/server';
 import { dotted } from '../text';
 import { type Content, type FetchLevel, FIRST_ROWS, pathNodes } from './rows';
 import { RowView } from './rowView';
 
-type TreeShape = NonNullable<Params<'tree'>['view']>;
+type TreeShape = NonNullable<TreeParams['view']>;
 
 export function showCallTree(server: Server): vscode.Disposable {
   let shape: TreeShape = 'top-down';

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import type { Location, Row } from '../protocol';
+import type { Location, PlaceParams, Row } from '../protocol';
 import { isCancelled, type Request, ViewRequests } from '../server/requests';
 import type { Server } from '../server/server';
-import type { Place, Subject } from '../subject';
+import type { Subject } from '../subject';
 import { nameOf } from '../text';
 import { type Content, type FetchLevel, FIRST_ROWS, pathNodes, type RowNode } from './rows';
 import { RowView } from './rowView';
@@ -110,7 +110,11 @@ export class CallsView implements vscode.Disposable {
 }
 
 /** Edits move lines, so this takes the function of that name that is nearest to where it was. */
-async function nearestDefinition(request: Request, name: string, was: Location): Promise<Place | undefined> {
+async function nearestDefinition(
+  request: Request,
+  name: string,
+  was: Location,
+): Promise<PlaceParams | undefined> {
   const { start } = was.range;
   const { functions } = await request('annotations', { uri: was.uri });
   // The server counts lines from 1, and a position counts them from 0.

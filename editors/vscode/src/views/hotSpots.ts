@@ -1,13 +1,13 @@
 import * as vscode from 'vscode';
 import { command, pick } from '../commands/command';
-import type { Row } from '../protocol';
-import type { Params, Request } from '../server/requests';
+import type { Row, TopParams } from '../protocol';
+import type { Request } from '../server/requests';
 import type { Server } from '../server/server';
 import { dotted } from '../text';
 import type { Content, RowNode } from './rows';
 import { RowView } from './rowView';
 
-type Grouping = NonNullable<Params<'top'>['by']>;
+type Grouping = NonNullable<TopParams['by']>;
 
 const MAX_ROWS = 100;
 

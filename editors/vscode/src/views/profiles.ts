@@ -1,13 +1,13 @@
 import * as vscode from 'vscode';
 import { command } from '../commands/command';
-import type { ProfileFile } from '../protocol';
+import type { ProfileStatus } from '../protocol';
 import type { Server } from '../server/server';
 import { AGE_REFRESH_MS, age, dotted, fileName, literal } from '../text';
 
 /** The profiles that were found, to pin, merge or compare with. */
 export function showProfiles(server: Server): vscode.Disposable {
   const changed = new vscode.EventEmitter<undefined>();
-  const tree = vscode.window.createTreeView<ProfileFile>('profls.profiles', {
+  const tree = vscode.window.createTreeView<ProfileStatus>('profls.profiles', {
     treeDataProvider: { onDidChangeTreeData: changed.event, getChildren: () => filesOf(server), getTreeItem },
   });
   const update = () => {
@@ -24,15 +24,17 @@ export function showProfiles(server: Server): vscode.Disposable {
     tree,
     { dispose: () => clearInterval(clock) },
     server.onDidChangeStatus(update),
-    command('pin', ({ uri }: ProfileFile) => server.select({ profiles: [uri] })),
-    command('unpin', ({ uri }: ProfileFile) => unpin(server, uri)),
-    command('merge', ({ uri }: ProfileFile) => merge(server, uri)),
-    command('setBaseline', ({ uri }: ProfileFile) => server.select({ baseline: [uri], baseline_work: null })),
+    command('pin', ({ uri }: ProfileStatus) => server.select({ profiles: [uri] })),
+    command('unpin', ({ uri }: ProfileStatus) => unpin(server, uri)),
+    command('merge', ({ uri }: ProfileStatus) => merge(server, uri)),
+    command('setBaseline', ({ uri }: ProfileStatus) =>
+      server.select({ baseline: [uri], baseline_work: null }),
+    ),
     command('unsetBaseline', () => server.select({ baseline: [] })),
   );
 }
 
-function filesOf(server: Server): ProfileFile[] {
+function filesOf(server: Server): ProfileStatus[] {
   return server.status?.profiles ?? [];
 }
 
@@ -48,15 +50,15 @@ function merge(server: Server, uri: string): Promise<void> {
   return server.select({ profiles: merged.map((file) => file.uri) });
 }
 
-export function describeProfile(file: ProfileFile): string {
+export function describeProfile(file: ProfileStatus): string {
   return dotted(...rolesOf(file), file.error ? 'unreadable' : age(file.modified), file.format);
 }
 
-export function profilePath({ uri }: ProfileFile): string {
+export function profilePath({ uri }: ProfileStatus): string {
   return vscode.workspace.asRelativePath(vscode.Uri.parse(uri));
 }
 
-function getTreeItem(file: ProfileFile): vscode.TreeItem {
+function getTreeItem(file: ProfileStatus): vscode.TreeItem {
   return {
     id: file.uri,
     label: fileName(file.uri),
@@ -70,7 +72,7 @@ function getTreeItem(file: ProfileFile): vscode.TreeItem {
   };
 }
 
-function rolesOf({ active, pinned, baseline }: ProfileFile): string[] {
+function rolesOf({ active, pinned, baseline }: ProfileStatus): string[] {
   const roles = [];
   if (active) roles.push('shown');
   if (pinned) roles.push('pinned');
@@ -78,7 +80,7 @@ function rolesOf({ active, pinned, baseline }: ProfileFile): string[] {
   return roles;
 }
 
-function iconOf({ error, active, baseline }: ProfileFile): vscode.ThemeIcon {
+function iconOf({ error, active, baseline }: ProfileStatus): vscode.ThemeIcon {
   if (error) return new vscode.ThemeIcon('warning', new vscode.ThemeColor('list.warningForeground'));
   if (active) return new vscode.ThemeIcon('flame', new vscode.ThemeColor('profls.heatMark'));
   return new vscode.ThemeIcon(baseline ? 'git-compare' : 'graph');

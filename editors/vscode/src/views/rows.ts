@@ -1,5 +1,5 @@
 // What a side bar view of rows holds, and how it is loaded. Nothing here depends on VS Code.
-import type { Id, Row, Table } from '../protocol';
+import type { Row, Table } from '../protocol';
 import { isCancelled, type Request, type Requester, ViewRequests } from '../server/requests';
 import { messageOf } from '../text';
 
@@ -67,7 +67,7 @@ export class RowLoader {
 }
 
 /** Asks for the heaviest `limit` rows below the node that the ids of `path` lead to. */
-export type FetchLevel = (path: Id[], limit: number) => Promise<Table>;
+export type FetchLevel = (path: string[], limit: number) => Promise<Table>;
 
 /** A level can have thousands of rows, which take seconds to send, so it shows this many at first. */
 const SHOWN_ROWS = 100;
@@ -76,7 +76,7 @@ export const FIRST_ROWS = SHOWN_ROWS + 1;
 const ALL_ROWS = 0;
 
 /** Makes nodes whose children are fetched on demand. `rows` are the answer to `fetch(path, FIRST_ROWS)`. */
-export function pathNodes(rows: Row[], fetch: FetchLevel, path: Id[] = []): TreeNode[] {
+export function pathNodes(rows: Row[], fetch: FetchLevel, path: string[] = []): TreeNode[] {
   const nodes = rows.slice(0, SHOWN_ROWS).map((row) => pathNode(row, fetch, path));
   if (rows.length <= SHOWN_ROWS) return nodes;
   const lighterRows = async () => {
@@ -86,7 +86,7 @@ export function pathNodes(rows: Row[], fetch: FetchLevel, path: Id[] = []): Tree
   return [...nodes, { children: lighterRows }];
 }
 
-function pathNode(row: Row, fetch: FetchLevel, parentPath: Id[]): RowNode {
+function pathNode(row: Row, fetch: FetchLevel, parentPath: string[]): RowNode {
   if (row.id == null || row.expandable === false) return { row };
   const path = [...parentPath, row.id];
   const children = async () => {
