@@ -3,6 +3,8 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.blocking import Gate
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -18,3 +20,10 @@ def cache(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("PROFLS_CACHE", str(folder))
     return folder
+
+
+@pytest.fixture
+def gate():
+    held = Gate()
+    yield held
+    held.open()

@@ -1,3 +1,6 @@
+import functools
+import os
+
 import pytest
 
 from tests.support.editor import Editor
@@ -12,7 +15,7 @@ def root(tmp_path):
 
 @pytest.fixture
 async def start(root):
-    """Starts the real server on the workspace, and waits until it has looked around."""
+    """Starts the server on the workspace, and waits until it has looked around."""
     editors = []
 
     async def start(**options):
@@ -23,3 +26,10 @@ async def start(root):
     yield start
     for editor in editors:
         await editor.stop()
+
+
+@pytest.fixture
+def start_here(start, monkeypatch):
+    """As `start`, but the server runs in this process, where a test can block parts of it."""
+    monkeypatch.setenv("PATH", os.environ["PATH"])  # the server takes the workspace off it
+    return functools.partial(start, command=None)

@@ -10,9 +10,9 @@ from tests.support.programs import APP, folded, write
 
 
 @pytest.fixture
-async def editor(root, start):
+async def editor(root, start_here):
     write(root, {"app.py": APP, "out.folded": folded()})
-    editor = await start()
+    editor = await start_here()
     editor.open("app.py")
     return editor
 
@@ -39,9 +39,9 @@ async def test_hints_lenses_and_hovers(editor):
 
 
 @pytest.mark.parametrize(("encoding", "end"), [("utf-8", 36), ("utf-16", 32), ("utf-32", 31)])
-async def test_edits_in_each_encoding_after_a_form_feed(root, start, encoding, end):
+async def test_edits_in_each_encoding_after_a_form_feed(root, start_here, encoding, end):
     write(root, {"app.py": APP.replace("count = 0", "count = 0 \f# \u2028"), "out.folded": folded()})
-    editor = await start(encoding=encoding)
+    editor = await start_here(encoding=encoding)
     editor.open("app.py")
     editor.edit("app.py", (0, 0), (0, 0), "import os\r\n\r\n")
     assert (await editor.hints("app.py"))[5, end] == "█ 80.0% 80 samples"
@@ -88,7 +88,7 @@ async def test_code_actions_do_what_the_palette_does(editor):
     assert await editor.hints("app.py")
 
 
-async def test_sampled_beside_traced_time(root, start):
+async def test_sampled_beside_traced_time(root, start_here):
     """`draw` has 200 samples in 50 ms; `wait` has 50 in 5 s."""
     times = [n / 4 for n in range(200)] + [50 + n * 100 for n in range(51)]
     thread = {
@@ -105,7 +105,7 @@ async def test_sampled_beside_traced_time(root, start):
     write(
         root, {"app.js": "function draw() {\n  a();\n}\nfunction wait() {\n  b();\n}\n", "p.json": json.dumps(profile)}
     )
-    editor = await start()
+    editor = await start_here()
     hover = await editor.hover("app.js", 3, 10)
     assert "| Traced time | 5.00 s (99.0%)" in hover
     assert "| Samples     | 50 (20.0% ±5.0)" in hover
@@ -114,10 +114,10 @@ async def test_sampled_beside_traced_time(root, start):
     assert (await editor.lenses("app.js"))[3] == "99.0% total · 99.0% self · 5.00 s · 20.0% of samples"
 
 
-async def test_names_stay_text(root, start):
+async def test_names_stay_text(root, start_here):
     name = "[x](command:evil) `a|b` <b>\x1b[31m"
     write(root, {"app.py": APP, "out.folded": f"{name};parse (app.py:4) 5\n"})
-    hover = await (await start()).hover("app.py", 0, 5)
+    hover = await (await start_here()).hover("app.py", 0, 5)
     assert "`` [x](command:evil) `a|b` <b>\\x1b[31m ``" in hover
 
 

@@ -20,12 +20,12 @@ def program():
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-async def test_figures_follow_random_edits(root, start, encoding):
+async def test_figures_follow_random_edits(root, start_here, encoding):
     original = program()
     frames = [(n // (LINES + 3), n + 1, weight) for n, (_, weight) in enumerate(original) if weight]
     profile = "".join(f"step{f} (app.py:{line}) {weight}\n" for f, line, weight in frames)
     write(root, {"app.py": "".join(f"{text}\n" for text, _ in original), "p.folded": profile})
-    editor, rng, profiled = await start(encoding=encoding), random.Random(7), {w: text for text, w in original}
+    editor, rng, profiled = await start_here(encoding=encoding), random.Random(7), {w: text for text, w in original}
 
     def units(text):
         return len(text.encode()) if encoding == "utf-8" else len(text.encode("utf-16-le")) // 2

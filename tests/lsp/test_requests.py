@@ -3,17 +3,16 @@
 import re
 
 import pytest
-from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from tests.support.programs import APP, folded, write
 
 
 @pytest.fixture
-async def editor(root, start):
+async def editor(root, start_here):
     library = "main (/ci/app.py:14);parse (/ci/app.py:3);loads (/x/site-packages/fastjson/core.py:7) 100\n"
     write(root, {"app.py": APP, "out.folded": folded() + library})
-    return await start()
+    return await start_here()
 
 
 def brief(table, *keys):
@@ -68,20 +67,20 @@ async def test_a_limit_keeps_the_heaviest_rows_as_they_are(editor):
         assert (await editor.ask(request, limit=1, **params))["rows"] == rows[:1]
 
 
-async def test_the_hottest_line_need_not_be_in_the_heaviest_file(root, start):
+async def test_the_hottest_line_need_not_be_in_the_heaviest_file(root, start_here):
     body = "def work():\n" + "    step()\n" * 4
     weights = {"even.py": [5, 5, 5, 5], "peak.py": [1, 9], "light.py": [7]}
     rows = [f"work ({file}:{2 + n}) {weight}\n" for file, own in weights.items() for n, weight in enumerate(own)]
     write(root, dict.fromkeys(weights, body) | {"out.folded": "".join(rows)})
-    editor = await start()
+    editor = await start_here()
     for limit, expected in ((1, [9]), (3, [9, 7, 5]), (0, [9, 7, 5, 5, 5, 5, 1])):
         assert [row["self"] for row in (await editor.ask("hotLines", limit=limit))["rows"]] == expected
 
 
-async def test_a_hover_counts_the_callers_that_it_leaves_out(root, start):
+async def test_a_hover_counts_the_callers_that_it_leaves_out(root, start_here):
     rows = "".join(f"caller{n} (other.py:{n});work (app.py:2) {n}\n" for n in range(1, 8))
     write(root, {"app.py": "def work():\n    step()\n", "out.folded": rows})
-    text = await (await start()).hover("app.py", 0, 5)
+    text = await (await start_here()).hover("app.py", 0, 5)
     assert re.findall(r"caller\d|and \d more", text) == [*(f"caller{n}" for n in (7, 6, 5, 4, 3)), "and 2 more"]
 
 
@@ -114,7 +113,7 @@ async def test_pinning_and_comparing_files_from_anywhere(editor, tmp_path):
     assert await editor.active() == ["out.folded"]
 
 
-async def test_the_baseline_is_the_last_run_before_the_source_changed(root, editor, start):
+async def test_the_baseline_is_the_last_run_before_the_source_changed(root, editor, start_here):
     write(root, {"out.folded": folded(7000)})
     await editor.shows("app.py", {3: 20, 4: 7010})
     assert (await editor.ask("status"))["baseline"] is None
@@ -124,11 +123,10 @@ async def test_the_baseline_is_the_last_run_before_the_source_changed(root, edit
         await editor.shows("app.py", {4: 20, 5: hot + 10})
         assert await editor.lines("app.py", "baseline_self") == {4: 20, 5: (7010 + 80) / 2}
     await editor.stop()
-    assert await (await start()).lines("app.py", "baseline_self") == {4: 20, 5: 3545}
+    assert await (await start_here()).lines("app.py", "baseline_self") == {4: 20, 5: 3545}
 
 
-async def test_malformed_and_cancelled_requests_are_answered(editor):
-    protocol = editor.client.protocol
+async def test_malformed_requests_are_answered(editor):
     for request, params in [
         ("annotations", {}),
         ("top", {"limit": "x"}),
@@ -139,12 +137,6 @@ async def test_malformed_and_cancelled_requests_are_answered(editor):
             await editor.ask(request, **params)
     with pytest.raises(JsonRpcException, match="malformed"):
         await editor.send_raw("textDocument/hover", {"position": 3})
-    cancelled = protocol.send_request_async("profls/top", {}, "doomed")
-    protocol.notify("$/cancelRequest", types.CancelParams("doomed"))
-    try:
-        assert (await cancelled).total == 200
-    except JsonRpcException as error:
-        assert error.code == -32800
     assert (await editor.ask("annotations", uri="untitled:one"))["lines"] == []
     assert (await editor.lines("app.py"), editor.messages) == ({3: 20, 4: 80}, [])
 

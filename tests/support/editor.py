@@ -2,12 +2,19 @@
 
 import asyncio
 import concurrent.futures
+import contextlib
 import inspect
+import json
 import sys
 import time
 
 import pytest_lsp
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from profls.lsp import create_server
+
+PROFLS = ("-m", "profls")
 
 
 async def eventually(check, seconds=15):
@@ -27,16 +34,44 @@ def plain(value):
     return [plain(each) for each in value] if isinstance(value, list) else value
 
 
+class Pipe:
+    """Carries messages to a protocol in this process. Each takes a turn of the event loop, as it would on stdio."""
+
+    def __init__(self, receiver):
+        self.receiver = receiver
+        self.messages = []
+
+    def write(self, data):
+        _headers, body = data.split(b"\r\n\r\n", 1)
+        self.messages.append(json.loads(body))
+        asyncio.get_running_loop().call_soon(self.deliver, body)
+
+    def deliver(self, body):
+        with contextlib.suppress(JsonRpcException):  # pygls's own loop goes on after a malformed message too
+            self.receiver.handle_message(json.loads(body, object_hook=self.receiver.structure_message))
+
+
 class Editor:
     def __init__(self, root):
         self.root, self.refreshes, self.versions, self.is_running = root, 0, {}, False
+        self.server = None
 
-    async def start(self, encoding="utf-16", folders=None, options=None, name="test", command=("-m", "profls")):
+    async def start(
+        self, encoding="utf-16", folders=None, options=None, name="test", command=PROFLS, experimental=None
+    ):
+        """With a `command`, the server is a process. Without, it runs in this one, which is a second quicker."""
         self.client = pytest_lsp.make_test_lsp_client()
         for method in (types.WORKSPACE_INLAY_HINT_REFRESH, types.WORKSPACE_CODE_LENS_REFRESH):
             self.client.feature(method)(lambda params: setattr(self, "refreshes", self.refreshes + 1))
-        await self.client.start_io(sys.executable, "-I", *command, "serve", cwd=self.root)
+        if command:
+            await self.client.start_io(sys.executable, "-I", *command, "serve", cwd=self.root)
+        else:
+            self.server = create_server()
+            self.from_server = Pipe(self.client.protocol)
+            self.server.protocol.set_writer(self.from_server)
+            self.client.protocol.set_writer(Pipe(self.server.protocol))
         capabilities = types.ClientCapabilities(
+            experimental=experimental,
             general=types.GeneralClientCapabilities(position_encodings=[encoding]),
             window=types.WindowClientCapabilities(
                 work_done_progress=True, show_document=types.ShowDocumentClientCapabilities(support=True)
@@ -58,7 +93,9 @@ class Editor:
         await self.until(lambda status: not status["loading"])
 
     async def stop(self):
-        if self.is_running:
+        if self.server:
+            self.server.live.close()
+        elif self.is_running:
             self.is_running = False
             await self.client.shutdown_session()
             await self.client.stop()

@@ -1,0 +1,59 @@
+"""The editor's requests wait for nothing that they do not need. A gate stands in for the slow work."""
+
+import asyncio
+
+import pytest
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcRequestCancelled
+
+from profls.analysis import filters, trees
+from tests.support.programs import APP, folded, write
+
+
+@pytest.fixture
+async def editor(root, start_here):
+    write(root, {"app.py": APP, "out.folded": folded()})
+    return await start_here()
+
+
+async def answers_everything(editor, name="app.py"):
+    assert len(await editor.hints(name)) == 5
+    assert len(await editor.lenses(name)) == 3
+    assert "parse" in await editor.hover(name, 0, 5)
+    assert (await editor.ask("status"))["metric"] == "samples"
+
+
+async def test_beside_a_tree(editor, gate, monkeypatch):
+    monkeypatch.setattr(trees, "lifted", gate.before(trees.lifted))
+    tree = asyncio.create_task(editor.ask("tree", view="lifted"))
+    await gate.reached()
+    editor.open("app.py")
+    editor.edit("app.py", (14, 0), (14, 0), "# typed meanwhile\n")
+    await answers_everything(editor)
+    assert (await editor.ask("top"))["total"] == 100
+    gate.open()
+    assert [(row["name"], row["total"]) for row in (await tree)["rows"]] == [("parse", 100)]
+
+
+async def test_beside_a_selection_with_a_slow_pattern(editor, gate, monkeypatch):
+    monkeypatch.setattr(filters, "frames_matching", gate.before(filters.frames_matching))
+    selection = asyncio.create_task(editor.ask("select", focus="load"))
+    table_sent_after_it = asyncio.create_task(editor.ask("top"))
+    await gate.reached()
+    await answers_everything(editor)
+    gate.open()
+    assert (await selection)["filters"] == ["focus load"]
+    assert (await table_sent_after_it)["total"] == 70
+
+
+async def test_a_cancelled_request_is_refused_and_stops_computing(editor, gate, monkeypatch):
+    monkeypatch.setattr(trees, "lifted", lambda *_: gate.hold_until_cancelled())
+    protocol = editor.client.protocol
+    doomed = asyncio.create_task(protocol.send_request_async("profls/tree", {"view": "lifted"}, "doomed"))
+    await gate.reached()
+    protocol.notify("$/cancelRequest", types.CancelParams("doomed"))
+    with pytest.raises(JsonRpcException) as refusal:
+        await doomed
+    assert refusal.value.code == JsonRpcRequestCancelled.CODE
+    await gate.cancelled()
+    await answers_everything(editor)
