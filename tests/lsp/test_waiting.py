@@ -7,6 +7,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcRequestCancelled
 
 from profls.analysis import filters, trees
+from profls.system import git
 from tests.support.programs import APP, folded, write
 
 
@@ -57,3 +58,17 @@ async def test_a_cancelled_request_is_refused_and_stops_computing(editor, gate, 
     assert refusal.value.code == JsonRpcRequestCancelled.CODE
     await gate.cancelled()
     await answers_everything(editor)
+
+
+async def test_beside_git_for_another_file(root, start_here, gate, monkeypatch):
+    write(root, {"app.py": APP}, age=200)
+    write(root, {"out.folded": folded() + folded(file="/ci/saved_later.py")}, age=100)
+    write(root, {"saved_later.py": APP})
+    monkeypatch.setattr(git, "commits_around", gate.before(git.commits_around))
+    editor = await start_here()
+    lenses = asyncio.create_task(editor.lenses("saved_later.py"))
+    await gate.reached()
+    await answers_everything(editor)
+    assert not lenses.done()
+    gate.open()
+    assert len(await lenses) == 3
