@@ -1,6 +1,9 @@
 """`profls/select`, and the selections that single requests bring."""
 
+import asyncio
+
 import pytest
+from pygls.exceptions import JsonRpcException
 
 from tests.support.programs import APP, folded, write
 
@@ -26,3 +29,23 @@ async def test_a_call_site_stays_on_its_call_through_edits(root, editor, inserte
     write(root, {"app.py": "\n" * inserted + APP})
     write(root, {"out.folded": folded(500, shift=inserted) + folded(0, shift=inserted)})
     await editor.shows("app.py", {3 + inserted: 40, 4 + inserted: 20})
+
+
+async def test_overlapping_selections_all_apply(editor, tmp_path):
+    write(tmp_path, {"a.folded": folded(7), "b.folded": folded(700)})
+    a, b = ((tmp_path / name).as_uri() for name in ("a.folded", "b.folded"))
+    await asyncio.gather(
+        editor.ask("select", profiles=[a]), editor.ask("select", baseline=[b]), editor.ask("select", focus="load")
+    )
+    assert (await editor.ask("status"))["selection"] == {"profiles": [a], "baseline": [b], "focus": "load"}
+    table = await editor.ask("top")
+    assert (table["total"], table["baseline_total"]) == (7, 700)
+
+
+async def test_a_refused_selection_leaves_no_file_pinned(editor, tmp_path):
+    write(tmp_path, {"a.folded": folded(7)})
+    before = await editor.ask("status")
+    with pytest.raises(JsonRpcException, match="no metric 'cpu'"):
+        await editor.ask("select", profiles=[(tmp_path / "a.folded").as_uri()], metric="cpu")
+    after = await editor.until(lambda status: not status["loading"])
+    assert (after["selection"], after["recording"]) == ({}, before["recording"])
