@@ -49,3 +49,15 @@ async def test_a_refused_selection_leaves_no_file_pinned(editor, tmp_path):
         await editor.ask("select", profiles=[(tmp_path / "a.folded").as_uri()], metric="cpu")
     after = await editor.until(lambda status: not status["loading"])
     assert (after["selection"], after["recording"]) == ({}, before["recording"])
+
+
+async def test_a_row_that_only_a_requests_baseline_has_can_be_asked_about(editor, tmp_path):
+    write(tmp_path, {"old.folded": folded() + "main (/ci/app.py:13);gone (/ci/gone.py:2) 900\n"})
+    baseline = [(tmp_path / "old.folded").as_uri()]
+    [gone] = [row for row in (await editor.ask("top", baseline=baseline))["rows"] if row["name"] == "gone"]
+    [main] = (await editor.ask("callers", id=gone["id"], baseline=baseline))["rows"]
+    assert (main["name"], main["total"], main["baseline_total"]) == ("main", 0, 900)
+    at_main = {"uri": editor.uri("app.py"), "position": {"line": 11, "character": 5}}
+    assert "gone" in [row["name"] for row in (await editor.ask("callees", baseline=baseline, **at_main))["rows"]]
+    with pytest.raises(JsonRpcException, match="since changed"):
+        await editor.ask("callers", id=gone["id"])
