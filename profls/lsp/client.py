@@ -5,6 +5,18 @@ from typing import Any
 
 from lsprotocol import types
 
+_VS_CODE_AND_ITS_FORKS = (
+    "visual studio code",
+    "code",
+    "code - oss",
+    "code-server",
+    "vscode",
+    "vscodium",
+    "cursor",
+    "windsurf",
+)
+"""The first release of the extension does not declare how it draws, so its editors are known by name."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class ClientProfile:
@@ -31,10 +43,14 @@ class ClientProfile:
         name = params.client_info.name.lower() if params.client_info else ""
         is_neovim = name == "neovim"
         is_helix = name == "helix"
-        is_vscode = "code" in name or "codium" in name
 
         def declares(capability: str) -> bool:
             return bool(_look_up(params.capabilities, capability))
+
+        def wants(display_option: str) -> bool:
+            if _look_up(params.capabilities, "experimental.proflsDisplay") is None:
+                return name.removesuffix(" - insiders") in _VS_CODE_AND_ITS_FORKS
+            return declares(f"experimental.proflsDisplay.{display_option}")
 
         return ClientProfile(
             name=name,
@@ -45,8 +61,8 @@ class ClientProfile:
             watches_files=declares("workspace.did_change_watched_files.dynamic_registration"),
             answers_for_settings=declares("workspace.configuration"),
             wants_status=declares("experimental.proflsStatus"),
-            wants_space_before_hints=is_vscode,
-            renders_tables=is_vscode,
+            wants_space_before_hints=wants("hintSpace"),
+            renders_tables=wants("renderedTables"),
             draws_only_the_first_reply=is_neovim,
             lists_calls_by_name_alone=is_neovim,
             lacks_lenses=is_helix,
