@@ -4,6 +4,8 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from rich.cells import cell_len
+
 from profls.present import labels, summaries
 from profls.present.escaping import plain
 from profls.present.numbers import amount, bar, percent
@@ -39,7 +41,7 @@ def table_lines(heading: Heading, rows: Sequence[Row], lead: Lead, with_self: bo
     body = [layout.titles()]
     for row in rows:
         body += layout.cells(row, depth=0)
-    widths = [min(max(map(len, column)), _WIDEST_PADDING) for column in zip(*body, strict=True)]
+    widths = [min(max(map(cell_len, column)), _WIDEST_PADDING) for column in zip(*body, strict=True)]
     number_columns = len(layout.titles_of_numbers())
     for cells in body:
         padded = [
@@ -134,7 +136,7 @@ def source(lines: Sequence[str], lenses: Mapping[int, list[str]], hints: Mapping
         yield "Nothing in this file reaches the threshold."
         return
     texts = {line: plain(lines[line - 1].expandtabs(_TAB_WIDTH).rstrip(), _LONGEST_TEXT) for line in sorted(shown)}
-    width = max((len(texts[line]) for line in hints), default=0)
+    width = max((cell_len(texts[line]) for line in hints), default=0)
     first = min(shown)
     for line, text in texts.items():
         if line > first and line - 1 not in texts:
@@ -146,4 +148,5 @@ def source(lines: Sequence[str], lenses: Mapping[int, list[str]], hints: Mapping
 
 
 def _pad(text: str, width: int) -> str:
-    return text.ljust(width)
+    """To a number of terminal cells. A Chinese character takes two, and a combining accent none."""
+    return text + " " * (width - cell_len(text))
