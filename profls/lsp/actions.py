@@ -27,6 +27,7 @@ from profls.system import cache
 
 KIND = "source.profls"
 """A source action, so that it lights no bulb on every line."""
+_DOCTORS_REPORT = "profls-doctor.txt"
 _LONGEST_TITLE = 80
 _MOST_CALLS_IN_A_MESSAGE = 8
 _T = TypeVar("_T")
@@ -142,8 +143,8 @@ def _go_to(server: Server, location: Location) -> None:
 
 async def _show_doctors_report(server: Server, _: dict[str, Any]) -> None:
     text = await _ask(server, lambda context: doctor_text(doctor(context)))
-    path = cache.blob_path(cache.put_blob(text.encode()))
-    if path.exists() and server.client.shows_documents:
+    path = await server.live.run(TABLES, lambda: cache.put_text(_DOCTORS_REPORT, text))
+    if path and server.client.shows_documents:
         server.window_show_document(types.ShowDocumentParams(path.as_uri(), take_focus=True))
     else:
         server.tell(" ".join(text.split()), types.MessageType.Info)

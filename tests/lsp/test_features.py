@@ -1,9 +1,11 @@
 """Hints, lenses, hovers, call hierarchy and code actions."""
 
 import json
+from pathlib import Path
 
 import pytest
 from lsprotocol import types
+from pygls.uris import to_fs_path
 
 from tests.support.editor import eventually
 from tests.support.programs import APP, folded, write
@@ -132,3 +134,11 @@ async def test_settings_apply_at_once_and_a_bad_one_is_named(root, editor):
     assert "profls.toml: the setting 'exclude' is ignored" in editor.messages[0]
     editor.client.workspace_did_change_configuration(types.DidChangeConfigurationParams({"profls": {"threshold": 75}}))
     await eventually(lambda: count_is(1))
+
+
+async def test_the_doctors_report_opens_under_a_name_that_says_what_it_is(editor):
+    await editor.client.workspace_execute_command_async(types.ExecuteCommandParams("profls.server.doctor", [{}]))
+    [shown] = await eventually(lambda: editor.client.shown_documents)
+    report = Path(to_fs_path(shown.uri))
+    assert report.name == "profls-doctor.txt"
+    assert "* out.folded" in report.read_text(encoding="utf-8")
