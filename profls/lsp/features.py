@@ -27,7 +27,7 @@ def register(server: Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_INLAY_HINT)
     async def inlay_hints(params: types.InlayHintParams) -> list[types.InlayHint]:
         uri = params.text_document.uri
-        hints = await server.answer_about(uri, partial(_hints, server, params))
+        hints = await server.draw(uri, partial(_hints, server, params))
         if hints is not None and server.client.draws_only_the_first_reply:
             drawing = _Drawing(server.workspace.get_text_document(uri).version, server.live.context.generation)
             if drawn.get(uri) != drawing:
@@ -37,7 +37,7 @@ def register(server: Server) -> None:
 
     @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
     async def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens]:
-        return await server.answer_about(params.text_document.uri, partial(_lenses, server, params)) or []
+        return await server.draw(params.text_document.uri, partial(_lenses, server, params)) or []
 
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     async def hovers(params: types.HoverParams) -> types.Hover | None:

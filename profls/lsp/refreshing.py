@@ -1,10 +1,16 @@
-"""Asks the editor to fetch its hints and lenses again."""
+"""Asks the editor to fetch its hints and lenses again, so that it never keeps a reply made from old figures.
+
+One refresh for each change is not enough. A reply that was being computed may be sent after that refresh. And VS Code
+listens for refreshes only once it has drawn a reply, so it can miss one that follows a reply closely.
+"""
 
 import asyncio
+import math
 from collections.abc import Callable
 from typing import Protocol
 
 SECONDS_BEFORE_REPEAT = 0.2
+SECONDS_TO_DRAW_A_REPLY = 0.25
 
 
 class Clock(Protocol):
@@ -20,9 +26,17 @@ class Refresher:
         self._send_refresh = send_refresh
         self._clock = clock
         self._repeat: asyncio.TimerHandle | None = None
+        self._last_reply = -math.inf
 
     def on_new_figures(self) -> None:
         self._send_refresh()
+        if self._clock.time() - self._last_reply < SECONDS_TO_DRAW_A_REPLY:
+            self.repeat_soon()
+
+    def on_reply_sent(self, is_outdated: bool) -> None:
+        self._last_reply = self._clock.time()
+        if is_outdated:
+            self.on_new_figures()
 
     def repeat_soon(self) -> None:
         if self._repeat:

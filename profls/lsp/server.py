@@ -68,6 +68,20 @@ class Server(LanguageServer):
             _log.exception("answering a request about %s", uri)
             return None
 
+    async def draw(self, uri: str, answer: Callable[[Context, DocumentId], _T]) -> _T | None:
+        """As `answer_about`, for hints and lenses, which the editor keeps until it is asked to refresh."""
+        generation = (await self.live.ready()).generation
+        reply = await self.answer_about(uri, answer)
+
+        def after_sending(_: object) -> None:
+            self.refresher.on_reply_sent(is_outdated=generation != self.live.context.generation)
+
+        # pygls sends the reply from a callback of this task, and callbacks run in the order in which they were added.
+        request = asyncio.current_task()
+        assert request
+        request.add_done_callback(after_sending)
+        return reply
+
     def status(self) -> StatusJson:
         return status_json(self.live.overview, self.positions, self.live.context.generation, self.live.is_loading)
 
