@@ -11,18 +11,25 @@ _RUST_PUNCTUATION = {"SP": "@", "BP": "*", "RF": "&", "LT": "<", "GT": ">", "LP"
 
 def demangle(name: str) -> str:
     if _MANGLED.match(name):
-        import multi_demangle  # type: ignore[import-untyped]
-
-        # The linker's `@plt` or `@@VERSION` is not part of the symbol; in Microsoft's, every `@` is.
-        symbol, at, version = (name, "", "") if name.startswith("?") else name.partition("@")
-        name = multi_demangle.demangle_symbol(symbol) + at + version
+        name = _demangle_symbol(name)
     if "::" not in name:
         return name
     # perf and Valgrind demangle Rust by the rules of C++, which leave its hash and its escapes.
     name = _RUST_HASH.sub("", name)
     if _RUST_ESCAPE.search(name):
-        name = _RUST_ESCAPE.sub(_unescape, re.sub(r"(^|::)_\$", r"\1$", name).replace("..", "::"))
+        name = re.sub(r"(^|::)_\$", r"\1$", name)  # a part that starts with an escape has an underscore in front
+        name = _RUST_ESCAPE.sub(_unescape, name.replace("..", "::"))
     return name
+
+
+def _demangle_symbol(name: str) -> str:
+    import multi_demangle  # type: ignore[import-untyped]  # most profiles have no mangled name
+
+    # The linker's `@plt` or `@@VERSION` is not part of the symbol. In Microsoft's symbols, every `@` is.
+    is_microsofts = name.startswith("?")
+    symbol = name if is_microsofts else name.partition("@")[0]
+    demangled: str = multi_demangle.demangle_symbol(symbol)
+    return demangled + name[len(symbol) :]
 
 
 def _unescape(escape: re.Match[str]) -> str:

@@ -9,16 +9,17 @@ from typing import Self
 import numpy as np
 from msgspec import Raw, json
 
-from profls.formats.common.messages import Lists, Table
+from profls.formats.common.message_tables import MessageTable, NumberLists
 from profls.model import Ints
 
-_NULL, _EMPTY_LIST = Raw(b"null"), Raw(b"[]")
+_NULL = Raw(b"null")
+_EMPTY_LIST = Raw(b"[]")
 _OBJECTS = json.Decoder(list[dict[str, Raw]])
 _RAW_LISTS = json.Decoder(list[list[Raw]])
 _NUMBER_LISTS = json.Decoder(list[list[int | bool]], strict=False)  # 64-bit numbers are strings
 
 
-class JsonMessages(Table[Raw]):
+class JsonMessages(MessageTable[Raw]):
     """`schema` has, for each field that is asked for, the lowerCamelCase keys that it may go by."""
 
     empty_row = Raw(b"{}")
@@ -30,21 +31,21 @@ class JsonMessages(Table[Raw]):
     def of(self, rows: Sequence[Raw], counts: Ints | None = None) -> Self:
         return type(self)(self.schema, rows, counts)
 
-    def lists(self, field: str) -> Lists:
+    def lists(self, field: str) -> NumberLists:
         lists = _NUMBER_LISTS.decode(self._column(field))
         lengths = _lengths(lists)
         try:
-            return Lists(np.fromiter(chain.from_iterable(lists), np.int64, lengths.sum()), lengths)
+            return NumberLists(np.fromiter(chain.from_iterable(lists), np.int64, lengths.sum()), lengths)
         except OverflowError:  # a kernel address
-            return Lists(np.fromiter(chain.from_iterable(lists), np.uint64).astype(np.int64), lengths)
+            return NumberLists(np.fromiter(chain.from_iterable(lists), np.uint64).astype(np.int64), lengths)
 
     def children(self, field: str) -> Self:
         lists = _RAW_LISTS.decode(self._column(field))
-        return self.of([*chain.from_iterable(lists)], _lengths(lists))
+        return self.of(list(chain.from_iterable(lists)), _lengths(lists))
 
     def strings(self, field: str) -> list[str]:
         text = self._column(field).decode(errors="replace")
-        return [*chain.from_iterable(json.decode(text, type=list[list[str]]))]
+        return list(chain.from_iterable(json.decode(text, type=list[list[str]])))
 
     @cached_property
     def _objects(self) -> list[dict[str, Raw]]:
@@ -57,11 +58,16 @@ class JsonMessages(Table[Raw]):
     def _column(self, field: str) -> bytes:
         """A JSON array that has an array for each row, whether or not the field is repeated."""
         names = self.schema[field]
-        spellings = (*names, *(re.sub("[A-Z]", r"_\g<0>", name).lower() for name in names))
-        if not (key := next((key for key in spellings if key in self._keys), None)):
+        spellings = [*names, *(_snake_case(name) for name in names)]
+        key = next((key for key in spellings if key in self._keys), None)
+        if key is None:
             return _array([_EMPTY_LIST] * len(self))
         cells = [row.get(key, _NULL) for row in self._objects]
         return _array([_as_array(cell) for cell in cells])
+
+
+def _snake_case(name: str) -> str:
+    return re.sub("[A-Z]", r"_\g<0>", name).lower()
 
 
 def _as_array(cell: Raw) -> Raw | bytes:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import msgspec
 import numpy as np
@@ -18,61 +18,81 @@ class Nested(Protocol):
         """In place of the list of children, the number that `flatten` knows it by."""
 
 
-Document = TypeVar("Document")
-Node = TypeVar("Node", bound=Nested)
+_Document = TypeVar("_Document")
+_Node = TypeVar("_Node", bound=Nested)
+
+
+class FlatTree(NamedTuple, Generic[_Document, _Node]):
+    document: _Document
+    nodes: list[_Node]
+    parents: list[int]
+    """For each node, the index of its parent, or NONE."""
+
+
+class _CutDocument(NamedTuple):
+    """In all of these texts, a number stands for each list of children: its offset in the file."""
+
+    top: bytes
+    lists: dict[int, bytes]
 
 
 def flatten(
-    data: bytes, shape: type[Document], root_of: Callable[[Document], Node | None]
-) -> tuple[Document, list[Node], list[int]]:
-    """Decode a document with a tree of `children`. Also returns the nodes, and each one's parent row."""
-    top, lists = _cut_out_children(data)
-    document = msgspec.json.decode(top, type=shape)
+    data: bytes, shape: type[_Document], root_of: Callable[[_Document], _Node | None]
+) -> FlatTree[_Document, _Node]:
+    """Decode a document that has a tree of `children`."""
+    cut = _cut_out_children(data)
+    document = msgspec.json.decode(cut.top, type=shape)
     root = root_of(document)
     if root is None:
-        return document, [], []
+        return FlatTree(document, [], [])
     decode = msgspec.json.Decoder(list[type(root)]).decode  # type: ignore[misc]
-    nodes, parents = [root], [NONE]
-    for row, node in enumerate(nodes):  # grows as it goes
+    nodes = [root]
+    parents = [NONE]
+    for row, node in enumerate(nodes):  # the list grows while the loop goes through it
         if node.children is not None:
-            if node.children not in lists:
+            if node.children not in cut.lists:
                 raise ProflsError("the children of one of its nodes are not a list")
-            children = decode(lists.pop(node.children))
+            children = decode(cut.lists.pop(node.children))
             nodes += children
             parents += [row] * len(children)
-    return document, nodes, parents
+    return FlatTree(document, nodes, parents)
 
 
-def _cut_out_children(data: bytes) -> tuple[bytes, dict[int, bytes]]:
-    """The document, and each list of children by number; all with numbers in place of the inner lists."""
-    starts = {match.end() - 1 for match in re.finditer(rb'"children"\s*:\s*\[', data)}
+def _cut_out_children(data: bytes) -> _CutDocument:
+    starts_of_children = {match.end() - 1 for match in re.finditer(rb'"children"\s*:\s*\[', data)}
     lists: dict[int, bytes] = {}
-    texts: list[list[bytes]] = [[]]
-    opened: list[int] = []
-    done, deepest = 0, limits.DEPTH.value
-    for at in find_outside_strings(data, b"[]").tolist():
-        if data[at] == ord("["):
-            opened.append(at)
+    pieces: list[list[bytes]] = [[]]  # the text so far of the document, and of each open list of children
+    copied = 0  # the text before this offset is in `pieces` or `lists`
+    opened: list[int] = []  # the offsets of all open lists
+    deepest = limits.DEPTH.value
+    for offset in find_outside_strings(data, b"[]").tolist():
+        if data[offset] == ord("["):
+            opened.append(offset)
             if len(opened) - 1 > deepest:  # the root is often no frame
                 limits.DEPTH.check(len(opened))
-            if at in starts:
-                texts[-1].append(b"%b%d" % (data[done:at], at))
-                texts.append([])
-                done = at
-        elif opened and (start := opened.pop()) in starts:
-            lists[start] = b"".join([*texts.pop(), data[done : at + 1]])
-            done = at + 1
+            if offset in starts_of_children:
+                pieces[-1].append(b"%b%d" % (data[copied:offset], offset))
+                pieces.append([])
+                copied = offset
+        elif opened:
+            start = opened.pop()
+            if start in starts_of_children:
+                lists[start] = b"".join([*pieces.pop(), data[copied : offset + 1]])
+                copied = offset + 1
     if opened:
         raise ProflsError("the file is cut short or damaged: its call tree does not end")
-    return b"".join([*texts[0], data[done:]]), lists
+    return _CutDocument(top=b"".join([*pieces[0], data[copied:]]), lists=lists)
 
 
 def find_outside_strings(data: bytes, characters: bytes) -> Ints:
-    """Where these characters are part of the JSON's structure."""
+    """The offsets at which these characters are part of the JSON's structure."""
     if b"\\" in data:
+        # Without the escaped backslashes and quotes, every quote starts or ends a string.
         data = data.replace(b"\\\\", b"__").replace(b'\\"', b"__")
-    marks = np.frombuffer(data.translate(bytes(code in b'"' + characters for code in range(256))), np.bool_)
-    found: Ints = np.flatnonzero(marks)
+    # `translate` turns each byte into a boolean, in one pass for all the characters.
+    is_wanted = bytes(code in b'"' + characters for code in range(256))
+    found: Ints = np.flatnonzero(np.frombuffer(data.translate(is_wanted), np.bool_))
     is_quote = np.frombuffer(data, np.uint8)[found] == ord('"')
-    in_string: Bools = is_quote | np.logical_xor.accumulate(is_quote)
+    follows_odd_quotes = np.logical_xor.accumulate(is_quote)
+    in_string: Bools = is_quote | follows_odd_quotes
     return found[~in_string]

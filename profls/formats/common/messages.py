@@ -1,121 +1,61 @@
-"""Protobuf messages of one type, read a field at a time into columns.
+"""Protobuf messages in their binary encoding, read a field at a time into columns.
 
-Parsing concatenated messages appends their repeated fields. So we join any number of messages with a marker
-between them, parse the lot with a schema of just one repeated field, and find the markers with NumPy.
+Parsing concatenated messages appends their repeated fields. So this module joins any number of messages with a
+*marker* between them, parses the lot with a schema of just the wanted fields, and finds the markers with NumPy.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import chain, compress, count, repeat
+from itertools import chain, compress, repeat
 from operator import ne
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf.message import DecodeError
 
 from profls.errors import ProflsError
+from profls.formats.common.message_tables import BATCH, MessageTable, NumberLists
 from profls.formats.common.wire import likely_end
-from profls.model import Ints
-from profls.model.arrays import Bools, offsets_of
+from profls.model import Bools, Ints
 
-_Row = TypeVar("_Row")
-_BATCH = 2048
-"""Messages at a time where a column is large: what is made from them then stays in the processor's cache."""
 _NUMBER_MARKER = -0x5EED_C0DE_7A11_B0A7
 _BYTES_MARKER = b"\x07profls\xff"
+_Descriptor = descriptor_pb2.FieldDescriptorProto
 
 
 class Fixed(int):
     """In a schema, the number of a fixed64 field."""
 
 
-class Lists(NamedTuple):
-    """A list of numbers for each row, end to end."""
-
-    values: Ints
-    lengths: Ints
-
-    def lasts(self, absent: int = 0) -> Ints:
-        return np.where(self.lengths > 0, np.append(absent, self.values)[np.cumsum(self.lengths)], absent)
-
-    def distinct(self) -> tuple[list[list[int]], Ints]:
-        """The different lists, and which of them each row has."""
-        if not len(self.values):
-            return [[]], np.zeros(len(self.lengths), np.int64)
-        data, ends = self.values.astype(np.int64).tobytes(), (offsets_of(self.lengths) * 8).tolist()
-        rows, which = distinct([*map(data.__getitem__, map(slice, ends, ends[1:]))])
-        return [np.frombuffer(row, np.int64).tolist() for row in rows], which
+def numbered_in_order(messages: Mapping[str, str]) -> dict[str, int]:
+    """A schema from the names of each message's fields, given in the order of their numbers from 1."""
+    return {
+        f"{message}.{field}": number
+        for message, fields in messages.items()
+        for number, field in enumerate(fields.split(), 1)
+    }
 
 
-def distinct(rows: Sequence[bytes]) -> tuple[list[bytes], Ints]:
-    ids: dict[bytes, int] = defaultdict(count().__next__)
-    which = np.fromiter(map(ids.__getitem__, rows), np.int64, len(rows))
-    return list(ids), which
+class SplitMessage(NamedTuple):
+    children: "Messages"
+    """The messages in one repeated field."""
+    rest: bytes
+    """The other fields, still encoded."""
 
 
-class Table(Generic[_Row]):
-    """Rows that are still encoded. A subclass decodes one encoding. Unsigned numbers come out as int64."""
-
-    def __init__(self, rows: Sequence[_Row], counts: Ints | None = None) -> None:
-        self.rows = rows
-        self.counts = np.array([len(rows)]) if counts is None else counts
-        """How many of these rows belong to each row of the table that they came from."""
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def lists(self, field: str) -> Lists:
-        raise NotImplementedError
-
-    def children(self, field: str) -> Self:
-        """The messages in a repeated field of all rows."""
-        raise NotImplementedError
-
-    def strings(self, field: str) -> list[str]:
-        """The rows of `children(field)`, where those are strings."""
-        raise NotImplementedError
-
-    def of(self, rows: Sequence[_Row], counts: Ints | None = None) -> Self:
-        """Other rows in the same encoding."""
-        raise NotImplementedError
-
-    @property
-    def empty_row(self) -> _Row:
-        raise NotImplementedError
-
-    def numbers(self, field: str, absent: int = 0) -> Ints:
-        return self.lists(field).lasts(absent)
-
-    def columns(self, *fields: str) -> list[Ints]:
-        """`numbers` of each field."""
-        return [self.numbers(field) for field in fields]
-
-    def texts(self, field: str) -> list[str | None]:
-        """For each row, the string in a field that is not repeated."""
-        strings, counts = ["", *self.strings(field)], self.children(field).counts
-        return [strings[end] if n else None for n, end in zip(counts, np.cumsum(counts), strict=True)]
-
-    def child(self, field: str) -> Self:
-        """For each row, the message in a field that is not repeated."""
-        children = self.children(field)
-        if (children.counts > 1).any():
-            raise ProflsError(f"it has more than one {field}, as when files are joined end to end")
-        rows = iter(children.rows)
-        return self.of([next(rows) if n else self.empty_row for n in children.counts.tolist()])
-
-    def take(self, indices: Sequence[int]) -> Self:
-        return self.of([self.rows[index] for index in indices])
-
-    def batches(self) -> Iterator[Self]:
-        return (self.of(self.rows[start : start + _BATCH]) for start in range(0, len(self), _BATCH))
-
-    @property
-    def owners(self) -> Ints:
-        """For each row, the row that it came from."""
-        return np.repeat(np.arange(len(self.counts)), self.counts)
+class ListsAndChildren(NamedTuple):
+    lists: dict[str, NumberLists]
+    """By field."""
+    children: "Messages"
 
 
-class Messages(Table[bytes]):
+class _WantedField(NamedTuple):
+    number: int
+    type: "_Descriptor.Type.ValueType"
+
+
+class Messages(MessageTable[bytes]):
     """`schema` has the number of each field that is asked for, or 0 for one that this revision lacks."""
 
     empty_row = b""
@@ -127,112 +67,145 @@ class Messages(Table[bytes]):
     def of(self, rows: Sequence[bytes], counts: Ints | None = None) -> Self:
         return type(self)(self.schema, rows, counts)
 
-    def lists(self, field: str) -> Lists:
-        if not (number := self.schema[field]):
-            return Lists(np.zeros(0, np.int64), np.zeros(len(self), np.int64))
-        if len(self) > _BATCH:
-            return Lists(*map(np.concatenate, zip(*(b.lists(field) for b in self.batches()), strict=True)))
-        return self._lists(self._parse(_of_numbers(number)).f0)
+    def lists(self, field: str) -> NumberLists:
+        if not self.schema[field]:
+            return NumberLists(np.zeros(0, np.int64), np.zeros(len(self), np.int64))
+        if len(self) > BATCH:
+            return NumberLists.concatenate([batch.lists(field) for batch in self.batches()])
+        [parsed] = self._parse(self._of_numbers(field))
+        return self._lists(parsed)
 
     def columns(self, *fields: str) -> list[Ints]:
         """In one pass, of fields that this revision has."""
-        if len(self) > _BATCH:
-            return [*map(np.concatenate, zip(*(batch.columns(*fields) for batch in self.batches()), strict=True))]
-        message = self._parse(*(_of_numbers(self.schema[field]) for field in fields))
-        return [self._lists(getattr(message, f"f{index}")).lasts() for index in range(len(fields))]
+        if len(self) > BATCH:
+            by_batch = [batch.columns(*fields) for batch in self.batches()]
+            return [np.concatenate(parts) for parts in zip(*by_batch, strict=True)]
+        wanted = [self._of_numbers(field) for field in fields]
+        return [self._lists(parsed).lasts() for parsed in self._parse(*wanted)]
 
     def children(self, field: str) -> Self:
-        if len(self) > _BATCH:
+        if not self.schema[field]:
+            return self._no_children()
+        if len(self) > BATCH:
             parts = [batch.children(field) for batch in self.batches()]
-            return self.of([*chain(*(p.rows for p in parts))], np.concatenate([p.counts for p in parts]))
-        number = self.schema[field]
-        return self._children(self._parse((number, "TYPE_BYTES")).f0 if number else None)
+            rows = list(chain.from_iterable(part.rows for part in parts))
+            return self.of(rows, np.concatenate([part.counts for part in parts]))
+        [parsed] = self._parse(self._of_messages(field))
+        return self._children(parsed)
 
-    def together(self, one: str, other: str, children: str) -> tuple[Lists, Lists, Self]:
-        """`lists` of two fields and `children` of a third, in one pass over a batch."""
-        kinds = {one: "TYPE_INT64", other: "TYPE_INT64", children: "TYPE_BYTES"}
-        message = self._parse(*((self.schema[field], kind) for field, kind in kinds.items()))
-        return self._lists(message.f0), self._lists(message.f1), self._children(message.f2)
+    def lists_and_children(self, list_fields: Sequence[str], children_field: str) -> ListsAndChildren:
+        """`lists` of some fields and `children` of another, in one pass over a batch."""
+        wanted = [self._of_numbers(field) for field in list_fields]
+        *numbers, children = self._parse(*wanted, self._of_messages(children_field))
+        lists = {field: self._lists(parsed) for field, parsed in zip(list_fields, numbers, strict=True)}
+        return ListsAndChildren(lists, self._children(children))
 
-    def split(self, field: str) -> tuple[Self, bytes]:
-        """Of a single message: `children(field)`, and its other fields."""
-        message = self._parse((self.schema[field], "TYPE_BYTES"))
-        children = self.of(message.f0[:])
-        message.ClearField("f0")
-        return children, message.SerializeToString()
+    def split(self, field: str) -> SplitMessage:
+        """Of a single message."""
+        message = self._parse_message((self._of_messages(field),))
+        name = _field_name(0)
+        children = self.of(getattr(message, name)[:])
+        message.ClearField(name)
+        return SplitMessage(children, message.SerializeToString())  # the parser kept the fields that it did not know
 
     def strings(self, field: str) -> list[str]:
         return [row.decode(errors="replace") for row in self.children(field).rows]
 
-    def _lists(self, parsed: Any) -> Lists:
-        values = np.asarray(parsed, np.int64)
-        is_value = values != _NUMBER_MARKER
-        return Lists(values[is_value], self._lengths(is_value))
+    def _of_numbers(self, field: str) -> _WantedField:
+        number = self.schema[field]
+        return _WantedField(number, _Descriptor.TYPE_SFIXED64 if isinstance(number, Fixed) else _Descriptor.TYPE_INT64)
 
-    def _children(self, parsed: Any) -> Self:
-        if parsed is None or len(parsed) == len(self) - 1:
-            return self.of([], np.zeros(len(self), np.int64))  # nothing but markers
-        rows = parsed[:]
-        if len(self) == 1:
-            return self.of(rows)
-        is_row = bytes(map(ne, rows, repeat(_BYTES_MARKER)))
-        return self.of(list(compress(rows, is_row)), self._lengths(np.frombuffer(is_row, np.bool_)))
+    def _of_messages(self, field: str) -> _WantedField:
+        return _WantedField(self.schema[field], _Descriptor.TYPE_BYTES)
 
-    def _parse(self, *fields: tuple[int, str]) -> Any:
-        from google.protobuf.message import DecodeError
+    def _parse(self, *fields: _WantedField) -> list[Any]:
+        """For each field, its values in all rows, with a marker between two rows."""
+        message = self._parse_message(fields)
+        return [getattr(message, _field_name(index)) for index in range(len(fields))]
 
-        message, marker = _schema(fields)
+    def _parse_message(self, fields: tuple[_WantedField, ...]) -> Any:
+        parser = _parser_of(fields)
         try:
-            return message.FromString(marker.join(self.rows))
+            return parser.message_class.FromString(parser.marker.join(self.rows))
         except DecodeError:
             raise _damaged() from None
 
+    def _lists(self, parsed: Any) -> NumberLists:
+        values = np.asarray(parsed, np.int64)
+        is_value = values != _NUMBER_MARKER
+        return NumberLists(values[is_value], self._lengths(is_value))
+
+    def _children(self, parsed: Any) -> Self:
+        if len(parsed) == len(self) - 1:  # nothing but markers
+            return self._no_children()
+        rows = parsed[:]
+        if len(self) == 1:
+            return self.of(rows)
+        is_row = bytes(map(ne, rows, repeat(_BYTES_MARKER)))  # a byte for each, made without a Python loop
+        return self.of(list(compress(rows, is_row)), self._lengths(np.frombuffer(is_row, np.bool_)))
+
+    def _no_children(self) -> Self:
+        return self.of([], np.zeros(len(self), np.int64))
+
     def _lengths(self, is_value: Bools) -> Ints:
+        """How many values each row has: those between two markers."""
         markers = np.flatnonzero(~is_value)
         if len(markers) != max(len(self) - 1, 0):  # a field ran past the end of its message
             raise _damaged()
-        return (np.diff(np.concatenate([[-1], markers, [len(is_value)]])) - 1)[: len(self)]
+        bounds = np.concatenate([[-1], markers, [len(is_value)]])
+        return (np.diff(bounds) - 1)[: len(self)]
 
 
-def split_stream(schema: Mapping[str, int], blocks: Iterable[bytes], field: str) -> Iterator[tuple[Messages, bytes]]:
-    """`split` for one piece of a large message after another, so that it is never in memory whole.
+def split_stream(schema: Mapping[str, int], blocks: Iterable[bytes], field: str) -> Iterator[SplitMessage]:
+    """`Messages.split` for one piece of a large message after another, so that it is never in memory whole.
 
     Where a piece ends is a guess, but only one that ends with a field can be parsed.
     """
-    pending, least = bytearray(), 0
+    pending = bytearray()
+    next_try = 0
     for block in blocks:
         pending += block
-        if len(pending) >= least and (end := likely_end(pending, schema[field])):
-            try:
-                piece = Messages(schema, [bytes(memoryview(pending)[:end])]).split(field)
-            except ProflsError:
-                least = 2 * len(pending)  # or damage would be parsed again for each block
-            else:
-                pending, least = pending[end:], 0
-                yield piece
+        if len(pending) < next_try:
+            continue
+        end = likely_end(pending, schema[field])
+        if not end:
+            continue
+        try:
+            piece = Messages(schema, [bytes(memoryview(pending)[:end])]).split(field)
+        except ProflsError:
+            next_try = 2 * len(pending)  # or damage would be parsed again for each block
+            continue
+        pending = pending[end:]
+        next_try = 0
+        yield piece
     yield Messages(schema, [bytes(pending)]).split(field)
 
 
-def _of_numbers(number: int) -> tuple[int, str]:
-    return number, "TYPE_SFIXED64" if isinstance(number, Fixed) else "TYPE_INT64"
+class _ColumnParser(NamedTuple):
+    message_class: Any
+    marker: bytes
+    """An encoded message with the marker in each field."""
+
+
+@cache
+def _parser_of(fields: tuple[_WantedField, ...]) -> _ColumnParser:
+    """Defines a message that has these fields, each of them repeated."""
+    file = descriptor_pb2.FileDescriptorProto(name="column.proto")
+    definition = file.message_type.add(name="Column")
+    markers = {}
+    for index, field in enumerate(fields):
+        name = _field_name(index)
+        definition.field.add(name=name, number=field.number, label=_Descriptor.LABEL_REPEATED, type=field.type)
+        markers[name] = [_BYTES_MARKER if field.type == _Descriptor.TYPE_BYTES else _NUMBER_MARKER]
+    pool = descriptor_pool.DescriptorPool()
+    pool.AddSerializedFile(file.SerializeToString())
+    message_class: Any = message_factory.GetMessageClass(pool.FindMessageTypeByName("Column"))
+    return _ColumnParser(message_class, message_class(**markers).SerializeToString())
+
+
+def _field_name(index: int) -> str:
+    return f"f{index}"
 
 
 def _damaged() -> ProflsError:
     return ProflsError("its protobuf data is cut short or damaged")
-
-
-@cache
-def _schema(fields: tuple[tuple[int, str], ...]) -> tuple[Any, bytes]:
-    """The class of a message with `repeated KIND fN = NUMBER` for each (number, kind), and its marker, encoded."""
-    from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
-
-    file = descriptor_pb2.FileDescriptorProto(name="column.proto")
-    columns, markers = file.message_type.add(name="Column"), {}
-    for index, (number, kind) in enumerate(fields):
-        field = columns.field.add(name=f"f{index}", number=number)
-        field.label, field.type = field.LABEL_REPEATED, getattr(field, kind)
-        markers[field.name] = [_BYTES_MARKER if kind == "TYPE_BYTES" else _NUMBER_MARKER]
-    pool = descriptor_pool.DescriptorPool()
-    pool.AddSerializedFile(file.SerializeToString())
-    message: Any = message_factory.GetMessageClass(pool.FindMessageTypeByName("Column"))
-    return message, message(**markers).SerializeToString()

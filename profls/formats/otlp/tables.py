@@ -1,126 +1,161 @@
 """The tables that the indices of an OTLP profile refer to. Each message has its own."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
-from profls.formats.common.messages import Lists, Table
-from profls.formats.pprof.locations import Lines, Locations, Symbol, pick, read_binaries, read_symbols
-from profls.formats.pprof.meaning import Label
+from profls.formats.common.message_tables import BATCH, MessageTable, NumberLists, pick
+from profls.formats.pprof.locations import LocationFrames, LocationLines, LocationTable
+from profls.formats.pprof.meaning import KeyAndValue
 from profls.formats.pprof.pruning import Pruner
+from profls.formats.pprof.symbols import FunctionRow, read_functions, read_mappings
 from profls.model import NONE, Ints
-from profls.model.arrays import check_indices, offsets_of, ranges
+from profls.model.arrays import check_indices, offsets_of, pack_pairs, ranges, unpack_pairs
 
 _FRAME_TYPE_KEYS = ("profile.frame.type",)
 _BUILD_ID_KEYS = ("process.executable.build_id.gnu", "process.executable.build_id.go")
 _OLD_FRAME_TYPES = {"python": "cpython", "hotspot": "jvm", "v8": "v8js", "js": "v8js"}
-_RUN = 2048
-"""Stacks unfolded at a time."""
 
 
-class Tables:
-    def __init__(self, builder: StackBuilder, tables: Table[Any], is_first_revision: bool) -> None:
+class OtlpTables:
+    def __init__(self, builder: StackBuilder, tables: MessageTable[Any], is_first_revision: bool) -> None:
+        """`tables` is the one message that holds them."""
         self.strings = tables.strings("tables.strings") or [""]
-        self.attributes = self.key_values(tables.children("tables.attributes"), "attribute")
+        self._attributes = self.key_values(tables.children("tables.attributes"), "attribute")
         stack_table = tables.children("tables.stacks")
         # From 1.4 to 1.7 an absent mapping differs from mapping 0, which is empty from then on.
         absent_mapping = 0 if is_first_revision or len(stack_table) else NONE
-        self._locations = self._read_locations(builder, tables, absent_mapping)
+        self._locations = self._add_locations(builder, tables, absent_mapping)
         self._pruner = None
         if is_first_revision:
-            [drop], [keep] = (self.texts(tables, f"profile.{which}_frames") for which in ("drop", "keep"))
+            [drop] = self.texts(tables, "profile.drop_frames")
+            [keep] = self.texts(tables, "profile.keep_frames")
             self._pruner = Pruner.of(builder, drop, keep)
         stacks = [self._locations.stacks(batch.lists("stack.locations")) for batch in stack_table.batches()]
-        self._stacks = np.concatenate(stacks) if stacks else None
+        self._stacks = np.concatenate([np.zeros(0, np.int64), *stacks])
 
     @property
     def has_stack_table(self) -> bool:
-        return self._stacks is not None
+        return len(self._stacks) > 0
 
-    def texts(self, table: Table[Any], field: str) -> list[str]:
+    def texts(self, table: MessageTable[Any], field: str) -> list[str]:
         """For each row, the string that a field refers to."""
         return pick(self.strings, table.numbers(field))
 
-    def key_values(self, table: Table[Any], message: str) -> list[Label]:
+    def attributes(self, indices: list[int]) -> list[KeyAndValue]:
+        return pick(self._attributes, np.array(indices, np.int64), "attribute")
+
+    def key_values(self, table: MessageTable[Any], message: str) -> list[KeyAndValue]:
         """Attributes as text. A value that is not a string, an integer or a boolean is empty."""
-        keys = zip(table.texts(f"{message}.key"), self.texts(table, f"{message}.key_index"), strict=True)
+        own_keys = table.texts(f"{message}.key")
+        indexed_keys = self.texts(table, f"{message}.key_index")
+        keys = [own or indexed for own, indexed in zip(own_keys, indexed_keys, strict=True)]
         value = table.child(f"{message}.value")
-        values = [text or "" for text in value.texts("value.string")]
-        for field in ("value.bool", "value.int", "value.string_index"):
-            numbers, counts = value.lists(field)
-            if field == "value.string_index":
-                texts = pick(self.strings, numbers)
-            else:
-                texts = [str(n if field == "value.int" else n != 0).lower() for n in numbers.tolist()]
-            for row, text in zip(np.repeat(np.arange(len(table)), counts).tolist(), texts, strict=True):
-                values[row] = text
-        return [(key or indexed, text) for (key, indexed), text in zip(keys, values, strict=True)]
+        texts = [text or "" for text in value.texts("value.string")]
+        for row, number in _numbers_by_row(value.lists("value.bool")):
+            texts[row] = "true" if number else "false"
+        for row, number in _numbers_by_row(value.lists("value.int")):
+            texts[row] = str(number)
+        string_indices = value.lists("value.string_index")
+        check_indices(string_indices.values, len(self.strings), "string")
+        for row, index in _numbers_by_row(string_indices):
+            texts[row] = self.strings[index]
+        return list(zip(keys, texts, strict=True))
 
-    def stacks(self, profiles: Table[Any], samples: Table[Any]) -> Ints:
-        """The stack of each sample of these profiles."""
+    def stacks(self, profiles: MessageTable[Any], samples: MessageTable[Any]) -> Ints:
+        """The id of the stack of each sample of these profiles."""
         indices = samples.numbers("sample.stack")
-        if self._stacks is not None or indices.any():
-            table = np.zeros(0, np.int64) if self._stacks is None else self._stacks
-            check_indices(indices, len(table), "stack")
-            return table[indices]
-        # Up to 1.7, a stack is a slice of its profile's locations; in 1.3 it may be a list of its own.
-        shared, own = profiles.lists("profile.locations"), samples.lists("sample.locations")
-        starts, lengths = samples.numbers("sample.start"), samples.numbers("sample.length")
-        is_own, room = own.lengths > 0, shared.lengths[samples.owners]
-        if (((starts < 0) | (lengths < 0) | (starts > room) | (lengths > room - starts)) & ~is_own).any():
-            raise ProflsError("a sample's stack lies outside its profile's list of locations")
-        starts = starts + offsets_of(shared.lengths)[samples.owners]
-        starts = np.where(is_own, len(shared.values) + offsets_of(own.lengths)[:-1], starts)
-        slices, which = np.unique(starts << 32 | np.where(is_own, own.lengths, lengths), return_inverse=True)
-        starts, lengths = slices >> 32, slices & 0xFFFFFFFF
-        self._locations.reserve(int(lengths.sum()))
-        locations = np.concatenate([shared.values, own.values])
-        stacks = np.empty(len(slices), np.int64)
-        for run in (slice(at, at + _RUN) for at in range(0, len(slices), _RUN)):
-            lists = Lists(locations[ranges(starts[run], lengths[run])], lengths[run])
-            stacks[run] = self._locations.stacks(lists, self._pruner)
-        return stacks[which]
+        if self.has_stack_table or indices.any():
+            check_indices(indices, len(self._stacks), "stack")
+            return self._stacks[indices]
+        return self._sliced_stacks(profiles, samples)
 
-    def _read_locations(self, builder: StackBuilder, tables: Table[Any], absent_mapping: int) -> Locations:
-        mappings, table = tables.children("tables.mappings"), tables.children("tables.locations")
+    def _sliced_stacks(self, profiles: MessageTable[Any], samples: MessageTable[Any]) -> Ints:
+        """Up to 1.7, a stack is a slice of its profile's locations. In 1.3 it may be a list of the sample's own."""
+        shared = profiles.lists("profile.locations")
+        own = samples.lists("sample.locations")
+        has_own = own.lengths > 0
+        starts = samples.numbers("sample.start")
+        lengths = samples.numbers("sample.length")
+        room = shared.lengths[samples.owners]
+        is_outside = (starts < 0) | (lengths < 0) | (starts > room) | (lengths > room - starts)
+        if (is_outside & ~has_own).any():
+            raise ProflsError("a sample's stack lies outside its profile's list of locations")
+
+        # With all lists end to end, every stack is a slice of one array. Each distinct slice is unfolded once.
+        locations = np.concatenate([shared.values, own.values])
+        shared_starts = offsets_of(shared.lengths)[samples.owners] + starts
+        own_starts = len(shared.values) + offsets_of(own.lengths)[:-1]
+        packed = pack_pairs(np.where(has_own, own_starts, shared_starts), np.where(has_own, own.lengths, lengths))
+        slices, slice_of_sample = np.unique(packed, return_inverse=True)
+        starts, lengths = unpack_pairs(slices)
+        self._locations.reserve(int(lengths.sum()))
+        stacks = np.empty(len(slices), np.int64)
+        for first in range(0, len(slices), BATCH):
+            batch = slice(first, first + BATCH)
+            lists = NumberLists(locations[ranges(starts[batch], lengths[batch])], lengths[batch])
+            stacks[batch] = self._locations.stacks(lists, self._pruner)
+        return stacks[slice_of_sample]
+
+    def _add_locations(self, builder: StackBuilder, tables: MessageTable[Any], absent_mapping: int) -> LocationFrames:
+        mapping_table = tables.children("tables.mappings")
+        table = tables.children("tables.locations")
         mapping_rows = table.numbers("location.mapping", absent_mapping)
-        if not len(mappings):
+        if not len(mapping_table):
             mapping_rows[mapping_rows == 0] = NONE
-        check_indices(mapping_rows, len(mappings), "mapping", NONE)
-        attributes = mappings.lists("mapping.attributes")
-        build_ids = _first(self._optional(mappings, "mapping.build_id"), self._find(attributes, _BUILD_ID_KEYS))
-        mapping_types = [*self._find(attributes, _FRAME_TYPE_KEYS), None]
-        types = _first(
-            self._optional(table, "location.type"),
-            self._find(table.lists("location.attributes"), _FRAME_TYPE_KEYS),
+        check_indices(mapping_rows, len(mapping_table), "mapping", NONE)
+
+        mapping_attributes = mapping_table.lists("mapping.attributes")
+        build_ids = _first_given(
+            self._optional_texts(mapping_table, "mapping.build_id"),
+            self._attribute_values(mapping_attributes, _BUILD_ID_KEYS),
+        )
+        mapping_types = [*self._attribute_values(mapping_attributes, _FRAME_TYPE_KEYS), None]  # the last is for NONE
+        recorded_types = _first_given(
+            self._optional_texts(table, "location.type"),
+            self._attribute_values(table.lists("location.attributes"), _FRAME_TYPE_KEYS),
             [mapping_types[row] for row in mapping_rows.tolist()],
         )
-        spelled = {type: _frame_type(type) for type in set(types)}
+        frame_types = {recorded: _frame_type(recorded) for recorded in set(recorded_types)}
+
         lines = table.children("location.lines")
-        return Locations(
-            builder,
-            read_symbols(tables.children("tables.functions"), self.strings) or [Symbol("")],
-            read_binaries(mappings, self.strings, build_ids),
-            Lines(lines.numbers("line.function"), lines.numbers("line.line"), lines.counts),
+        locations = LocationTable(
             mappings=mapping_rows,
             addresses=table.numbers("location.address"),
-            types=[spelled[type] for type in types],
+            types=[frame_types[recorded] for recorded in recorded_types],
+            lines=LocationLines(
+                functions=lines.numbers("line.function"), numbers=lines.numbers("line.line"), counts=lines.counts
+            ),
         )
+        functions = read_functions(tables.children("tables.functions"), self.strings) or [FunctionRow()]
+        return LocationFrames(builder, locations, functions, read_mappings(mapping_table, self.strings, build_ids))
 
-    def _optional(self, table: Table[Any], field: str) -> list[str | None]:
+    def _optional_texts(self, table: MessageTable[Any], field: str) -> list[str | None]:
+        """As `texts`, but the index 0 is None."""
         indices = table.numbers(field)
         return [text if index else None for text, index in zip(pick(self.strings, indices), indices, strict=True)]
 
-    def _find(self, attributes: Lists, keys: tuple[str, ...]) -> list[str | None]:
+    def _attribute_values(self, attributes: NumberLists, keys: tuple[str, ...]) -> list[str | None]:
         """For each row, the value of the first of these keys that it has."""
-        lists, which = attributes.distinct()
-        sets = (dict(pick(self.attributes, np.array(indices, np.int64), "attribute")) for indices in lists)
-        return pick([next((values[key] for key in keys if key in values), None) for values in sets], which)
+        lists = attributes.distinct()
+        found = []
+        for indices in lists.items:
+            values = dict(self.attributes(indices))
+            found.append(next((values[key] for key in keys if key in values), None))
+        return pick(found, lists.indices)
 
 
-def _first(*columns: list[str | None]) -> list[str | None]:
+def _numbers_by_row(lists: NumberLists) -> Iterator[tuple[int, int]]:
+    """Like `enumerate`: each number, after the row that has it."""
+    rows = np.repeat(np.arange(len(lists.lengths)), lists.lengths)
+    return zip(rows.tolist(), lists.values.tolist(), strict=True)
+
+
+def _first_given(*columns: list[str | None]) -> list[str | None]:
+    """For each row, its first value that is not empty."""
     return [next(filter(None, row), None) for row in zip(*columns, strict=True)]
 
 

@@ -1,28 +1,41 @@
-"""`drop_frames` and `keep_frames`: a profile's own word on frames to leave out, such as an allocator's."""
+"""`drop_frames` and `keep_frames`: a profile's own patterns for frames to leave out, such as an allocator's."""
 
 import re
 
 import numpy as np
 
 from profls.formats.common.base_builder import Builder
-from profls.formats.common.messages import Lists
-from profls.model import Ints
-from profls.model.arrays import Bools, offsets_of, ranges
+from profls.formats.common.message_tables import NumberLists
+from profls.model import Bools, Ints
+from profls.model.arrays import offsets_of, ranges
 
-_LONGEST_TESTED = 500
-"""Characters of a name. With `_compile`, this bounds the work of a match."""
+# Together, these four bound the work of a match.
+_LONGEST_NAME = 500
+"""Only this many characters of a name are tested."""
+_LONGEST_PATTERN = 20_000
+_MOST_REPEATS = 2
+"""Of `*`, `+` and `{`, in one alternative of the whole pattern."""
+_MOST_CHOICES = 8
+"""Of `?`, and of `|` within a group, in one alternative of the whole pattern."""
+
+_ESCAPE_OR_CLASS = r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]"
+_REPEATED_OR_SPECIAL_GROUP = r"\)[*+{]|\(\?"
+_ADDRESS = r"(^|\+)0x[0-9a-f]+$"
+_PARENTHESES = r"\(anonymous namespace\)|operator\(\)|\("
 
 
 class Pruner:
     def __init__(self, dropped: Bools) -> None:
         self._dropped = dropped
+        """By frame."""
 
     @staticmethod
     def of(builder: Builder, drop: str, keep: str) -> "Pruner | None":
-        """For the frames that the builder has now."""
+        """For the frames that the builder has so far. None if there is nothing to apply."""
         if not drop:
             return None
-        drops, keeps = _compile(drop), _compile(keep)
+        drops = _compile(drop)
+        keeps = _compile(keep)
         if not (drops and keeps):
             builder.warn("its drop_frames pattern is invalid or too intricate to apply, so all frames are kept")
             return None
@@ -30,12 +43,15 @@ class Pruner:
         dropped = [bool(name and drops.fullmatch(name) and not keeps.fullmatch(name)) for name in names]
         return Pruner(np.array(dropped, np.bool_)[builder.frames().function])
 
-    def prune(self, stacks: Lists) -> Lists:
+    def prune(self, stacks: NumberLists) -> NumberLists:
         """End each stack, given root first, before the first dropped frame that lies below a kept one."""
-        dropped, offsets = self._dropped[stacks.values], offsets_of(stacks.lengths)
-        starts, ends = offsets[:-1], offsets[1:]
-        lengths = np.minimum(_next(dropped, _next(~dropped, starts)), ends) - starts
-        return Lists(stacks.values[ranges(starts, lengths)], lengths)
+        is_dropped = self._dropped[stacks.values]
+        offsets = offsets_of(stacks.lengths)
+        starts = offsets[:-1]
+        first_kept = _next(~is_dropped, starts)
+        ends = np.minimum(_next(is_dropped, first_kept), offsets[1:])
+        lengths = ends - starts
+        return NumberLists(stacks.values[ranges(starts, lengths)], lengths)
 
 
 def _next(wanted: Bools, starts: Ints) -> Ints:
@@ -46,28 +62,44 @@ def _next(wanted: Bools, starts: Ints) -> Ints:
 
 def _simplified(name: str) -> str:
     """The name without its parameters, as the pprof tool tests it. Empty for a mere address."""
-    if re.search(r"(^|\+)0x[0-9a-f]+$", name):
+    if re.search(_ADDRESS, name):
         return ""
-    name = name.removeprefix(".")[:_LONGEST_TESTED]
-    brackets = re.finditer(r"\(anonymous namespace\)|operator\(\)|\(", name)
-    return name[: next((bracket.start() for bracket in brackets if bracket[0] == "("), None)]
+    name = name.removeprefix(".")[:_LONGEST_NAME]
+    for found in re.finditer(_PARENTHESES, name):
+        if found[0] == "(":
+            return name[: found.start()]
+    return name
 
 
 def _compile(pattern: str) -> re.Pattern[str] | None:
-    """They are written for RE2. Python's engine backtracks, so it is given only plain alternatives."""
-    operators = re.sub(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]", "x", pattern[:20_000]).replace("(?:", "(")
-    if len(pattern) > 20_000 or "[:" in pattern or re.search(r"\)[*+{]|\(\?", operators):
+    """The patterns are written for RE2. Python's engine backtracks, so it is given only plain alternatives."""
+    if len(pattern) > _LONGEST_PATTERN or "[:" in pattern:  # Python lacks classes such as [:alpha:]
         return None
-    depth = repeats = choices = 0
-    for operator in operators:
-        depth += (operator == "(") - (operator == ")")
-        if operator == "|" and not depth:
-            repeats = choices = 0
-        repeats += operator in "*+{"
-        choices += operator in "?|" and (operator == "?" or depth > 0)
-        if repeats > 2 or choices > 8:
-            return None
+    operators = re.sub(_ESCAPE_OR_CLASS, "x", pattern).replace("(?:", "(")
+    if re.search(_REPEATED_OR_SPECIAL_GROUP, operators) or _branches_too_often(operators):
+        return None
     try:
         return re.compile(pattern)
     except re.error:
         return None
+
+
+def _branches_too_often(operators: str) -> bool:
+    depth = 0
+    repeats = 0
+    choices = 0
+    for operator in operators:
+        if operator == "(":
+            depth += 1
+        elif operator == ")":
+            depth -= 1
+        elif operator == "|" and depth == 0:
+            repeats = 0
+            choices = 0
+        elif operator in "*+{":
+            repeats += 1
+        elif operator == "?" or (operator == "|" and depth > 0):
+            choices += 1
+        if repeats > _MOST_REPEATS or choices > _MOST_CHOICES:
+            return True
+    return False
