@@ -51,6 +51,16 @@ class Defined(NamedTuple):
     scopes: list[str]
 
 
+class TreePoint(NamedTuple):
+    """A row and a byte column, both from 0.
+
+    tree-sitter's own `Point` is only ever unpacked, because reading its fields corrupts memory in version 0.26.0.
+    """
+
+    row: int
+    column: int
+
+
 class _Captured(NamedTuple):
     """One match of a language's query."""
 
@@ -74,6 +84,7 @@ class _LastEquation(NamedTuple):
 def read_definitions(top: Node, scope: tuple[str, ...], query: Query, syntax: Syntax) -> Defined:
     """`scope` holds the names of the scopes around `top`."""
     defined = Defined(definitions=[], scopes=[])
+    first_row = TreePoint(*top.start_point).row
     open_scopes: list[_OpenScope] = []
     last_equations: dict[tuple[str, ...], _LastEquation] = {}
     for captured in _captures(top, query, syntax):
@@ -93,7 +104,7 @@ def read_definitions(top: Node, scope: tuple[str, ...], query: Query, syntax: Sy
             definition = _definition(captured, path[-1], path[:-1], syntax)
         else:
             definition = _definition(captured, syntax.closure_names.get(node.type, ""), path, syntax)
-        definition = definition.moved(-top.start_point.row)
+        definition = definition.moved(-first_row)
 
         last = last_equations.get(path)
         if node.type == syntax.equation and last and _previous_code(node) == last.node:
@@ -148,25 +159,28 @@ def _definition(captured: _Captured, name: str, scope: tuple[str, ...], syntax: 
     parent = node.parent
     with_decorators = parent if parent and parent.type == syntax.decorated else node
     parameters = node.child_by_field_name("parameters") or node
+    start = TreePoint(*node.start_point)
+    end = TreePoint(*node.end_point)
+    parameters_start = TreePoint(*parameters.start_point)
     if captured.name:
         name_node = _last_component(captured.name)
-        name_point = name_node.start_point
+        name_point = TreePoint(*name_node.start_point)
         name_width = name_node.end_byte - name_node.start_byte
     else:
-        name_point = node.start_point
+        name_point = start
         name_width = 1
     # A node that includes its last newline ends at the start of the next row.
-    last_row = node.end_point.row if node.end_point.column > 0 else node.end_point.row - 1
+    last_row = end.row if end.column > 0 else end.row - 1
     return Definition(
         name=name,
         scope=scope,
         is_closure=captured.kind == "closure",
-        start=min(with_decorators.start_point.row, name_point.row) + 1,
+        start=min(TreePoint(*with_decorators.start_point).row, name_point.row) + 1,
         line=name_point.row + 1,
-        parameters=parameters.start_point.row + 1,
+        parameters=parameters_start.row + 1,
         end=max(last_row, name_point.row) + 1,
-        start_column=node.start_point.column,
-        parameters_column=parameters.start_point.column,
+        start_column=start.column,
+        parameters_column=parameters_start.column,
         name_column=name_point.column,
         name_end_column=name_point.column + name_width,
     )

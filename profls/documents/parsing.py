@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 import tree_sitter
-from tree_sitter import Node, Parser, Point, Query, QueryCursor, Tree
+from tree_sitter import Node, Parser, Query, QueryCursor, Tree
 
-from profls.documents.definitions import Defined, Definition, bytes_to_parse, read_definitions, spelling
+from profls.documents.definitions import Defined, Definition, TreePoint, bytes_to_parse, read_definitions, spelling
 from profls.languages import Language
 
 # A class or namespace of more bytes than this is read member by member, so that an edit in it costs little.
@@ -57,14 +57,14 @@ class ParsedText:
 
     def is_quoted(self, row: int, column: int) -> bool:
         """Whether this point, counted from 0, is in a string or a comment."""
-        point = Point(row, column)
+        point = TreePoint(row, column)
         node = self._tree.copy().root_node.descendant_for_point_range(point, point)
         return node is not None and node.type.endswith(_QUOTED_NODE_TYPES)
 
     def _read_pieces(self, known: dict[_PieceKey, Defined]) -> None:
         query = _grammar(self._language).query
         for node, scope in self._pieces(self._tree.root_node, ()):
-            start = node.start_point
+            start = TreePoint(*node.start_point)
             key = _PieceKey(self._source[node.start_byte : node.end_byte], start.column, scope)
             defined = known.get(key) or read_definitions(node, scope, query, self._language.syntax)
             self._defined[key] = defined
@@ -123,6 +123,6 @@ def _common_prefix_length(one: bytes, other: bytes) -> int:
     return int(differs.argmax()) if differs.any() else shared
 
 
-def _point_at(source: bytes, offset: int) -> Point:
+def _point_at(source: bytes, offset: int) -> TreePoint:
     line_start = source.rfind(b"\n", 0, offset) + 1
-    return Point(source.count(b"\n", 0, offset), offset - line_start)
+    return TreePoint(source.count(b"\n", 0, offset), offset - line_start)
