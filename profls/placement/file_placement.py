@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -41,7 +41,6 @@ class FilePlacement:
     """Any thread may use it."""
 
     def __init__(self, anchors: Anchors, frame_count: int) -> None:
-        self.anchors = replace(anchors, lines={}, definitions={}, unparsed={})
         self.outline = anchors.outline
         """The text that was profiled."""
         self.is_doubtful = bool(anchors.doubtful)

@@ -13,7 +13,7 @@ from profls.documents.outline import Outline
 from profls.languages import LANGUAGES, family_of, language_of
 from profls.model import NONE, Bools, Ints, Profile
 from profls.model.paths import base_name
-from profls.placement.file_placement import FilePlacement, Keyed
+from profls.placement.file_placement import FilePlacement
 from profls.placement.files.by_name import find_by_name
 from profls.placement.files.evidence import PathEvidence
 from profls.placement.files.index import SourceIndex
@@ -24,13 +24,11 @@ from profls.placement.files.survey import Survey
 from profls.placement.lines.anchors import anchor
 from profls.placement.lines.original_visits import original_visits
 from profls.placement.lines.source_map import find_source_map
-from profls.placement.places import Place, Unplaced
+from profls.placement.places import Unplaced
 from profls.placement.profiled_text import ProfiledText
 from profls.placement.reached_file import ReachedFile
 from profls.placement.rules import decide
 from profls.placement.visits import Visit, Visits
-
-__all__ = ["FilePlacement", "Keyed", "Place", "Placer", "Unplaced"]
 
 
 class Placer:
@@ -69,18 +67,6 @@ class Placer:
         }
         """The frames that reached no file, by the reason."""
         profiled_text.keep(self.my_documents)
-
-        self.past = profiled_text
-        self.paths = [document.path for document in self.documents]
-        self.my_paths = [document.path for document in self.my_documents]
-        self.path_keys = self.document_keys
-
-    def path_of(self, frame: int) -> Path | None:
-        document = self.document_of(frame)
-        return document.path if document else None
-
-    def spots(self, path: Path) -> FilePlacement | None:
-        return self.placement(DocumentId(path))
 
     def document_of(self, frame: int) -> DocumentId | None:
         key = self.document_keys.item(frame)

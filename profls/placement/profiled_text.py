@@ -64,8 +64,8 @@ class ProfiledText:
             with self._lock:
                 cache.put_record(self._record, self._seen)
 
-    def seen(self, document: DocumentId | Path) -> Seen | None:
-        return self._seen.get(bytes(document if isinstance(document, Path) else document.path))
+    def seen(self, document: DocumentId) -> Seen | None:
+        return self._seen.get(bytes(document.path))
 
     def text(self, document: DocumentId) -> str | None:
         """The document as it was first seen. If it was not kept, as it is on disk."""

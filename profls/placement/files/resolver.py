@@ -1,1 +1,0 @@
-from profls.placement.places import Reason as Reason
