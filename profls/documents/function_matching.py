@@ -18,7 +18,7 @@ _RENAMED_LIKENESS = 80
 _MOST_COMPARISONS = 10_000
 
 
-class _PossiblePair(NamedTuple):
+class _FunctionPair(NamedTuple):
     """The better pair is the greater."""
 
     likeness: float
@@ -68,7 +68,7 @@ def _most_alike(
             likeness = fuzz.ratio(old_bodies[old_position], new_bodies[new_position], score_cutoff=least_likeness)
             if likeness > least_likeness:
                 nearness = -abs(old_position - new_position)
-                possible.append(_PossiblePair(likeness=likeness, nearness=nearness, before=before, after=after))
+                possible.append(_FunctionPair(likeness=likeness, nearness=nearness, before=before, after=after))
     pairs: dict[int, int] = {}
     for pair in sorted(possible, reverse=True):
         if pair.before not in pairs and pair.after not in pairs.values():

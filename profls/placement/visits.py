@@ -53,7 +53,7 @@ class Visit:
     """For some frames, the names of the functions that they call."""
 
 
-class _CallPairs(NamedTuple):
+class _RecordedCalls(NamedTuple):
     """A row for each distinct call."""
 
     calling_frames: Ints
@@ -70,7 +70,7 @@ class Visits(Mapping[str, list[Visit]]):
         self._frames_of_file = Groups(frames.file, len(frames.files))
         self._files = {file: index for index, file in enumerate(frames.files) if len(self._frames_of_file[index])}
         self._has_ticks = isinstance(profile.data, Samples) and len(profile.data.split.source) > 0
-        self._calls = _call_pairs(profile, of_every_stack=self._has_ticks)
+        self._calls = _recorded_calls(profile, of_every_stack=self._has_ticks)
         self._calls_of_function = Groups(frames.function[self._calls.calling_frames], len(profile.functions))
         self._foreign_callees: dict[int, ForeignCallee] = {}
 
@@ -186,9 +186,9 @@ def _spread_stacks(profile: Profile, samples: Samples) -> Ints:
     return np.append(samples.stack[::row_step], by_weight)
 
 
-def _call_pairs(profile: Profile, of_every_stack: bool) -> _CallPairs:
+def _recorded_calls(profile: Profile, of_every_stack: bool) -> _RecordedCalls:
     if not isinstance(profile.data, Samples):
-        return _CallPairs(np.zeros(0, np.int64), np.zeros(0, np.int64))
+        return _RecordedCalls(np.zeros(0, np.int64), np.zeros(0, np.int64))
     stacks = profile.data.stacks
     checked = np.arange(len(stacks)) if of_every_stack else _spread_stacks(profile, profile.data)
     # Every entry of those stacks that has a caller makes a pair with it.
@@ -197,4 +197,4 @@ def _call_pairs(profile: Profile, of_every_stack: bool) -> _CallPairs:
     calling_frames = stacks.frames[callers.entries]
     called_functions = profile.frames.function[stacks.frames[callees.entries[called]]]
     distinct = unpack_pairs(np.unique(pack_pairs(calling_frames, called_functions)))
-    return _CallPairs(calling_frames=distinct.high, called_functions=distinct.low)
+    return _RecordedCalls(calling_frames=distinct.high, called_functions=distinct.low)
