@@ -7,7 +7,14 @@ import time
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 _CAPABILITIES = {"workspace": {"inlayHint": {"refreshSupport": True}}}
+
+
+class _Envelope(msgspec.Struct):
+    id: int | str | None = None
+    method: str | None = None
 
 
 class Client:
@@ -17,6 +24,7 @@ class Client:
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         )
         self._last_id = 0
+        self._replies: dict[object, bytes] = {}
         self.request("initialize", {"capabilities": _CAPABILITIES, "rootUri": root.as_uri(), "processId": None})
         self.notify("initialized", {})
 
@@ -45,17 +53,29 @@ class Client:
             time.sleep(0.01)
 
     def wait_for_refresh(self) -> None:
-        while self._receive().get("method") != "workspace/inlayHint/refresh":
+        while self._receive() != "workspace/inlayHint/refresh":
             pass
 
     def request(self, method: str, params: Any) -> Any:
+        return self.result(self.send_request(method, params))
+
+    def send_request(self, method: str, params: Any) -> int:
+        """Returns its id, and does not wait for the reply."""
         self._last_id += 1
         self._send({"id": self._last_id, "method": method, "params": params})
-        while "method" in (message := self._receive()) or message["id"] != self._last_id:
-            pass
-        if "error" in message:
-            raise RuntimeError(message["error"]["message"])
-        return message["result"]
+        return self._last_id
+
+    def has_replied(self, id: int) -> bool:
+        """Among the messages that were read so far."""
+        return id in self._replies
+
+    def result(self, id: int) -> Any:
+        while id not in self._replies:
+            self._receive()
+        reply = json.loads(self._replies.pop(id))
+        if "error" in reply:
+            raise RuntimeError(reply["error"]["message"])
+        return reply["result"]
 
     def notify(self, method: str, params: Any) -> None:
         self._send({"method": method, "params": params})
@@ -66,13 +86,17 @@ class Client:
         self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         self.process.stdin.flush()
 
-    def _receive(self) -> Any:
+    def _receive(self) -> str | None:
+        """Reads one message, and returns its method. A reply is kept, and decoded only when it is asked for."""
         assert self.process.stdout
         headers = {}
         while line := self.process.stdout.readline().strip():
             name, _, value = line.partition(b": ")
             headers[name] = value
-        message = json.loads(self.process.stdout.read(int(headers[b"Content-Length"])))
-        if "method" in message and "id" in message:
-            self._send({"id": message["id"], "result": None})
-        return message
+        body = self.process.stdout.read(int(headers[b"Content-Length"]))
+        envelope = msgspec.json.decode(body, type=_Envelope)
+        if envelope.method is None:
+            self._replies[envelope.id] = body
+        elif envelope.id is not None:
+            self._send({"id": envelope.id, "result": None})
+        return envelope.method

@@ -59,3 +59,8 @@ def usage(pid: int) -> tuple[float, float]:
     rows = [Path(f"/proc/{each}/stat").read_text().rpartition(")")[2].split() for each in (pid, *children)]
     seconds = sum(int(row[11]) + int(row[12]) for row in rows) / os.sysconf("SC_CLK_TCK")
     return seconds, sum(int(row[21]) for row in rows) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of the threads of one process, to the nanosecond."""
+    return sum(int(file.read_text().split()[0]) for file in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9

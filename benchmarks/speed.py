@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import daemon, workload
+from benchmarks import daemon, waiting, workload
 from benchmarks.client import Client
 from benchmarks.measure import Cost, cost, costs, p90
 
@@ -175,8 +175,14 @@ def server() -> Iterator[Row]:
         yield f"server: {what}", figure, "", f"{harder} where stacks share little"
 
 
+def beside() -> Iterator[Row]:
+    usual, hard = (list(waiting.figures(path, large_speedscope())) for path in (large_pprof(), walks_pprof()))
+    for (what, figure), (_, harder) in zip(usual, hard, strict=True):
+        yield what, figure, "", f"{harder} where stacks share little"
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (pprof, structured, text, small, server)}
+    parts = {part.__name__: part for part in (pprof, structured, text, small, server, beside)}
     print("| what | profls | peer | result |\n| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(PROFLS_CACHE=cache, CGO_ENABLED="0")
