@@ -9,15 +9,15 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 from profls.workspace.background import Concurrently
-from profls.workspace.current import Workspace
 from profls.workspace.discovery.polling import Poller
 from profls.workspace.discovery.watching import Watcher
 from profls.workspace.recording import Recording
 from profls.workspace.snapshot import Pins, Snapshot
 from profls.workspace.telling import Listener
+from profls.workspace.workspace import Workspace
 
 __all__ = ["Listener", "Monitor"]
 
@@ -26,7 +26,6 @@ _EVENTS_SECONDS = 0.01
 _SCANNING_PAUSE_SECONDS = 0.05
 """The pause between two rounds of identifying files, in which the profiles that were found get on."""
 _RETRY_SECONDS = 0.5
-_T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 
 
@@ -78,10 +77,6 @@ class Monitor:
         future.add_done_callback(lambda _: self._wake())
         self._inbox.put(lambda workspace: workspace.recording_of(paths, future))
         return future
-
-    def call(self, action: Callable[["Monitor"], _T]) -> _T:
-        """For the callers that do not yet use the methods above directly."""
-        return action(self)
 
     def close(self) -> None:
         self._inbox.put(_Signal.CLOSE)

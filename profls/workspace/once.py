@@ -52,7 +52,7 @@ def _read_as_editor(wanted: Wanted, root: Path, load: _LoadIn, tell: _Tell) -> S
     from concurrent.futures import Future
 
     from profls.workspace.background import AtOnce
-    from profls.workspace.current import Workspace
+    from profls.workspace.workspace import Workspace
 
     _check_is_folder(root)
     workspace = Workspace([root], {}, _OnlyMessages(tell), AtOnce(load), is_live=False, discovers=not wanted.profiles)

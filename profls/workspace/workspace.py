@@ -1,36 +1,213 @@
-"""The calls that the command line still makes. New code uses `once.read_once`."""
+"""Turns what is on disk into snapshots: which profiles there are, and which of them to show.
 
-from collections.abc import Callable, Sequence
+A profile goes from the scanner to the store, which reads it; to `choose_recordings`, which groups it with the rest
+of its run; to the preparer, which merges and places the run; and to `Baselines`. Every slow step runs in the
+background. `advance` only takes in what has ended and starts what is next, so it never waits.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from profls.placement.files.index import SourceIndex
+from profls.errors import ProflsError
+from profls.workspace.background import Alarm, Background
+from profls.workspace.choosing import (
+    FoundFile,
+    ReadFile,
+    RecordingPlan,
+    RecordingPlans,
+    choose_files,
+    choose_recordings,
+)
+from profls.workspace.history.baselines import Baselines
 from profls.workspace.loading.loaded import Loaded
-from profls.workspace.once import Wanted, read_once
+from profls.workspace.loading.store import ProfileStore
+from profls.workspace.loading.watched_file import Phase, WatchedFile
+from profls.workspace.preparing import Preparer
 from profls.workspace.project import Project
 from profls.workspace.recording import Recording
-from profls.workspace.snapshot import Pins, Snapshot
+from profls.workspace.requests import Requests
+from profls.workspace.showing import Showing, what_to_show, with_pinned_baseline
+from profls.workspace.snapshot import FileState, Pins, Snapshot
+from profls.workspace.telling import Listener, Teller
+
+_IDENTIFY_SECONDS = 0.3
+"""How long to spend at a time on finding the profiles among new files."""
+
+
+@dataclass(frozen=True)
+class _Candidates:
+    """The files from which recordings are chosen."""
+
+    found: tuple[ReadFile, ...] = ()
+    pinned: tuple[ReadFile, ...] = ()
 
 
 class Workspace:
-    def __init__(self, roots: Sequence[Path], load: Callable[[Path, Sequence[Path]], Loaded], discover: bool) -> None:
-        self._messages: list[str] = []
-        self._project = Project(roots, {}, load, self._messages.append)
-        self._load = load
-        self._pins = Pins()
+    """For one thread. Other threads read only the snapshots that it tells its listener of."""
 
-    def take_messages(self) -> list[str]:
-        return self._messages
+    def __init__(
+        self,
+        roots: Sequence[Path],
+        editor_settings: Mapping[str, Any],
+        listener: Listener,
+        background: Background,
+        *,
+        is_live: bool = True,
+        discovers: bool = True,
+    ) -> None:
+        """A live workspace waits for programs that are still writing. Without `discovers`, only pins are read."""
+        self.project = Project(roots, editor_settings, self._load_and_wait, listener.on_message)
+        self.alarm = Alarm(background.now)
+        self.snapshot = Snapshot()
+        self._background = background
+        self._is_live = is_live
+        self._discovers = discovers
+        self._teller = Teller(listener)
+        self._store = ProfileStore(self._load, self.alarm, waits_for_writers=is_live)
+        self._preparer = Preparer(self.project, background)
+        self._baselines = Baselines(self.project, background, self.alarm)
+        self._requests = Requests(self._store, self._preparer, self.alarm)
+        self._pinned: list[Path] = []
+        self._pinned_problem: str | None = None
+        self._listed: set[Path] = set()
+        """The files that were found or pinned, and those of them that were deleted but still have figures."""
+        self._candidates = _Candidates()
+        self._plans = RecordingPlans()
 
-    def sources(self) -> SourceIndex:
-        return self._project.sources()
+    def pin(self, pins: Pins, future: Future[Snapshot]) -> None:
+        """The future gets the first snapshot that shows these pins. If they cannot be shown, nothing changes."""
+        self._requests.ask_for_pins(pins, future)
 
-    def last_runs(self, recording: Recording) -> Recording | None:
-        self._project.history.remember(recording)
-        return self._project.history.baseline(recording, self.sources())
+    def recording_of(self, paths: Sequence[Path], future: Future[Recording]) -> None:
+        self._requests.ask_for_recording(paths, future)
 
-    def pin(self, pins: Pins) -> None:
-        self._pins = pins
+    def refresh(self) -> None:
+        """Look at the disk, and then advance."""
+        if changes := self.project.take_changes():
+            self._preparer.notice(changes)
+        if self._discovers:
+            self.project.scanner.identify(_IDENTIFY_SECONDS if self._is_live else math.inf)
+        self._observe()
+        self.advance()
 
-    def refresh(self) -> Snapshot:
-        wanted = Wanted(self._project.roots[0], self._pins.profiles or (), self._pins.baseline or (), as_editor=True)
-        return read_once(wanted, self._load, lambda _: None)
+    def advance(self) -> None:
+        """Call this when background work has ended. Call `refresh` when the alarm's time is up."""
+        self.alarm.reset()
+        self._preparer.collect()
+        self._read()
+        while self._requests.advance():
+            self._observe()
+            self._read()
+        if not self._store.is_gathering:
+            self._choose()
+        self._preparer.prepare_in_order(self._plans_in_order())
+        is_preparing = not self._preparer.has_all(self._plans_in_order())
+        is_up_to_date = self._update_snapshot(is_preparing)
+        self._preparer.keep_only([*self._plans_in_order(), *self._requests.plans])
+        is_scanning = self._discovers and self.project.scanner.is_behind
+        is_working = self._store.is_busy or is_preparing or self._baselines.is_busy or bool(self._requests.paths)
+        self._teller.tell_snapshot(self.snapshot, is_loading=is_scanning or is_working)
+        if self._is_live:
+            self._teller.tell_errors(self._store.take_lasting_errors())
+        if is_up_to_date and self._requests.answer_pins(self.snapshot):
+            self.advance()
+
+    def _load(self, path: Path) -> Future[Loaded]:
+        self._teller.tell_loading(path)
+        return self._background.load(path, self.project.roots)
+
+    def _load_and_wait(self, path: Path, roots: Sequence[Path]) -> Loaded:
+        """For jobs in the background, which may wait."""
+        return self._background.load(path, roots).result()
+
+    def _observe(self) -> None:
+        try:
+            self._pinned = self._requests.folders.files_in(self._requests.pins.profiles or ())
+            self._pinned_problem = None
+        except ProflsError as error:
+            self._pinned = []
+            self._pinned_problem = str(error)
+        listed = {*self.project.scanner.profiles, *self._pinned}
+        self._store.observe(listed | set(self._requests.paths))
+        deleted = {path for path, file in self._store.files.items() if file.phase is Phase.GONE}
+        self._listed = listed | (self._listed & deleted)
+
+    def _listed_files(self) -> list[WatchedFile]:
+        return [file for file in self._store.ranked() if file.path in self._listed]
+
+    def _read(self) -> None:
+        formats = self.project.scanner.profiles
+        found = [FoundFile(file.path, formats.get(file.path), file.stamp.modified) for file in self._listed_files()]
+        shown = [file.path for recording in self.snapshot.recordings for file in recording.files]
+        newest_first = choose_files(found)
+        self._store.advance(
+            wanted=[*self._pinned, *newest_first],
+            in_use=[*self._pinned, *newest_first[:1], *shown, *self._requests.paths],
+            asked=self._requests.unread_paths,
+        )
+
+    def _choose(self) -> None:
+        profiles = self.project.scanner.profiles
+        found = [file for file in self._listed_files() if file.path in profiles or file.phase is Phase.GONE]
+        pinned = [self._store.files[path] for path in self._pinned if path in self._store.files]
+        candidates = _Candidates(_as_read(found), _as_read(pinned))
+        if candidates != self._candidates:  # grouping compares every file with every other
+            self._candidates = candidates
+            self._plans = choose_recordings(candidates.found, candidates.pinned)
+
+    def _plans_in_order(self) -> list[RecordingPlan]:
+        """Runs that are not shown are prepared too, so that they are remembered with the source that they ran."""
+        pinned = [self._plans.pinned] if self._plans.pinned else []
+        return [*pinned, *self._plans.found]
+
+    def _update_snapshot(self, is_preparing: bool) -> bool:
+        """Keeps the last snapshot while a better one is about to come. Returns whether nothing is still awaited."""
+        pins = self._requests.pins
+        if pins != self.snapshot.pins:
+            self._choose()  # the user is waiting, so gathering is cut short
+        if self._pinned_problem:
+            showing: Showing | None = Showing(problem=self._pinned_problem)
+        else:
+            showing = what_to_show(self._plans, self._preparer)
+        if showing is None:
+            return False
+        is_automatic = pins.baseline is None and self.project.settings.compare
+        is_calm = not is_preparing and not self._store.is_busy
+        self._baselines.advance(showing.recordings if is_automatic else [], may_repeat=is_calm)
+        if self._baselines.is_worth_waiting_for():
+            return False
+        if is_automatic:
+            baselines = self._baselines.found
+        else:
+            baselines = with_pinned_baseline(showing.recordings, self._requests.pinned_baseline, pins)
+        files = self.snapshot.files if self._store.is_gathering else tuple(map(self._state_of, self._listed_files()))
+        snapshot = Snapshot(
+            recordings=tuple(showing.recordings),
+            baselines=baselines,
+            files=files,
+            pins=pins,
+            settings=self.project.settings,
+            roots=self.project.roots,
+            problem=showing.problem,
+        )
+        if snapshot.recordings != self.snapshot.recordings:
+            self._requests.forget_answers()
+        if snapshot != self.snapshot:
+            self.snapshot = snapshot
+        return self._baselines.is_complete
+
+    def _state_of(self, file: WatchedFile) -> FileState:
+        format = file.loaded.profile.format if file.loaded else self.project.scanner.profiles.get(file.path)
+        return FileState(path=file.path, format=format, modified=file.listed_modified, error=file.error)
+
+
+def _as_read(files: Sequence[WatchedFile]) -> tuple[ReadFile, ...]:
+    return tuple(
+        ReadFile(file.loaded, is_committed=file.is_committed, is_deleted=file.phase is Phase.GONE)
+        for file in files
+        if file.loaded
+    )

@@ -12,9 +12,9 @@ import numpy as np
 from profls.analysis.aggregator import Measure
 from profls.analysis.stages import unfiltered
 from profls.errors import ProflsError
-from profls.workspace.current import Workspace
 from profls.workspace.loading.loaded import load
 from profls.workspace.snapshot import Pins
+from profls.workspace.workspace import Workspace
 from tests.support.programs import write
 
 WHOLE = {3: 20, 4: 80}
