@@ -30,9 +30,12 @@ class FakeWorker:
         return
 
     def send(self, order):
+        if not self.is_alive:
+            return False
         self.has_order.set()
         if order.path.name != "slow":
             self.answers.put(None if order.path.name == "fatal" else self.loaded)
+        return True
 
     def result(self):
         return self.answers.get()
@@ -106,6 +109,18 @@ def test_a_worker_ends_after_a_large_profile(fakes, monkeypatch):
 def test_a_file_that_kills_two_workers_is_given_up(fakes):
     with pytest.raises(ProflsError, match="fatal: the process that was reading it died"):
         fakes.load("fatal").result(15)
+    assert fakes.load("quick").result(15) is fakes.loaded
+
+
+def test_workers_that_died_while_idle_are_not_held_against_a_file(fakes, monkeypatch):
+    monkeypatch.setattr(pool, "_SPARE_SECONDS", 60)
+    slow = fakes.load("slow")
+    wait_for(lambda: fakes.alive() == 2 and fakes.workers[0].has_order.is_set())
+    fakes.workers[0].answers.put(fakes.loaded)
+    slow.result(15)
+    monkeypatch.setattr(pool, "_SLOW_SECONDS", 60)
+    for worker in fakes.workers:
+        worker.kill()
     assert fakes.load("quick").result(15) is fakes.loaded
 
 

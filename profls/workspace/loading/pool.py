@@ -24,6 +24,8 @@ _SPARE_SECONDS = 2.0
 """How long a second idle worker is kept."""
 _STUCK_SECONDS = 5.0
 """A worker that has not even taken its order by then is replaced."""
+_MOST_DEATHS = 2
+"""A file is tried again once, since its worker may have died of something else."""
 _LARGE_BYTES = 8 << 20
 """A worker ends after loading a larger profile, which gives its memory back."""
 _log = logging.getLogger(__name__)
@@ -34,7 +36,10 @@ class _QueuedLoad:
     order: LoadOrder
     future: Future[Loaded] = field(default_factory=Future)
     """It is never marked as running, so that it can be cancelled at any moment."""
-    is_second_try: bool = False
+    deaths: int = 0
+    """How many workers died while they were reading it."""
+    refusals: int = 0
+    """How many were dead before they could take it."""
 
     def finish(self, outcome: Loaded | ProflsError) -> None:
         with suppress(InvalidStateError):  # it was cancelled
@@ -119,8 +124,7 @@ class WorkerPool:
             return False
         attempt = _Attempt()
         threading.Thread(target=self._oversee, args=(worker, load, attempt), name="overseer", daemon=True).start()
-        worker.send(load.order)
-        attempt.is_taken = True
+        attempt.is_taken = worker.send(load.order)
         outcome = worker.result()
         is_large = isinstance(outcome, Loaded) and outcome.memory > _LARGE_BYTES
         with self._changed:
@@ -130,7 +134,7 @@ class WorkerPool:
                 self._free.add(worker)
             self._changed.notify_all()
         if outcome is None:
-            self._after_death(load)
+            self._after_death(load, attempt)
         else:
             load.finish(outcome)
         return is_fit
@@ -169,15 +173,18 @@ class WorkerPool:
             attempt.is_interrupted = True
         worker.interrupt()
 
-    def _after_death(self, load: _QueuedLoad) -> None:
+    def _after_death(self, load: _QueuedLoad, attempt: _Attempt) -> None:
         if load.future.cancelled() or self._is_closed:
             return
         path = load.order.path
         _log.warning("the worker died while reading %s", path)
-        if load.is_second_try:
+        if attempt.is_taken:
+            load.deaths += 1
+        else:
+            load.refusals += 1  # every idle worker may have been killed, but a new one should live
+        if load.deaths >= _MOST_DEATHS or load.refusals > MOST_WORKERS:
             load.finish(ProflsError(f"{path}: the process that was reading it died, probably for lack of memory"))
             return
-        load.is_second_try = True  # the worker may have died of something other than this file
         with self._changed:
             self._queue.appendleft(load)
             self._changed.notify_all()

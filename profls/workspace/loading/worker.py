@@ -47,13 +47,13 @@ class Worker:
     def wait_until_started(self) -> None:
         self._receive()
 
-    def send(self, order: LoadOrder) -> None:
-        """Returns when the process has taken the order, or has died."""
+    def send(self, order: LoadOrder) -> bool:
+        """Waits until the process has taken the order. False means that it died first."""
         assert self._process.stdin
         with suppress(OSError, ValueError):
             pickle.dump(order, self._process.stdin)
             self._process.stdin.flush()
-        self._receive()
+        return self._receive() == _READY
 
     def result(self) -> Loaded | ProflsError | None:
         """Waits for the outcome of the order. None means that the process died."""
