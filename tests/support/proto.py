@@ -2,6 +2,11 @@
 
 import struct
 
+# Wire types.
+_VARINT = 0
+_FIXED64 = 1
+_DELIMITED = 2
+
 
 class Fixed(int):
     """A fixed64."""
@@ -16,11 +21,15 @@ def _field(number, value):
     if isinstance(value, tuple):
         return b"".join(_field(number, item) for item in value)
     if isinstance(value, int):
-        return _varint(number << 3 | isinstance(value, Fixed)) + _number(value)
+        return _key(number, _FIXED64 if isinstance(value, Fixed) else _VARINT) + _number(value)
     if isinstance(value, list):
         value = b"".join(map(_number, value))
     data = value.encode() if isinstance(value, str) else value
-    return _varint(number << 3 | 2) + _varint(len(data)) + data
+    return _key(number, _DELIMITED) + _varint(len(data)) + data
+
+
+def _key(number, wire_type):
+    return _varint(number << 3 | wire_type)
 
 
 def _number(value):
