@@ -39,7 +39,7 @@ class GoLanguage(Language):
         return any("@v" in folder for folder in parts[:-1])
 
     def downloaded_library(self, in_library: Sequence[str]) -> Path | None:
-        module_cache = Path(os.environ.get("GOMODCACHE") or Path.home() / "go/pkg/mod")
+        module_cache = Path(os.environ.get("GOMODCACHE") or os.path.expanduser("~/go/pkg/mod"))
         *folders, name = in_library
         return module_cache.joinpath(*map(_escape_capitals, folders), name)
 
