@@ -4,7 +4,6 @@ The standard loaders trust their input: they build code objects, call functions 
 for. These two know only numbers, strings and containers.
 """
 
-import pickletools
 import struct
 from typing import Any
 
@@ -135,6 +134,8 @@ class _Marshal:
 
 def unpickle(data: bytes) -> Any:
     """The data of a binary pickle. An object comes out as its state, and its class is never looked up."""
+    import pickletools  # pstats uses this module too, and should not wait for this import
+
     if not data.endswith(b"."):
         raise ProflsError(_CUT_SHORT)
     stack: list[Any] = []
