@@ -23,7 +23,7 @@ from profls.formats import (
     speedscope,
     v8,
 )
-from profls.formats.common.declaration import Format, Signature
+from profls.formats.common.declaration import Format, RoughSignature
 from profls.formats.common.head import Head
 from profls.formats.common.stream import ProfileStream
 from profls.model import Profile
@@ -75,6 +75,6 @@ def usual_suffixes() -> list[str]:
     return [suffix for format in FORMATS for suffix in format.suffixes]
 
 
-def signatures() -> dict[str, tuple[Signature, ...]]:
+def signatures() -> dict[str, tuple[RoughSignature, ...]]:
     """The rough signatures of each format, by its name. The VS Code extension's are generated from these."""
     return {format.name: format.signatures for format in FORMATS}

@@ -2,7 +2,7 @@
 
 import re
 
-from profls.formats.common.declaration import Format, Signature
+from profls.formats.common.declaration import Format, RoughSignature
 from profls.formats.common.head import Head
 
 _TEXT_START = rb"\s*(# austin: \d+\.\d|P\d+;T[\dxa-f:]+[; ]\S)"
@@ -22,5 +22,8 @@ AUSTIN = Format(
     name="austin",
     detect=_is_austin,
     reader="profls.formats.austin.reader",
-    signatures=(Signature("bytes", r"^MOJ[^ -~]"), Signature("text", r"(^|\n)# austin: |^\s*P\d+;T[\dxa-f:]+[; ]")),
+    signatures=(
+        RoughSignature("bytes", r"^MOJ[^ -~]"),
+        RoughSignature("text", r"(^|\n)# austin: |^\s*P\d+;T[\dxa-f:]+[; ]"),
+    ),
 )

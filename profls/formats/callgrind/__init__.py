@@ -2,7 +2,7 @@
 
 import re
 
-from profls.formats.common.declaration import Format, Signature
+from profls.formats.common.declaration import Format, RoughSignature
 from profls.formats.common.head import Head
 
 
@@ -28,5 +28,5 @@ CALLGRIND = Format(
     name="callgrind",
     detect=_is_callgrind,
     reader="profls.formats.callgrind.reader",
-    signatures=(Signature("text", r"(^|\n)(# callgrind format|c?fn=\S)"),),
+    signatures=(RoughSignature("text", r"(^|\n)(# callgrind format|c?fn=\S)"),),
 )

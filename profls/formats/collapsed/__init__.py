@@ -3,7 +3,7 @@
 import re
 
 from profls.formats.collapsed import syntax
-from profls.formats.common.declaration import Format, Signature
+from profls.formats.common.declaration import Format, RoughSignature
 from profls.formats.common.frame_names import jit_position
 from profls.formats.common.head import Head
 
@@ -79,9 +79,9 @@ COLLAPSED = Format(
     detect=_is_collapsed,
     reader="profls.formats.collapsed.reader",
     signatures=(
-        Signature("text", r"(^|\n)[^\s;][^;\n]*(;[^\s;][^;\n]*)+ -?\d[\d.]*\r?(\n|$)"),  # frames and a weight
-        Signature("text", r"\.[a-z]\w*:\d+\)? \d+\r?(\n|$)"),  # a source position and a weight
-        Signature("text", r"^([^\s;][^;\n]*;){20}[^\n]*$"),  # one stack that fills the head
+        RoughSignature("text", r"(^|\n)[^\s;][^;\n]*(;[^\s;][^;\n]*)+ -?\d[\d.]*\r?(\n|$)"),  # frames and a weight
+        RoughSignature("text", r"\.[a-z]\w*:\d+\)? \d+\r?(\n|$)"),  # a source position and a weight
+        RoughSignature("text", r"^([^\s;][^;\n]*;){20}[^\n]*$"),  # one stack that fills the head
     ),
     suffixes=(".folded", ".collapsed"),
 )

@@ -8,7 +8,7 @@ from msgspec import Struct
 from profls.formats.common.head import Head
 
 
-class Signature(Struct, frozen=True):
+class RoughSignature(Struct, frozen=True):
     """A rough test of a file's first 16 KiB, after gzip is undone, for editors that have not started the server.
 
     A wrong match only starts the server, and a missed one hides a profile, so a signature leans towards matching.
@@ -23,9 +23,9 @@ class Signature(Struct, frozen=True):
     """A regular expression that needs no flags, and means the same in Python and in JavaScript."""
 
 
-def json_keys(*keys: str) -> Signature:
+def json_keys(*keys: str) -> RoughSignature:
     """Matches JSON that has any of these keys."""
-    return Signature("json", rf'"({"|".join(keys)})"\s*:')
+    return RoughSignature("json", rf'"({"|".join(keys)})"\s*:')
 
 
 class Format(Struct, frozen=True, kw_only=True):
@@ -34,6 +34,6 @@ class Format(Struct, frozen=True, kw_only=True):
     """The exact test of a file's content. It runs on every file of a workspace, so it must be quick."""
     reader: str
     """The module that has `read(source: ProfileStream) -> Profile`. It is imported when a file needs it."""
-    signatures: tuple[Signature, ...]
+    signatures: tuple[RoughSignature, ...]
     suffixes: tuple[str, ...] = ()
     """Endings of file names that nearly always mean a profile. Detection does not depend on them."""

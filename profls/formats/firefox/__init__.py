@@ -6,7 +6,7 @@ The unprocessed (Gecko) format is what Firefox itself writes, as do simpleperf's
 
 import re
 
-from profls.formats.common.declaration import Format, Signature, json_keys
+from profls.formats.common.declaration import Format, RoughSignature, json_keys
 from profls.formats.common.head import Head
 
 JSLB_MAGIC = b"\xdc\xdfJSLB\x01\x00"
@@ -47,7 +47,7 @@ PROCESSED = Format(
     detect=_is_processed,
     reader="profls.formats.firefox.processed",
     signatures=(
-        Signature("bytes", r"^\xdc\xdfJSLB"),
+        RoughSignature("bytes", r"^\xdc\xdfJSLB"),
         json_keys("preprocessedProfileVersion", "breakpadId", "frameTable", "stackTable", "stringArray"),
     ),
 )

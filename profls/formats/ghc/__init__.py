@@ -2,7 +2,7 @@
 
 import re
 
-from profls.formats.common.declaration import Format, Signature, json_keys
+from profls.formats.common.declaration import Format, RoughSignature, json_keys
 from profls.formats.common.head import Head
 
 _TITLE = rb"\s*[^\n]{0,60}\d Time and Allocation Profiling Report +\(\w+\)"
@@ -31,6 +31,6 @@ GHC_TEXT = Format(
     name="ghc-prof",
     detect=_is_text_report,
     reader="profls.formats.ghc.text_report",
-    signatures=(Signature("text", "Time and Allocation Profiling Report"),),
+    signatures=(RoughSignature("text", "Time and Allocation Profiling Report"),),
     suffixes=(".prof",),  # cProfile and Go use it too
 )

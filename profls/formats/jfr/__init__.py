@@ -2,7 +2,7 @@
 
 import re
 
-from profls.formats.common.declaration import Format, Signature
+from profls.formats.common.declaration import Format, RoughSignature
 from profls.formats.common.head import Head
 
 _RAW_START = rb"FLR\0\0.\0"
@@ -21,6 +21,6 @@ JFR = Format(
     name="jfr",
     detect=_is_jfr,
     reader="profls.formats.jfr.reader",
-    signatures=(Signature("bytes", r"^FLR\x00"), Signature("json", r'"recording"\s*:\s*\{\s*"events"')),
+    signatures=(RoughSignature("bytes", r"^FLR\x00"), RoughSignature("json", r'"recording"\s*:\s*\{\s*"events"')),
     suffixes=(".jfr",),
 )

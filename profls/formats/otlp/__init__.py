@@ -2,7 +2,7 @@
 
 import re
 
-from profls.formats.common.declaration import Format, Signature, json_keys
+from profls.formats.common.declaration import Format, RoughSignature, json_keys
 from profls.formats.common.head import Head
 from profls.formats.common.wire import STARTS_AS_BINARY, VARINT
 from profls.formats.otlp import records, shape
@@ -39,8 +39,8 @@ OTLP = Format(
     signatures=(
         json_keys("resourceProfiles", "resource_profiles", "mappingTable", "mapping_table"),
         # A message within a message, perhaps behind a four-byte length.
-        Signature("bytes", rf"{STARTS_AS_BINARY}(\x00[\s\S]{{3}})?[\x0a\x12]{VARINT}[\x0a\x12\x3a]"),
+        RoughSignature("bytes", rf"{STARTS_AS_BINARY}(\x00[\s\S]{{3}})?[\x0a\x12]{VARINT}[\x0a\x12\x3a]"),
         # A length, and then zstd or JSON.
-        Signature("bytes", r'^\x00[\s\S]{3}(\x28\xb5\x2f\xfd|\{"(resource|dictionary))'),
+        RoughSignature("bytes", r'^\x00[\s\S]{3}(\x28\xb5\x2f\xfd|\{"(resource|dictionary))'),
     ),
 )

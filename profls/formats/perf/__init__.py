@@ -2,7 +2,7 @@
 
 import re
 
-from profls.formats.common.declaration import Format, Signature
+from profls.formats.common.declaration import Format, RoughSignature
 from profls.formats.common.head import HEAD_SIZE, Head
 from profls.formats.perf import headers
 
@@ -53,15 +53,15 @@ PERF_DATA = Format(
     name="perf-data",
     detect=_is_perf_data,
     reader="profls.formats.perf.data",
-    signatures=(Signature("bytes", "^(PERFILE2|2ELIFREP)"),),
+    signatures=(RoughSignature("bytes", "^(PERFILE2|2ELIFREP)"),),
 )
 PERF_SCRIPT = Format(
     name="perf-script",
     detect=_is_perf_script,
     reader="profls.formats.perf.script",
     signatures=(
-        Signature("text", r"(^|\n)# captured on"),
-        Signature("text", r"\s\d+(/\d+)?\s+(\[\d+\]\s+)?\d+\.\d{6,9}:\s"),  # a thread, a CPU and a time
-        Signature("text", r"(^|\n)[ \t]+[0-9a-f]{4,16} .{1,999} \([/\[]\S+\)\r?(\n|$)"),  # a frame
+        RoughSignature("text", r"(^|\n)# captured on"),
+        RoughSignature("text", r"\s\d+(/\d+)?\s+(\[\d+\]\s+)?\d+\.\d{6,9}:\s"),  # a thread, a CPU and a time
+        RoughSignature("text", r"(^|\n)[ \t]+[0-9a-f]{4,16} .{1,999} \([/\[]\S+\)\r?(\n|$)"),  # a frame
     ),
 )

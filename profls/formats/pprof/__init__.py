@@ -1,6 +1,6 @@
 """pprof's profile.proto: from Go's runtime, Pyroscope, Parca, Datadog, pprof-rs, async-profiler and others."""
 
-from profls.formats.common.declaration import Format, Signature
+from profls.formats.common.declaration import Format, RoughSignature
 from profls.formats.common.head import Head
 from profls.formats.common.wire import BYTES, NUMBER, NUMBERS, STARTS_AS_BINARY, VARINT, Shape, fields, outline
 
@@ -82,6 +82,6 @@ PPROF = Format(
     name="pprof",
     detect=_is_pprof,
     reader="profls.formats.pprof.reader",
-    signatures=(Signature("bytes", _ROUGH_START),),
+    signatures=(RoughSignature("bytes", _ROUGH_START),),
     suffixes=(".pprof",),
 )

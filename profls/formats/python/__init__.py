@@ -2,7 +2,7 @@
 
 import re
 
-from profls.formats.common.declaration import Format, Signature, json_keys
+from profls.formats.common.declaration import Format, RoughSignature, json_keys
 from profls.formats.common.head import Head
 
 REPORT_NUMBER = r"\d+(?:\.\d*)?(?:e[+-]?\d+)?"
@@ -51,14 +51,17 @@ PSTATS = Format(
     name="pstats",
     detect=_is_pstats,
     reader="profls.formats.python.pstats",
-    signatures=(Signature("bytes", r"^[{\xfb][)\xa9(\xa8]\x03"),),
+    signatures=(RoughSignature("bytes", r"^[{\xfb][)\xa9(\xa8]\x03"),),
     suffixes=(".pstats",),
 )
 LINE_PROFILER = Format(
     name="line-profiler",
     detect=_is_line_profiler,
     reader="profls.formats.python.line_profiler",
-    signatures=(Signature("bytes", r"^\x80[\s\S]{1,16}line_profiler"), Signature("text", r"(^|\n)Timer unit: ")),
+    signatures=(
+        RoughSignature("bytes", r"^\x80[\s\S]{1,16}line_profiler"),
+        RoughSignature("text", r"(^|\n)Timer unit: "),
+    ),
     suffixes=(".lprof",),
 )
 PYINSTRUMENT = Format(

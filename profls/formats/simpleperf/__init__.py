@@ -2,7 +2,7 @@
 
 import re
 
-from profls.formats.common.declaration import Format, Signature
+from profls.formats.common.declaration import Format, RoughSignature
 from profls.formats.common.head import Head
 
 
@@ -15,5 +15,5 @@ SIMPLEPERF = Format(
     name="simpleperf",
     detect=_is_simpleperf,
     reader="profls.formats.simpleperf.reader",
-    signatures=(Signature("bytes", "^SIMPLEPERF"),),
+    signatures=(RoughSignature("bytes", "^SIMPLEPERF"),),
 )

@@ -1,6 +1,6 @@
 """speedscope's JSON, sampled and evented: from py-spy, rbspy, pyinstrument, dotnet-trace and others."""
 
-from profls.formats.common.declaration import Format, Signature
+from profls.formats.common.declaration import Format, RoughSignature
 from profls.formats.common.head import Head
 
 _SCHEMA = rb'"\$schema"\s*:\s*"https?:[\\/]+www\.speedscope\.app'
@@ -24,9 +24,9 @@ SPEEDSCOPE = Format(
     detect=_is_speedscope,
     reader="profls.formats.speedscope.reader",
     signatures=(
-        Signature("json", r"speedscope\.app\\?/file-format"),
-        Signature("json", r'"shared"\s*:\s*\{\s*"frames"'),
-        Signature("json", _PROFILE_TYPE.decode()),
+        RoughSignature("json", r"speedscope\.app\\?/file-format"),
+        RoughSignature("json", r'"shared"\s*:\s*\{\s*"frames"'),
+        RoughSignature("json", _PROFILE_TYPE.decode()),
     ),
     suffixes=(".speedscope.json",),
 )

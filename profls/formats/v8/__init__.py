@@ -2,7 +2,7 @@
 
 import re
 
-from profls.formats.common.declaration import Format, Signature, json_keys
+from profls.formats.common.declaration import Format, RoughSignature, json_keys
 from profls.formats.common.head import HEAD_SIZE, Head
 
 _TRACE_PHASE = rb'"ph"\s*:\s*"[A-Za-z]"'
@@ -41,8 +41,8 @@ CHROME_TRACE = Format(
     reader="profls.formats.v8.trace",
     signatures=(
         json_keys("traceEvents"),
-        Signature("json", _TRACE_PHASE.decode()),
-        Signature("json", r'"source"\s*:\s*"DevTools"'),
+        RoughSignature("json", _TRACE_PHASE.decode()),
+        RoughSignature("json", r'"source"\s*:\s*"DevTools"'),
     ),
 )
 HEAP_PROFILE = Format(
