@@ -1,5 +1,6 @@
 """Matches a user's regular expression against functions, and refuses one that takes too long."""
 
+import re
 import time
 from collections.abc import Callable
 
@@ -13,6 +14,7 @@ _SECONDS_WITH_THE_GIL = 0.005
 _SECONDS_FOR_ONE_NAME = 0.1
 _SECONDS_FOR_ALL_NAMES = 1.0
 _MORE_SECONDS_FOR_EACH_FUNCTION = 50e-6
+_ESCAPE_OR_LONE_BRACE = re.compile(r"\\[NpP]\{[^}]*\}|\\.|\{(?!\d*,?\d*\})", re.DOTALL)
 
 
 def frames_matching(profile: Profile, pattern: str) -> Bools:
@@ -33,7 +35,7 @@ def _matcher(pattern: str) -> Callable[[str], bool]:
     import regex  # the standard `re` has no time-out; imported here because most queries have no pattern
 
     try:
-        compiled = regex.compile(pattern)
+        compiled = regex.compile(_with_literal_braces(pattern))
     except (regex.error, OverflowError, RecursionError) as error:
         raise ProflsError(f"{pattern!r} is not a regular expression: {error}") from None
 
@@ -49,6 +51,11 @@ def _matcher(pattern: str) -> Callable[[str], bool]:
             raise _too_slow(pattern) from None
 
     return matches
+
+
+def _with_literal_braces(pattern: str) -> str:
+    """In Python's syntax, a brace that starts no repeat is itself. `regex` would take Rust's `{impl#0}` as fuzziness."""
+    return _ESCAPE_OR_LONE_BRACE.sub(lambda found: r"\{" if found[0] == "{" else found[0], pattern)
 
 
 def _too_slow(pattern: str) -> ProflsError:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from profls.analysis import patterns
@@ -24,5 +26,24 @@ def test_many_matches_that_are_each_a_little_slow_are_refused(tmp_path, monkeypa
         total(read(tmp_path, PROFILE), focus="main")
 
 
-def test_the_names_of_rusts_closures_are_no_special_syntax(tmp_path):
-    assert total(read(tmp_path, "main;run::{{closure}} 5\nmain;run 2\n"), focus="{{closure}}") == 5
+NAMES = [
+    "run::{{closure}}",
+    "a::{impl#0}::b",
+    "{shim:vtable#0}",
+    "Foo::{dtor}",
+    "x{d}",
+    "x",
+    "xx",
+    "y{}",
+    "z{e<=1}",
+    "z",
+]
+
+
+@pytest.mark.parametrize(
+    "pattern", [*NAMES, "x{2}", "^x{,1}$", "x{1,}$", r"\{impl", "[{]d", r"\N{LEFT CURLY BRACKET}s"]
+)
+def test_braces_mean_what_they_do_in_pythons_syntax(tmp_path, pattern):
+    profile = read(tmp_path, "".join(f"main;{name} {2**number}\n" for number, name in enumerate(NAMES)))
+    expected = sum(2**number for number, name in enumerate(NAMES) if re.search(pattern, name))
+    assert total(profile, focus=pattern) == expected > 0
