@@ -146,15 +146,14 @@ class LiveContext:
             await apply()
             return
         self._pins_on_trial = pins
+        monitor = self._started_monitor
+        change = monitor.pin(pins)
         try:
-            await asyncio.wrap_future(self._started_monitor.pin(pins))
+            await asyncio.wrap_future(change)
             await apply()
-        except ProflsError:
-            if self._latest.pins == pins:  # the files were read, and it was the rest of the selection that failed
-                await asyncio.wrap_future(self._started_monitor.pin(old_pins))
-            raise
-        except asyncio.CancelledError:
-            self._started_monitor.pin(old_pins)
+            monitor.keep_pins()
+        except BaseException:  # the selection was refused or cancelled
+            await asyncio.shield(asyncio.wrap_future(monitor.undo_pins(change)))
             raise
         finally:
             self._pins_on_trial = None

@@ -71,6 +71,16 @@ class Monitor:
         self._inbox.put(lambda workspace: workspace.pin(pins, future))
         return future
 
+    def undo_pins(self, change: Future[Snapshot]) -> Future[Snapshot]:
+        """Take back the latest `pin`, if it took effect. No file is read again, since it may have changed or gone."""
+        future: Future[Snapshot] = Future()
+        self._inbox.put(lambda workspace: workspace.undo_pins(change, future))
+        return future
+
+    def keep_pins(self) -> None:
+        """The latest `pin` will not be taken back."""
+        self._inbox.put(lambda workspace: workspace.keep_pins())
+
     def recording_of(self, paths: Sequence[Path]) -> Future[Recording]:
         """One recording of these files or folders. What is shown does not change."""
         future: Future[Recording] = Future()

@@ -84,6 +84,8 @@ class PinRequest:
 
     pins: Pins
     future: Future[Snapshot]
+    undoes: Future[Snapshot] | None = None
+    """The future of an earlier request. If it is set, this one only takes that one back, and `pins` is not used."""
     has_begun: bool = False
     files: Sequence[Path] = ()
     """Those of its profiles. They must stay in memory while its baseline is read."""

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from profls.errors import ProflsError
 from profls.workspace.background import Alarm
@@ -14,6 +14,12 @@ from profls.workspace.pinning import PinnedFolders, PinRequest, RecordingRequest
 from profls.workspace.preparing import Preparer
 from profls.workspace.recording import Recording
 from profls.workspace.snapshot import Pins, Snapshot
+
+
+class _PinChange(NamedTuple):
+    future: Future[Snapshot]
+    pins_before: Pins
+    baseline_before: Recording | None
 
 
 class Requests:
@@ -31,6 +37,7 @@ class Requests:
         self._for_pins: deque[PinRequest] = deque()
         self._unanswered: Future[Snapshot] | None = None
         """The future of the pins that have taken effect, until a snapshot shows them."""
+        self._last_change: _PinChange | None = None
         self._last_plans: deque[RecordingPlan] = deque(maxlen=2)
         """Of the latest answers. Their recordings are kept, because the same question tends to be asked again."""
 
@@ -50,6 +57,9 @@ class Requests:
 
     def ask_for_pins(self, pins: Pins, future: Future[Snapshot]) -> None:
         self._for_pins.append(PinRequest(pins, future))
+
+    def ask_to_undo(self, change: Future[Snapshot], future: Future[Snapshot]) -> None:
+        self._for_pins.append(PinRequest(Pins(), future, undoes=change))
 
     def ask_for_recording(self, pins: Sequence[Path], future: Future[Recording]) -> list[Path]:
         """Returns the files that will be read."""
@@ -73,6 +83,10 @@ class Requests:
         self._unanswered.set_result(snapshot)
         self._unanswered = None
         return bool(self._for_pins)
+
+    def keep_pins(self) -> None:
+        """The last change will not be undone, so the baseline that it replaced may go."""
+        self._last_change = None
 
     def forget_answers(self) -> None:
         self._last_plans.clear()
@@ -130,9 +144,14 @@ class Requests:
             self.ask_for_recording(request.pins.baseline, request.baseline)
 
     def _apply(self, request: PinRequest) -> None:
-        if request.pins.baseline != self.pins.baseline:
-            self.pinned_baseline = request.baseline.result() if request.baseline else None
-        self.pins = request.pins
+        if request.undoes is None:
+            self._last_change = _PinChange(request.future, self.pins, self.pinned_baseline)
+            if request.pins.baseline != self.pins.baseline:
+                self.pinned_baseline = request.baseline.result() if request.baseline else None
+            self.pins = request.pins
+        elif self._last_change and self._last_change.future is request.undoes:
+            self.pins = self._last_change.pins_before
+            self.pinned_baseline = self._last_change.baseline_before
         self._unanswered = request.future
 
 

@@ -82,6 +82,12 @@ class Workspace:
         """The future gets the first snapshot that shows these pins. If they cannot be shown, nothing changes."""
         self._requests.ask_for_pins(pins, future)
 
+    def undo_pins(self, change: Future[Snapshot], future: Future[Snapshot]) -> None:
+        self._requests.ask_to_undo(change, future)
+
+    def keep_pins(self) -> None:
+        self._requests.keep_pins()
+
     def recording_of(self, paths: Sequence[Path], future: Future[Recording]) -> None:
         self._requests.ask_for_recording(paths, future)
 

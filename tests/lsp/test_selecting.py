@@ -3,8 +3,10 @@
 import asyncio
 
 import pytest
+from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from profls.queries import live
 from tests.support.programs import APP, folded, write
 
 
@@ -61,3 +63,32 @@ async def test_a_row_that_only_a_requests_baseline_has_can_be_asked_about(editor
     assert "gone" in [row["name"] for row in (await editor.ask("callees", baseline=baseline, **at_main))["rows"]]
     with pytest.raises(JsonRpcException, match="since changed"):
         await editor.ask("callers", id=gone["id"])
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+async def test_a_refused_selection_leaves_the_baseline_as_it_was_when_pinned(editor, tmp_path, is_deleted):
+    write(tmp_path, {"b.folded": folded(7), "c.folded": folded(700)})
+    b, c = ((tmp_path / name).as_uri() for name in ("b.folded", "c.folded"))
+    await editor.ask("select", baseline=[b])
+    write(tmp_path, {"b.folded": folded(7000)})
+    if is_deleted:
+        (tmp_path / "b.folded").unlink()
+    with pytest.raises(JsonRpcException, match="no metric 'cpu'"):
+        await editor.ask("select", baseline=[c], metric="cpu")
+    assert (await editor.until(lambda status: not status["loading"]))["selection"] == {"baseline": [b]}
+    assert (await editor.ask("top"))["baseline_total"] == 37
+
+
+async def test_a_cancelled_selection_is_taken_back_before_the_next_one(editor, tmp_path, gate, monkeypatch):
+    write(tmp_path, {"b.folded": folded(7), "c.folded": folded(700)})
+    b, c = ((tmp_path / name).as_uri() for name in ("b.folded", "c.folded"))
+    protocol = editor.client.protocol
+    with monkeypatch.context() as patch:
+        patch.setattr(live, "with_selection", lambda *_: gate.hold_until_cancelled())
+        doomed = asyncio.create_task(protocol.send_request_async("profls/select", {"profiles": [b]}, "doomed"))
+        await gate.reached()
+    protocol.notify("$/cancelRequest", types.CancelParams("doomed"))
+    status = await editor.ask("select", baseline=[c])
+    assert (status["selection"], status["recording"]["name"]) == ({"baseline": [c]}, "out.folded")
+    with pytest.raises(JsonRpcException, match="canceled"):
+        await doomed
