@@ -39,7 +39,7 @@ from profls.queries.hot_path import HotPathRequest, hot_path
 from profls.queries.hot_spots import hot_files, hot_lines
 from profls.queries.scheduling import TABLES, lane_of_document
 from profls.queries.selecting import SelectRequest
-from profls.queries.selection import Work
+from profls.queries.selection import Filters, Work
 from profls.queries.top import TopRequest, top
 from profls.queries.tree import TreeRequest, tree
 
@@ -135,6 +135,7 @@ def register(server: Server) -> None:
 
     async def status(raw_params: Any) -> msgspec.Raw:
         parse(raw_params, NoParams)
+        await server.live.let_selections_apply()
         return encoded(server.status())
 
     async def select(raw_params: Any) -> msgspec.Raw:
@@ -147,7 +148,8 @@ def register(server: Server) -> None:
         if isinstance(params, FigureParams):
             baseline = paths_of(params.baseline) or ()
             work = params.amounts_of_work() if baseline else Work()
-            context = await server.live.overridden(context, params.filters(), baseline, work)
+            filters = Filters() if isinstance(params, LocateParams) else params.filters()  # no filter moves a function
+            context = await server.live.overridden(context, filters, baseline, work)
         lane = lane_of_document(document_of(params.uri)) if isinstance(params, DocumentParams) else TABLES
         return await server.live.run(lane, lambda: encoded(handler.answer(context, params, server.positions)))
 

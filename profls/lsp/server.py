@@ -56,7 +56,11 @@ class Server(LanguageServer):
 
         It gives None in place of any error, which would otherwise become a toast at every keystroke.
         """
-        context = await self.live.ready()
+        return await self._answer(await self.live.ready(), uri, answer, lane)
+
+    async def _answer(
+        self, context: Context, uri: str, answer: Callable[[Context, DocumentId], _T], lane: Lane | None
+    ) -> _T | None:
         document = document_of(uri)
         if document is None or context.is_hidden:
             return None
@@ -70,11 +74,11 @@ class Server(LanguageServer):
 
     async def draw(self, uri: str, answer: Callable[[Context, DocumentId], _T]) -> _T | None:
         """As `answer_about`, for hints and lenses, which the editor keeps until it is asked to refresh."""
-        generation = (await self.live.ready()).generation
-        reply = await self.answer_about(uri, answer)
+        context = await self.live.ready()
+        reply = await self._answer(context, uri, answer, lane=None)
 
         def after_sending(_: object) -> None:
-            self.refresher.on_reply_sent(is_outdated=generation != self.live.context.generation)
+            self.refresher.on_reply_sent(is_outdated=context.generation != self.live.context.generation)
 
         # pygls sends the reply from a callback of this task, and callbacks run in the order in which they were added.
         request = asyncio.current_task()

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from profls.documents.identity import DocumentId
+from profls.documents.store import Documents
 from profls.errors import ProflsError
 from profls.queries.context import Context, Overrides
 from profls.queries.overview import Overview, overview
@@ -26,6 +27,8 @@ from profls.workspace.snapshot import Pins, Snapshot
 
 _T = TypeVar("_T")
 _SECONDS_FOR_FIRST_FIGURES = 2.0
+_SECONDS_FOR_A_SELECTION = 0.025
+"""A hint or the status waits this long for a selection that was sent before it. That is enough for a small profile."""
 _log = logging.getLogger(__name__)
 
 
@@ -67,6 +70,8 @@ class LiveContext:
         self._selecting = asyncio.Lock()
         self._replacing = asyncio.Lock()
         self._quick_selections: set[asyncio.Future[None]] = set()
+        self._slow_selections: set[asyncio.Future[None]] = set()
+        """Those that name files, which have to be read, and those that queue behind them."""
 
     @property
     def is_loading(self) -> bool:
@@ -95,16 +100,23 @@ class LiveContext:
         self.context = replace(self.context, documents=self.context.documents.without(document))
 
     async def ready(self) -> Context:
-        """Helix asks for hints once, so the first answer should have figures. But a large profile is not waited for."""
-        await self._has_looked.wait()
-        return self.context
+        """The context for a request that must be answered at once."""
+        return await self._after_selections(_SECONDS_FOR_A_SELECTION)
 
     async def settled(self) -> Context:
-        """As `ready`, and after the selections that were sent before, unless they have to read files."""
+        """The context after the selections that were sent before, unless they have to read files."""
+        return await self._after_selections(seconds=None)
+
+    async def let_selections_apply(self) -> None:
+        if self._quick_selections:
+            await asyncio.wait(self._quick_selections, timeout=_SECONDS_FOR_A_SELECTION)
+
+    async def _after_selections(self, seconds: float | None) -> Context:
+        # Helix asks for hints once, so the first answer should have figures. But a large profile is not waited for.
         await self._has_looked.wait()
         documents = self.context.documents  # later edits must not move the request's positions
         if self._quick_selections:
-            await asyncio.wait(self._quick_selections)
+            await asyncio.wait(self._quick_selections, timeout=seconds)
         return replace(self.context, documents=documents)
 
     async def run(self, lane: Lane, work: Callable[[], _T]) -> _T:
@@ -121,36 +133,41 @@ class LiveContext:
     async def select(self, request: SelectRequest) -> None:
         """Change what is shown, wholly or not at all. Selections apply one at a time, in the order of their arrival."""
         applied = asyncio.get_running_loop().create_future()
-        if not request.names_files and self._pins_on_trial is None:
-            self._quick_selections.add(applied)
+        may_wait_for_files = request.names_files or (bool(self._slow_selections) and not request.only_hides_or_shows)
+        pending = self._slow_selections if may_wait_for_files else self._quick_selections
+        pending.add(applied)
         try:
             await self._has_looked.wait()
             documents = self.context.documents
+            if request.only_hides_or_shows and self._slow_selections:  # no other selection depends on this one
+                await self._apply(request, documents, pins=None)
+                return
             async with self._selecting:
-                await self._pin_and_select(request, lambda context: replace(context, documents=documents))
+                await self._pin_and_apply(request, documents)
         finally:
-            self._quick_selections.discard(applied)
+            pending.discard(applied)
             applied.set_result(None)
 
-    async def _pin_and_select(self, request: SelectRequest, as_sent: Callable[[Context], Context]) -> None:
-        async def apply() -> None:
-            async with self._replacing:
-                context = as_sent(self.context)
-                snapshot = self._latest if self._latest.pins == pins else context.snapshot
-                prepared = await self.run(NEXT_CONTEXT, lambda: _prepare(with_selection(context, snapshot, request)))
-                self._show(prepared, is_reload=False)
+    async def _apply(self, request: SelectRequest, documents: Documents, pins: Pins | None) -> None:
+        """`documents` are as they were when the request was sent. Without `pins`, the same profiles stay."""
+        async with self._replacing:
+            context = replace(self.context, documents=documents)
+            snapshot = self._latest if self._latest.pins == pins else context.snapshot
+            prepared = await self.run(NEXT_CONTEXT, lambda: _prepare(with_selection(context, snapshot, request)))
+            self._show(prepared, is_reload=False)
 
+    async def _pin_and_apply(self, request: SelectRequest, documents: Documents) -> None:
         old_pins = self.context.snapshot.pins
         pins = request.pins_after(old_pins)
         if pins == old_pins:
-            await apply()
+            await self._apply(request, documents, pins)
             return
         self._pins_on_trial = pins
         monitor = self._started_monitor
         change = monitor.pin(pins)
         try:
             await asyncio.wrap_future(change)
-            await apply()
+            await self._apply(request, documents, pins)
             monitor.keep_pins()
         except BaseException:  # the selection was refused or cancelled
             await asyncio.shield(asyncio.wrap_future(monitor.undo_pins(change)))

@@ -26,6 +26,10 @@ class SelectRequest(Struct, frozen=True, kw_only=True):
     def names_files(self) -> bool:
         return bool(self.profiles or self.baseline)
 
+    @property
+    def only_hides_or_shows(self) -> bool:
+        return self == SelectRequest(is_hidden=self.is_hidden)
+
     def pins_after(self, before: Pins) -> Pins:
         return Pins(
             profiles=before.profiles if self.profiles is UNSET else self.profiles or None,

@@ -7,7 +7,10 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcRequestCancelled
 
 from profls.analysis import filters, trees
+from profls.queries import live
 from profls.system import git
+from profls.workspace import preparing
+from tests.support.blocking import PATIENCE
 from tests.support.programs import APP, folded, write
 
 
@@ -45,6 +48,28 @@ async def test_beside_a_selection_with_a_slow_pattern(editor, gate, monkeypatch)
     gate.open()
     assert (await selection)["filters"] == ["focus load"]
     assert (await table_sent_after_it)["total"] == 70
+
+
+async def test_beside_a_selection_that_reads_files(editor, tmp_path, gate, monkeypatch):
+    write(tmp_path, {"slow.folded": folded(7)})
+    monkeypatch.setattr(preparing, "_merge", gate.before(preparing._merge))
+    selections = [{"hide": "nothing"}, {"profiles": [(tmp_path / "slow.folded").as_uri()]}, {"focus": "load"}]
+    sent = [asyncio.create_task(editor.ask("select", **each)) for each in selections]
+    table = asyncio.create_task(editor.ask("top"))
+    await gate.reached()
+    assert (await table)["total"] == 100
+    assert (await editor.ask("select", hidden=True))["selection"] == {"hide": "nothing", "hidden": True}
+    gate.open()
+    await asyncio.gather(*sent)
+    assert (await editor.ask("top"))["total"] == 7
+
+
+async def test_hints_and_the_status_follow_a_quick_selection(editor, monkeypatch):
+    monkeypatch.setattr(live, "_SECONDS_FOR_A_SELECTION", PATIENCE)
+    _, status, hints = await asyncio.gather(
+        editor.ask("select", focus="load"), editor.ask("status"), editor.hints("app.py")
+    )
+    assert (status["filters"], hints[3, 32]) == (["focus load"], "█ 100% 70 samples")
 
 
 async def test_a_cancelled_request_is_refused_and_stops_computing(editor, gate, monkeypatch):
