@@ -1,20 +1,12 @@
 """What the editor can do, and its quirks. This is the only module that knows editors by name."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from lsprotocol import types
 
-_VS_CODE_AND_ITS_FORKS = (
-    "visual studio code",
-    "code",
-    "code - oss",
-    "code-server",
-    "vscode",
-    "vscodium",
-    "cursor",
-    "windsurf",
-)
+_VS_CODE_AND_ITS_FORKS = re.compile(r"(visual studio code|code|(open)?vscode|vscodium|cursor|windsurf)\b")
 """The first release of the extension does not declare how it draws, so its editors are known by name."""
 
 
@@ -49,7 +41,7 @@ class ClientProfile:
 
         def wants(display_option: str) -> bool:
             if _look_up(params.capabilities, "experimental.proflsDisplay") is None:
-                return name.removesuffix(" - insiders") in _VS_CODE_AND_ITS_FORKS
+                return _VS_CODE_AND_ITS_FORKS.match(name) is not None
             return declares(f"experimental.proflsDisplay.{display_option}")
 
         return ClientProfile(

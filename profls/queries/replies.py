@@ -32,7 +32,7 @@ class RecordingFacts(Struct, frozen=True):
     """In seconds since 1970."""
     warnings: list[str]
     file_warnings: list[str]
-    """The warnings again, each after the path of its file."""
+    """The warnings again, each after the path of its file, or after the recording's name if merging caused it."""
     has_lines: bool
 
 

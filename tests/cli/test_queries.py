@@ -9,11 +9,7 @@ import pytest
 from tests.support.commands import ask, run
 from tests.support.figures import FIXTURES
 from tests.support.programs import APP, cpuprofile, folded, write
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from tests.support.zstd import zstd
 
 DEMO = FIXTURES / "demo" / "wordstats.speedscope.json"
 PSTATS = next((FIXTURES / "cprofile").glob("*.prof*"))

@@ -24,11 +24,14 @@ def heading_of(recordings: dict[Role, Recording], sides: Sides, selection: Selec
 
 
 def _facts(recording: Recording) -> RecordingFacts:
+    of_files = {warning for file in recording.files for warning in file.profile.warnings}
+    file_warnings = [f"{file.path}: {warning}" for file in recording.files for warning in file.profile.warnings]
+    file_warnings += [f"{recording.name}: {each}" for each in recording.profile.warnings if each not in of_files]
     return RecordingFacts(
         name=recording.name,
         started=recording.started,
         warnings=list(recording.profile.warnings),
-        file_warnings=[f"{file.path}: {warning}" for file in recording.files for warning in file.profile.warnings],
+        file_warnings=file_warnings,
         has_lines=bool(recording.profile.frames.line.any()),
     )
 
