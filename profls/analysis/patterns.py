@@ -54,7 +54,7 @@ def _matcher(pattern: str) -> Callable[[str], bool]:
 
 
 def _with_literal_braces(pattern: str) -> str:
-    """In Python's syntax, a brace that starts no repeat is itself. `regex` would take Rust's `{impl#0}` as fuzziness."""
+    """A brace that starts no repeat stands for itself. `regex` would take Rust's `{impl#0}` as fuzziness."""
     return _ESCAPE_OR_LONE_BRACE.sub(lambda found: r"\{" if found[0] == "{" else found[0], pattern)
 
 
