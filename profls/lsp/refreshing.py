@@ -13,7 +13,7 @@ SECONDS_BEFORE_REPEAT = 0.2
 SECONDS_TO_DRAW_A_REPLY = 0.25
 
 
-class Clock(Protocol):
+class LoopClock(Protocol):
     """The part of an event loop that tells the time."""
 
     def time(self) -> float: ...
@@ -22,7 +22,7 @@ class Clock(Protocol):
 
 
 class Refresher:
-    def __init__(self, send_refresh: Callable[[], None], clock: Clock) -> None:
+    def __init__(self, send_refresh: Callable[[], None], clock: LoopClock) -> None:
         self._send_refresh = send_refresh
         self._clock = clock
         self._repeat: asyncio.TimerHandle | None = None
