@@ -1,8 +1,9 @@
 """The syntax of a callgrind file: compressed names and relative positions in, rows of costs out."""
 
 from array import array
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
+import msgspec
 import numpy as np
 
 from profls.errors import ProflsError
@@ -15,6 +16,11 @@ _NAME_SPACES = {
     **dict.fromkeys(("ob", "cob"), "object"),
 }
 _COST_STARTS = frozenset("0123456789+-*")
+_MOST_EVENTS = 256
+_NEWEST_VERSION = 1
+
+CostPlace: TypeAlias = tuple[int, str, int]
+"""A symbol, a file and a line. Every cost line looks one up, so it is a plain tuple, the quickest key to make."""
 
 
 class Symbol(NamedTuple):
@@ -25,6 +31,23 @@ class Symbol(NamedTuple):
     name: str
 
 
+class _CostLine(msgspec.Struct, gc=False):
+    """What the text of a cost line says, wherever in the file it occurs."""
+
+    line: int
+    is_relative: bool
+    """Whether `line` counts from the line of the previous row."""
+    costs: int
+    """An index in `Dump._distinct_costs`."""
+
+
+class _PendingCall(msgspec.Struct, gc=False):
+    """A `calls=` line, whose cost is on the next line."""
+
+    callee: int
+    count: int
+
+
 class Dump:
     """All parts of a file. The columns have a row for each cost line."""
 
@@ -32,9 +55,9 @@ class Dump:
         self.headers: dict[str, str] = {}
         self.events: list[str] = []
         self.symbols: dict[Symbol, int] = {}
-        self.places: dict[tuple[int, str, int], int] = {}
-        """Each is a symbol, a file and a line."""
+        self.places: dict[CostPlace, int] = {}
         self.place = array("i")
+        """A value of `places`."""
         self.callee = array("i")
         """A symbol, or NONE in a row of self cost."""
         self.count = array("q")
@@ -44,17 +67,24 @@ class Dump:
         self.skipped = 0
         self.cut_short = False
 
-        self._cost = array("i")
-        self._costs: list[list[float]] = []
-        self._parsed: dict[str, tuple[bool, int, int]] = {}
+        # The same text recurs on many cost lines, so each text is parsed once and rows refer to the result.
+        self._parsed: dict[str, _CostLine] = {}
+        self._distinct_costs: list[list[float]] = []
+        self._costs_of_row = array("i")
+
         self._columns: list[int] = []
-        self._position_count, self._has_lines = 1, True
+        """For each number on a cost line, its index in `events`."""
+        self._position_count = 1
+        self._has_lines = True
         self._names: dict[tuple[str, str], str] = {}
+        """The compressed names, by name space and number."""
         self._current = dict.fromkeys(("ob", "fl", "cob", "cfl", "cfn"), "")
+        """The binary and file in force, and the binary, file and function of the next callee."""
         self._function = NONE
         self._line = 0
-        self._call: tuple[int, int] | None = None
+        self._call: _PendingCall | None = None
         self._is_closed = False
+        """Whether the line that ends a part has come since the last `fn=`."""
         self._read(source)
 
     @property
@@ -64,9 +94,18 @@ class Dump:
             return "cachegrind"
         return self.headers.get("creator", "").lower()
 
+    @property
+    def is_from_valgrind(self) -> bool:
+        return self.producer.startswith(("callgrind-", "cachegrind"))
+
+    @property
+    def is_from_xdebug(self) -> bool:
+        return self.producer.startswith("xdebug")
+
     def costs(self, event: int) -> Floats:
-        distinct = np.array([costs[event] if event < len(costs) else 0 for costs in self._costs], np.float64)
-        return distinct.take(np.asarray(self._cost))
+        """By row. The cost is 0 in the parts that came before the event was first named."""
+        distinct = np.array([costs[event] if event < len(costs) else 0 for costs in self._distinct_costs], np.float64)
+        return distinct.take(np.asarray(self._costs_of_row))
 
     def _read(self, source: ProfileStream) -> None:
         last = ""
@@ -76,7 +115,7 @@ class Dump:
                 if line:
                     self._read_line(line)
         # Where a producer is known to close its files, a last line without an ending may be half a number.
-        closes = self.producer.startswith(("callgrind-", "cachegrind", "xdebug"))
+        closes = self.is_from_valgrind or self.is_from_xdebug
         if last and (last.startswith(("totals:", "summary:")) or not (closes or source.cut_short)):
             self._read_line(last)
         self.cut_short = self._call is not None or (closes and not self._is_closed)
@@ -95,7 +134,8 @@ class Dump:
         elif key == "calls":
             current = self._current
             callee = Symbol(current["cob"] or current["ob"], current["cfl"] or current["fl"], current["cfn"])
-            self._call = self._symbol(callee), _number((value.split() or ["0"])[0])
+            fields = value.split()
+            self._call = _PendingCall(self._symbol(callee), _number(fields[0]) if fields else 0)
             current["cob"] = current["cfl"] = ""
         elif line[0].isspace():
             if line := line.strip():
@@ -108,27 +148,36 @@ class Dump:
                 self.skipped += 1
 
     def _read_costs(self, text: str) -> None:
-        is_relative, line, cost = self._parsed.get(text) or self._parse(text)
-        self._line = self._line + line if is_relative else line
-        self._cost.append(cost)
+        parsed = self._parsed.get(text) or self._parse(text)
+        self._line = self._line + parsed.line if parsed.is_relative else parsed.line
+        self._costs_of_row.append(parsed.costs)
         place = (self._function, self._current["fl"], self._line)
         self.place.append(self.places.setdefault(place, len(self.places)))
-        self.callee.append(self._call[0] if self._call else NONE)
-        if self._call:
-            self.count.append(self._call[1])
+        if self._call is None:
+            self.callee.append(NONE)
+        else:
+            self.callee.append(self._call.callee)
+            self.count.append(self._call.count)
 
-    def _parse(self, text: str) -> tuple[bool, int, int]:
-        """Whether a cost line's line number is relative, that number, and its index in `_costs`."""
-        fields, costs = text.split(), [0.0] * len(self.events)
-        positions, values = fields[: self._position_count], fields[self._position_count :]
+    def _parse(self, text: str) -> _CostLine:
+        """Parse a cost line, and remember the result. Raises ValueError if the line is not valid here."""
+        fields = text.split()
+        positions = fields[: self._position_count]
+        values = fields[self._position_count :]
         if len(positions) < self._position_count or len(values) > len(self._columns) or self._function == NONE:
             raise ValueError(text)
+        costs = [0.0] * len(self.events)
         for column, value in zip(self._columns, values, strict=False):  # trailing zeros are left out
             costs[column] = 0 if value == "." else _number(value)
         line = positions[-1] if self._has_lines else "0"
-        self._parsed[text] = line[0] in "+-*", 0 if line == "*" else _number(line), len(self._costs)
-        self._costs.append(costs)
-        return self._parsed[text]
+        parsed = _CostLine(
+            line=0 if line == "*" else _number(line),  # `*` repeats the previous line
+            is_relative=line[0] in "+-*",
+            costs=len(self._distinct_costs),
+        )
+        self._distinct_costs.append(costs)
+        self._parsed[text] = parsed
+        return parsed
 
     def _select(self, key: str, name: str) -> None:
         if key == "fn":
@@ -144,6 +193,7 @@ class Dump:
         return self.symbols.setdefault(symbol, len(self.symbols))
 
     def _name(self, space: str, text: str) -> str:
+        """`(7) name` defines the number 7, and a later `(7)` stands for that name."""
         number, bracket, name = text[1:].partition(")")
         if not (text.startswith("(") and bracket and number.isdecimal()):
             return text
@@ -156,19 +206,27 @@ class Dump:
     def _read_header(self, key: str, value: str) -> None:
         self.headers[key] = value
         if key == "events":
-            names = value.split()
-            if not 0 < len(set(names)) == len(names) or len({*names, *self.events}) > 256:
-                raise ProflsError("its `events:` line is empty, too long, or names an event twice")
-            self.events += [name for name in names if name not in self.events]
-            self._columns = [self.events.index(name) for name in names]
-            self._parsed = {}
+            self._set_events(value.split())
         elif key == "positions" and (names := value.split()):
-            self._position_count, self._has_lines, self._line = len(names), names[-1] == "line", 0
+            self._position_count = len(names)
+            self._has_lines = names[-1] == "line"
+            self._line = 0
             self._parsed = {}
-        elif key == "version" and (major := value.partition(".")[0]).isdecimal() and int(major) > 1:
-            raise ProflsError(f"it is in version {value} of the callgrind format, which is newer than profls")
+        elif key == "version":
+            major = value.partition(".")[0]
+            if major.isdecimal() and int(major) > _NEWEST_VERSION:
+                raise ProflsError(f"it is in version {value} of the callgrind format, which is newer than profls")
+        # Callgrind ends a part with `totals:`, and has `summary:` in its header. Others end with `summary:`.
         elif key == ("totals" if self.producer.startswith("callgrind-") else "summary"):
             self._is_closed = True
+
+    def _set_events(self, names: list[str]) -> None:
+        has_repeats = len(set(names)) < len(names)
+        if not names or has_repeats or len({*names, *self.events}) > _MOST_EVENTS:
+            raise ProflsError("its `events:` line is empty, too long, or names an event twice")
+        self.events += [name for name in names if name not in self.events]
+        self._columns = [self.events.index(name) for name in names]
+        self._parsed = {}
 
 
 def _number(text: str) -> int:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from profls.model import NONE, Bools, Floats, Ints
-from profls.model.arrays import sum_by
+from profls.model.arrays import pack_pairs, sum_by, unpack_pairs
 
 
 class Totals(NamedTuple):
@@ -22,51 +22,85 @@ class Totals(NamedTuple):
     """The rows' weights, less what recursion repeats, so that those of a pair of functions add up."""
 
 
+class _ByLevel(NamedTuple):
+    """Sums of weights, apart for the outermost activations of functions and for nested ones."""
+
+    outer: Floats
+    inner: Floats
+
+
 class CallTotals:
     """Each row is a frame's self cost (its callee is NONE), or the cost of its calls to a function."""
 
     def __init__(self, function_of: Ints, size: int, frames: Ints, callees: Ints, nested: Bools) -> None:
         """`function_of` is by frame, below `size`. A `nested` row's function was already on the stack."""
-        self._function_of, self._size = function_of, size
-        self._frames, self._callees, self._nested = frames, callees, nested
-        self._callers = callers = function_of[frames].astype(np.int64)
-        pairs, self._pairs = np.unique(callers << 32 | callees + 1, return_inverse=True)
-        self._pair_callers, self._pair_callees = pairs >> 32, (pairs & 0xFFFFFFFF) - 1
+        self._function_of = function_of
+        self._size = size
+        self._frames = frames
+        self._callees = callees
+        self._nested = nested
+        self._callers = function_of[frames].astype(np.int64)
+        # The distinct pairs of a caller and a callee. Adding 1 makes room for NONE.
+        pairs, self._pair_of_row = np.unique(pack_pairs(self._callers, callees + 1), return_inverse=True)
+        unpacked = unpack_pairs(pairs)
+        self._pair_callers = unpacked.high
+        self._pair_callees = unpacked.low - 1
         is_call = self._pair_callees != NONE
         self._cycles = _components(size, self._pair_callers[is_call], self._pair_callees[is_call])
-        self.recurs: Bools = (callees != NONE) & (self._cycles[callers] == self._cycles[callees])
+        self.recurs: Bools = (callees != NONE) & (self._cycles[self._callers] == self._cycles[callees])
         """By row: it is a call that may lead back to its caller."""
 
     def of(self, weights: Floats) -> Totals:
-        callers, size, whole = self._callers, self._size, np.abs(weights[self._callees == NONE]).sum()
-        outermost = sum_by(callers, weights * ~self._nested, size)
-        without_self_calls = sum_by(callers, weights * (callers != self._callees), size)
-        cycle = sum_by(self._cycles[callers], weights * ~self.recurs, size)[self._cycles]
+        """`weights` is by row. The total of a function that is called, but has no rows, is NaN."""
+        whole = np.abs(weights[self._callees == NONE]).sum()
+        functions = np.minimum(self._function_bounds(weights), whole)
+        frames = self._counted_once(weights, self._frames, self._function_of, most=functions[self._function_of])
+        rows = self._row_weights(weights, functions)
+        has_rows = np.bincount(self._callers, minlength=self._size) > 0
+        functions[~has_rows] = np.nan
+        return Totals(functions=functions, frames=np.minimum(frames, whole), rows=rows)
+
+    def _function_bounds(self, weights: Floats) -> Floats:
+        """For each function, the least of three sums that its total cannot exceed."""
+        callers = self._callers
+        outermost = _sum_where(~self._nested, callers, weights, self._size)
         # A file that is cut short may lack the outermost activation.
-        outermost[np.bincount(callers[~self._nested], minlength=size) == 0] = np.inf
-        functions = np.minimum(np.minimum(outermost, without_self_calls), np.minimum(cycle, whole))
-        frames = self._once(weights, self._frames, self._function_of, functions[self._function_of])
-        ends = np.minimum(functions[self._pair_callers], functions[self._pair_callees])
-        pairs = self._once(weights, self._pairs, self._pair_callers, ends)
+        outermost[np.bincount(callers[~self._nested], minlength=self._size) == 0] = np.inf
+        without_self_calls = _sum_where(callers != self._callees, callers, weights, self._size)
+        # A cycle costs what its functions spend themselves, and in calls that leave it.
+        by_cycle = _sum_where(~self.recurs, self._cycles[callers], weights, self._size)
+        return np.minimum(np.minimum(outermost, without_self_calls), by_cycle[self._cycles])
 
+    def _row_weights(self, weights: Floats, functions: Floats) -> Floats:
+        """The weights, with those of recursive calls scaled down to the total of their caller and callee as a pair."""
+        pair_of_row = self._pair_of_row
+        most = np.minimum(functions[self._pair_callers], functions[self._pair_callees])
+        pairs = self._counted_once(weights, pair_of_row, self._pair_callers, most)
         # What a pair loses comes off its nested rows first.
-        outer, inner = self._levels(weights, self._pairs, len(pairs))
-        kept = np.where(inner != 0, np.minimum(outer, pairs), pairs)
-        shares = np.where(self._nested, _ratio(pairs - kept, inner)[self._pairs], _ratio(kept, outer)[self._pairs])
-        functions[np.bincount(callers, minlength=size) == 0] = np.nan  # called, but never described
-        return Totals(functions, np.minimum(frames, whole), np.where(self.recurs, weights * shares, weights))
+        outer, inner = self._levels(weights, pair_of_row, len(pairs))
+        kept_outer = np.where(inner != 0, np.minimum(outer, pairs), pairs)
+        outer_share = _ratio(kept_outer, outer)
+        inner_share = _ratio(pairs - kept_outer, inner)
+        shares = np.where(self._nested, inner_share[pair_of_row], outer_share[pair_of_row])
+        return np.where(self.recurs, weights * shares, weights)
 
-    def _once(self, weights: Floats, keys: Ints, owners: Ints, most: Floats) -> Floats:
+    def _counted_once(self, weights: Floats, keys: Ints, owners: Ints, most: Floats) -> Floats:
         """The total of each key, which lies within function `owners[key]` and cannot exceed `most[key]`."""
         outer, inner = self._levels(weights, keys, len(owners))
         recurs = np.bincount(keys[self.recurs], minlength=len(owners)) > 0
         # A key's nested cost is new only as far as the outermost activation recurred by another key.
-        descents = sum_by(keys, weights * (self.recurs & ~self._nested), len(owners))
+        descents = _sum_where(self.recurs & ~self._nested, keys, weights, len(owners))
         by_others = sum_by(owners, descents, self._size)[owners] - descents
         return np.where(recurs, np.minimum(outer + np.minimum(inner, by_others), most), outer + inner)
 
-    def _levels(self, weights: Floats, keys: Ints, size: int) -> tuple[Floats, Floats]:
-        return sum_by(keys, weights * ~self._nested, size), sum_by(keys, weights * self._nested, size)
+    def _levels(self, weights: Floats, keys: Ints, size: int) -> _ByLevel:
+        return _ByLevel(
+            outer=_sum_where(~self._nested, keys, weights, size), inner=_sum_where(self._nested, keys, weights, size)
+        )
+
+
+def _sum_where(is_counted: Bools, keys: Ints, weights: Floats, size: int) -> Floats:
+    return sum_by(keys, np.where(is_counted, weights, 0), size)
 
 
 def _ratio(part: Floats, whole: Floats) -> Floats:
@@ -81,20 +115,33 @@ def _components(size: int, sources: Ints, targets: Ints) -> Ints:
     for source, target in zip(sources.tolist(), targets.tolist(), strict=True):
         forward[source].append(target)
         backward[target].append(source)
-    finished, seen = [], [False] * size
-    path = [(NONE, iter(range(size)))]
-    while path:
-        node = next((node for node in path[-1][1] if not seen[node]), None)
-        if node is None:
-            finished.append(path.pop()[0])
-        else:
-            seen[node] = True
-            path.append((node, iter(forward[node])))
+    # Walking backwards from the node that finished last reaches only its own component.
     component = [NONE] * size
-    for root in reversed(finished[:-1]):
+    for root in reversed(_finishing_order(forward)):
         pending = [root]
         while pending:
-            if component[node := pending.pop()] == NONE:
+            node = pending.pop()
+            if component[node] == NONE:
                 component[node] = root
                 pending += backward[node]
     return np.array(component, np.int64)
+
+
+def _finishing_order(successors: list[list[int]]) -> list[int]:
+    """The nodes as a depth-first search leaves them. It does not recurse, since a chain of calls can be long."""
+    finished = []
+    seen = [False] * len(successors)
+    # The search starts at an extra node, NONE, that leads to all others.
+    path = [NONE]
+    untried = [iter(range(len(successors)))]  # the remaining successors of each node on the path
+    while path:
+        node = next((node for node in untried[-1] if not seen[node]), None)
+        if node is None:
+            finished.append(path.pop())
+            untried.pop()
+        else:
+            seen[node] = True
+            path.append(node)
+            untried.append(iter(successors[node]))
+    finished.pop()  # the extra node
+    return finished
