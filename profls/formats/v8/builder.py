@@ -11,11 +11,13 @@ import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
-from profls.formats.common.timing import MICROSECOND, ascending, instant_of, traced
+from profls.formats.common.timing import MICROSECOND, SECOND, ascending, clock_of, instant_of, traced
 from profls.model import NONE, SAMPLES, TRACED, Floats, Ints, Profile, Span
 from profls.model.arrays import lookup
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
+
+_MICROSECONDS_PER_SECOND = 1e6
 
 
 class CallFrame(msgspec.Struct, rename="camel", frozen=True, gc=False):
@@ -42,7 +44,7 @@ class Node(msgspec.Struct, rename="camel", gc=False):
 
 
 class CpuProfile(NamedTuple):
-    """One thread's. Times are in microseconds."""
+    """The profile of one thread. Times are in microseconds."""
 
     nodes: list[Node]
     samples: Ints
@@ -51,11 +53,29 @@ class CpuProfile(NamedTuple):
     end_time: float = 0
 
 
+class _NodeLines(NamedTuple):
+    """Lines that nodes were seen to execute. Each becomes one more row of the tree, beside its node."""
+
+    rows: Ints
+    """The row of each line's node."""
+    lines: Ints
+    ticks: Ints | None = None
+    """How often each line was seen, if the samples do not name their lines themselves."""
+
+
+class _LineShares(NamedTuple):
+    """Arguments for `split_self`."""
+
+    sources: Ints
+    targets: Ints
+    shares: Floats
+
+
 class V8Builder(StackBuilder):
     def __init__(self, format: str) -> None:
         super().__init__(format)
         self.call_frame = cache(self._call_frame)
-        self._line_shares: list[tuple[Ints, Ints, Floats]] = []
+        self._line_shares: list[_LineShares] = []
         self._first_start: float | None = None
         """In microseconds: the start of the first thread that has timestamps. All times count from it."""
 
@@ -76,21 +96,16 @@ class V8Builder(StackBuilder):
         sampled = index.rows(profile.samples)
         self.skipped(int((sampled == NONE).sum()), "sample")
 
-        # A node that executes a known line becomes one more row beside it.
         if any(lines):
+            # A sample moves from its node's row to the row for that node and line.
+            has_node = sampled != NONE
             keys = np.stack([sampled, np.array(lines, np.int64)], axis=1)
-            pairs, pair_of = np.unique(keys[sampled != NONE], axis=0, return_inverse=True)
-            sampled[sampled != NONE] = len(nodes) + pair_of.ravel()
-            owners, owner_lines, ticks = *pairs.T, None
+            pairs, pair_of_sample = np.unique(keys[has_node], axis=0, return_inverse=True)
+            sampled[has_node] = len(nodes) + pair_of_sample.ravel()
+            node_lines = _NodeLines(rows=pairs[:, 0], lines=pairs[:, 1])
         else:
-            owners, owner_lines, ticks = _line_ticks(nodes)
-        frames = [*map(self.call_frame, map(attrgetter("call_frame"), nodes))]
-        calls = [nodes[row].call_frame for row in owners.tolist()]
-        frames += map(self.call_frame, calls, owner_lines.tolist())
-        stacks = self.tree(frames, np.append(parents, parents[owners]))
-        if ticks is not None:
-            shares = ticks / np.bincount(owners, ticks)[owners]
-            self._line_shares.append((stacks[owners], stacks[len(nodes) :], shares))
+            node_lines = _line_ticks(nodes)
+        stacks = self._add_tree(nodes, parents, node_lines)
 
         if not len(sampled):
             self.samples(stacks[: len(nodes)], {SAMPLES: [node.hit_count for node in nodes]}, thread=thread)
@@ -102,12 +117,26 @@ class V8Builder(StackBuilder):
             self.samples(lookup(stacks, sampled), {SAMPLES: 1}, thread=thread)
         self._cover(profile.start_time, profile.end_time)
 
+    def _add_tree(self, nodes: list[Node], parents: Ints, node_lines: _NodeLines) -> Ints:
+        """The stack of each node, followed by that of each of `node_lines`."""
+        owners = node_lines.rows
+        frames = list(map(self.call_frame, map(attrgetter("call_frame"), nodes)))
+        calls = [nodes[row].call_frame for row in owners.tolist()]
+        frames += map(self.call_frame, calls, node_lines.lines.tolist())
+        stacks = self.tree(frames, np.append(parents, parents[owners]))
+        if node_lines.ticks is not None:
+            # A node's weight is shared among its lines in proportion to their ticks.
+            ticks_by_node = np.bincount(owners, node_lines.ticks)
+            shares = node_lines.ticks / ticks_by_node[owners]
+            self._line_shares.append(_LineShares(sources=stacks[owners], targets=stacks[len(nodes) :], shares=shares))
+        return stacks
+
     def timed_samples(
         self, stacks: Ints, start: float, offsets: Floats, thread: int, counts: Floats | None = None
     ) -> None:
         """Add one thread's samples, taken `offsets` microseconds after `start`, in any order."""
         order = ascending(offsets)
-        times = offsets[order] * 1000
+        times = offsets[order] * MICROSECOND
         weights = {SAMPLES: np.float64(1) if counts is None else counts[order], TRACED: traced(times)}
         if self._first_start is None:
             self._first_start = start
@@ -117,20 +146,27 @@ class V8Builder(StackBuilder):
 
     def finish_cpu(self) -> Profile:
         if self._line_shares:
-            self.split_self(*map(np.concatenate, zip(*self._line_shares, strict=True)))
+            self.split_self(
+                sources=np.concatenate([part.sources for part in self._line_shares]),
+                targets=np.concatenate([part.targets for part in self._line_shares]),
+                shares=np.concatenate([part.shares for part in self._line_shares]),
+            )
         return self.finish(SAMPLES if self._first_start is None else TRACED, sampled=(SAMPLES, TRACED))
 
     def _cover(self, start: float, end: float) -> None:
-        """Widen the span to these microseconds. A start of 0 is no clock's reading."""
-        if 0 < start <= end:
-            start, end = start / 1e6, end / 1e6
-            if self.span:
-                start, end = min(start, self.span.start), max(end, self.span.end)
-            self.span = Span(start, end, "epoch" if start > 1e9 else "uptime")  # no machine is up for 30 years
+        """Widen the span to these microseconds. A start of 0 means that the file gives no time."""
+        if not 0 < start <= end:
+            return
+        first = start / _MICROSECONDS_PER_SECOND
+        last = end / _MICROSECONDS_PER_SECOND
+        if self.span:
+            first = min(first, self.span.start)
+            last = max(last, self.span.end)
+        self.span = Span(first, last, clock_of(first * SECOND))
 
 
-def _line_ticks(nodes: list[Node]) -> tuple[Ints, Ints, Ints]:
-    """The row, line and number of all ticks."""
+def _line_ticks(nodes: list[Node]) -> _NodeLines:
+    """The nodes' `positionTicks`. NumPy reads a flat run of numbers far more quickly than a list of triples."""
     found = (
         (row, entry.line, entry.ticks)
         for row, node in enumerate(nodes)
@@ -138,7 +174,7 @@ def _line_ticks(nodes: list[Node]) -> tuple[Ints, Ints, Ints]:
         if entry.ticks
     )
     rows, lines, ticks = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 3).T
-    return rows, lines, ticks
+    return _NodeLines(rows=rows, lines=lines, ticks=ticks)
 
 
 class _NodeIndex:
@@ -155,21 +191,28 @@ class _NodeIndex:
         wanted = np.asarray(ids, np.int64)
         if not self._nodes:
             return np.full(len(ids), NONE)
-        first, last = int(self._ids[0]), int(self._ids[-1])
+        first = int(self._ids[0])
+        last = int(self._ids[-1])
+        # Ids usually have no gaps, and a subtraction then takes the place of a search.
         is_dense = last - first + 1 == len(self._ids)
         places = wanted - first if is_dense else np.searchsorted(self._ids, wanted)
-        return np.where(self._ids.take(places, mode="clip") == wanted, self._rows.take(places, mode="clip"), NONE)
+        is_found = self._ids.take(places, mode="clip") == wanted
+        return np.where(is_found, self._rows.take(places, mode="clip"), NONE)
 
     def parents(self) -> Ints:
-        """Each node's parent row, by its own word or by the parent's."""
+        """Each node's parent row. A node may name its parent, or be listed among its parent's children."""
         nodes = self._nodes
         parents = np.full(len(nodes), NONE)
-        naming = [row for row, node in enumerate(nodes) if node.parent is not None]
-        parents[naming] = self.rows([node.parent for node in nodes if node.parent is not None])
+        naming_parent = [row for row, node in enumerate(nodes) if node.parent is not None]
+        parents[naming_parent] = self.rows([node.parent for node in nodes if node.parent is not None])
+
         children = self.rows([child for node in nodes for child in node.children or ()])
         callers = np.repeat(np.arange(len(nodes)), [len(node.children or ()) for node in nodes])
-        children, callers = children[children != NONE], callers[children != NONE]
+        is_known = children != NONE
+        children = children[is_known]
+        callers = callers[is_known]
         parents[children] = callers
+        # Of two parents, only one was stored.
         if (parents[children] != callers).any():
             raise ProflsError("one of its nodes has two parents")
         return parents

@@ -14,7 +14,7 @@ from profls.formats.v8.builder import CallFrame, Count, CpuProfile, LineTicks, N
 from profls.model import NONE, Profile, Traits
 
 
-class _Profile(msgspec.Struct, rename="camel"):
+class _NodeListProfile(msgspec.Struct, rename="camel"):
     nodes: list[Node] = []
     samples: msgspec.Raw = ABSENT
     time_deltas: msgspec.Raw = ABSENT
@@ -22,8 +22,8 @@ class _Profile(msgspec.Struct, rename="camel"):
     end_time: float = 0
 
 
-class _File(_Profile):
-    profile: _Profile | None = None
+class _CpuProfileFile(_NodeListProfile):
+    profile: _NodeListProfile | None = None
     """The inspector's reply, saved as it came."""
 
 
@@ -62,28 +62,36 @@ def read(source: ProfileStream) -> Profile:
 
 
 def _decode(data: bytes) -> CpuProfile:
+    # The first test spares most files a search of their whole text.
     if not re.match(rb'\s*\{\s*"nodes"', data) and re.search(rb'"head"\s*:\s*\{', data):
         return _from_tree(data)
-    file = msgspec.json.decode(data, type=_File)
+    file = msgspec.json.decode(data, type=_CpuProfileFile)
     found = file.profile or file
-    samples, deltas = parse_indices(found.samples, "samples"), parse_numbers(found.time_deltas, "time deltas")
-    return CpuProfile(found.nodes, samples, deltas, found.start_time, found.end_time)
+    return CpuProfile(
+        nodes=found.nodes,
+        samples=parse_indices(found.samples, "samples"),
+        time_deltas=parse_numbers(found.time_deltas, "time deltas"),
+        start_time=found.start_time,
+        end_time=found.end_time,
+    )
 
 
 def _from_tree(data: bytes) -> CpuProfile:
     file, tree, parents = flatten(data, _OldFile, lambda file: file.head)
+    # Only samples refer to ids, and a file without samples may have none.
     ids = [node.id for node in tree] if file.samples else range(len(tree))
     nodes = [
         Node(
-            id,
-            CallFrame(node.function_name, node.url, node.line_number - 1, node.column_number - 1),
-            node.hit_count,
+            id=id,
+            call_frame=CallFrame(node.function_name, node.url, node.line_number - 1, node.column_number - 1),
+            hit_count=node.hit_count,
             parent=None if parent == NONE else ids[parent],
             position_ticks=tuple(LineTicks(entry.line, entry.hit_count) for entry in node.line_ticks),
         )
         for id, node, parent in zip(ids, tree, parents, strict=True)
     ]
-    # Its own start and end are in whole seconds, and a last timestamp may have no sample.
-    times = file.timestamps[: len(file.samples)]
-    deltas = [later - earlier for earlier, later in pairwise(times[:1] + times)]
-    return CpuProfile(nodes, indices(file.samples), numbers(deltas), times[0] if times else 0)
+    times = file.timestamps[: len(file.samples)]  # a last timestamp may have no sample
+    # The file's own start and end are in whole seconds, so the first timestamp serves as the start.
+    start = times[0] if times else 0
+    deltas = [later - earlier for earlier, later in pairwise([start, *times])]
+    return CpuProfile(nodes=nodes, samples=indices(file.samples), time_deltas=numbers(deltas), start_time=start)

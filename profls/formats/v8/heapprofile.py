@@ -12,22 +12,22 @@ from profls.formats.v8.builder import CallFrame, V8Builder
 from profls.model import BYTES, Profile, Traits
 
 
-class _Node(msgspec.Struct, rename="camel", gc=False):
+class _HeapNode(msgspec.Struct, rename="camel", gc=False):
     call_frame: CallFrame
     self_size: Annotated[float, msgspec.Meta(ge=0)]
     children: int | None = None
 
 
-class _File(msgspec.Struct):
+class _HeapProfileFile(msgspec.Struct):
     """Newer files also list `samples`, whose sizes do not add up to the tree's."""
 
-    head: _Node | None = None
-    profile: "_File | None" = None
+    head: _HeapNode | None = None
+    profile: "_HeapProfileFile | None" = None
     """The inspector's reply, saved as it came."""
 
 
 def read(source: ProfileStream) -> Profile:
-    _, nodes, parents = flatten(source.read(), _File, lambda file: (file.profile or file).head)
+    _, nodes, parents = flatten(source.read(), _HeapProfileFile, lambda file: (file.profile or file).head)
     if not nodes:
         raise ProflsError("it has no call tree where a V8 heap profile has one")
     builder = V8Builder(HEAP_PROFILE.name)

@@ -14,7 +14,9 @@ def read(source: ProfileStream) -> Profile:
     builder = V8Builder(CHROME_TRACE.name)
     trace = trace_events.decode(source.read(), builder)
     thread_of = trace_events.threads(trace.trace_events, builder)
-    if trace_samples.add_v8_profiles(trace, builder, thread_of) or trace_samples.add_samples(trace, builder, thread_of):
+    if trace_samples.add_v8_profiles(trace, builder, thread_of):
+        return builder.finish_cpu()
+    if trace_samples.add_samples(trace, builder, thread_of):
         return builder.finish_cpu()
     if trace_spans.add_spans(trace, builder, thread_of):
         return builder.finish(TIME)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import msgspec
 import numpy as np
@@ -20,6 +20,7 @@ _Shape = TypeVar("_Shape")
 
 class Event(msgspec.Struct, gc=False):
     ph: str = ""
+    """The phase: `B` begins a span, `E` ends one, `X` is a whole one, `P` is a profile and `M` is metadata."""
     name: Id = None
     pid: Id = None
     tid: Id = None
@@ -27,6 +28,7 @@ class Event(msgspec.Struct, gc=False):
     ts: float | None = None
     dur: float | None = None
     tdur: float | None = None
+    """The duration by the thread's CPU clock."""
     args: msgspec.Raw = msgspec.Raw(b"{}")
     """Anything at all, so it is decoded only where it matters."""
 
@@ -37,8 +39,16 @@ class Trace(msgspec.Struct, rename="camel"):
     stack_frames: msgspec.Raw = msgspec.Raw(b"{}")
 
 
-class _Name(msgspec.Struct):
+class _NamingArguments(msgspec.Struct):
     name: Id = None
+
+
+class _WholePart(NamedTuple):
+    """The part of a cut file that can be decoded."""
+
+    end: int
+    closers: bytes
+    """The brackets that close the JSON there."""
 
 
 def parse(data: bytes | msgspec.Raw, shape: type[_Shape]) -> _Shape:
@@ -56,17 +66,19 @@ def decode(data: bytes, builder: StackBuilder) -> Trace:
     except msgspec.ValidationError:
         raise
     except msgspec.DecodeError:
-        end, closers = _last_whole_event(data, depth=1 if is_bare else 2)
-    trace = decode_whole(data[:end] + closers)
+        whole = _last_whole_event(data, depth=1 if is_bare else 2)
+    trace = decode_whole(data[: whole.end] + whole.closers)
     # The format lets a bare array go unclosed; that alone does not mean that events are missing.
+    has_partial_event = bool(data[whole.end :].strip(b", \t\r\n]"))
     phases = [event.ph for event in trace.trace_events]
-    if not is_bare or data[end:].strip(b", \t\r\n]") or phases.count("B") > phases.count("E"):
+    if not is_bare or has_partial_event or phases.count("B") > phases.count("E"):
         builder.cut_short()
     return trace
 
 
-def _last_whole_event(data: bytes, depth: int) -> tuple[int, bytes]:
-    """The end of the last value at most `depth` brackets deep, and what would close the JSON there."""
+def _last_whole_event(data: bytes, depth: int) -> _WholePart:
+    """Up to the end of the last value that is at most `depth` brackets deep."""
+    # A trace can have millions of brackets, so the depth after each is a running sum in NumPy.
     places = find_outside_strings(data, b"[]{}")
     brackets = np.frombuffer(data, np.uint8)[places]
     opens = (brackets == ord("[")) | (brackets == ord("{"))
@@ -77,20 +89,27 @@ def _last_whole_event(data: bytes, depth: int) -> tuple[int, bytes]:
     last = ends[-1]
     closers = b""
     for level in range(depths[last], 0, -1):
-        opener = brackets[:last][opens[:last] & (depths[:last] == level)][-1]
+        opens_level = opens[:last] & (depths[:last] == level)
+        opener = brackets[:last][opens_level][-1]
         closers += b"]" if opener == ord("[") else b"}"
-    return int(places[last]) + 1, closers
+    return _WholePart(end=int(places[last]) + 1, closers=closers)
 
 
 def threads(events: list[Event], builder: StackBuilder) -> ThreadOf:
-    names: dict[tuple[str, ...], Id] = {}
+    """A thread without a name takes that of its process, or else its id."""
+    thread_names: dict[tuple[str, str], Id] = {}  # by pid and tid
+    process_names: dict[str, Id] = {}
     for event in events:
-        if event.ph == "M" and event.name in ("thread_name", "process_name"):
-            key = (str(event.pid), str(event.tid)) if event.name == "thread_name" else (str(event.pid),)
-            names[key] = parse(event.args, _Name).name
+        if event.ph != "M":
+            continue
+        if event.name == "thread_name":
+            thread_names[str(event.pid), str(event.tid)] = parse(event.args, _NamingArguments).name
+        elif event.name == "process_name":
+            process_names[str(event.pid)] = parse(event.args, _NamingArguments).name
 
     def thread_of(pid: Id, tid: Id) -> int:
         id = "" if tid is None else str(tid)
-        return builder.thread(str(names.get((str(pid), id)) or names.get((str(pid),)) or id or "main"), id)
+        name = thread_names.get((str(pid), id)) or process_names.get(str(pid)) or id or "main"
+        return builder.thread(str(name), id)
 
     return thread_of

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import msgspec
 import numpy as np
@@ -14,7 +15,7 @@ from profls.model import NONE
 from profls.model.arrays import lookup
 
 
-class _Profile(msgspec.Struct, rename="camel"):
+class _EmbeddedProfile(msgspec.Struct, rename="camel"):
     nodes: list[Node] = []
     samples: list[int] = []
     time_deltas: list[float] = []
@@ -22,25 +23,35 @@ class _Profile(msgspec.Struct, rename="camel"):
     end_time: float = 0
 
 
-class _Data(msgspec.Struct, rename="camel"):
+class _ProfileData(msgspec.Struct, rename="camel"):
     start_time: float | None = None
-    cpu_profile: _Profile = msgspec.field(default_factory=_Profile)
+    cpu_profile: _EmbeddedProfile = msgspec.field(default_factory=_EmbeddedProfile)
     time_deltas: list[float] = []
     lines: list[int] = []
 
 
-class _Args(msgspec.Struct):
-    data: _Data | None = None
+class _ProfileArgs(msgspec.Struct):
+    data: _ProfileData | None = None
 
 
 @dataclass
-class _Recording:
+class _ProfilerRun:
     opener: Event
-    """It names the profiled thread; chunks come from the sampler's."""
-    profile: _Profile
+    """The event that starts the run. It names the profiled thread, whereas chunks name the sampler's thread."""
+    profile: _EmbeddedProfile
     lines: list[int] = field(default_factory=list)
+    """The executing line of each sample, or 0."""
 
-    def extend(self, chunk: _Data) -> None:
+    @property
+    def start(self) -> float:
+        return self.profile.start_time
+
+    @cached_property
+    def end(self) -> float:
+        """The time of the last sample. Ask for it only after the last chunk."""
+        return self.start + sum(self.profile.time_deltas)
+
+    def extend(self, chunk: _ProfileData) -> None:
         samples = chunk.cpu_profile.samples
         self.profile.nodes += chunk.cpu_profile.nodes
         self.profile.samples += samples
@@ -50,42 +61,48 @@ class _Recording:
 
 def add_v8_profiles(trace: Trace, builder: V8Builder, thread_of: ThreadOf) -> bool:
     """Returns whether there were any."""
-    covered: dict[tuple[str, str], list[tuple[float, float]]] = defaultdict(list)
-    for recording in sorted(_recordings(trace, builder), key=lambda found: -len(found.profile.samples)):
-        profile, opener = recording.profile, recording.opener
-        start, end = profile.start_time, profile.start_time + sum(profile.time_deltas)
-        others = covered[str(opener.pid), str(opener.tid)]
-        if any(start < other_end and other_start < end for other_start, other_end in others):
+    counted: dict[tuple[str, str], list[_ProfilerRun]] = defaultdict(list)  # by pid and tid
+    for run in sorted(_profiler_runs(trace, builder), key=lambda run: len(run.profile.samples), reverse=True):
+        opener = run.opener
+        others = counted[str(opener.pid), str(opener.tid)]
+        if any(run.start < other.end and other.start < run.end for other in others):
             builder.warn("two profilers sampled one thread at once; only the one with more samples is counted")
             continue
-        others.append((start, end))
-        whole = CpuProfile(
-            profile.nodes, indices(profile.samples), numbers(profile.time_deltas), start, profile.end_time
+        others.append(run)
+        profile = CpuProfile(
+            nodes=run.profile.nodes,
+            samples=indices(run.profile.samples),
+            time_deltas=numbers(run.profile.time_deltas),
+            start_time=run.start,
+            end_time=run.profile.end_time,
         )
-        builder.cpu_profile(whole, thread_of(opener.pid, opener.tid), recording.lines)
-    return bool(covered)
+        builder.cpu_profile(profile, thread_of(opener.pid, opener.tid), run.lines)
+    return bool(counted)
 
 
-def _recordings(trace: Trace, builder: V8Builder) -> list[_Recording]:
+def _profiler_runs(trace: Trace, builder: V8Builder) -> list[_ProfilerRun]:
+    """A `CpuProfile` event holds a whole run. A `Profile` event starts one, and `ProfileChunk` events extend it."""
     events = [event for event in trace.trace_events if event.name in ("CpuProfile", "Profile", "ProfileChunk")]
-    found: list[_Recording] = []
-    running: dict[tuple[str, str], _Recording] = {}
+    found: list[_ProfilerRun] = []
+    running: dict[tuple[str, str], _ProfilerRun] = {}  # by pid and id
     orphans = 0
+    # At equal times, a run starts before its first chunk.
     for event in sorted(events, key=lambda event: (event.ts or 0, event.name == "ProfileChunk")):
         if event.name != "CpuProfile" and event.ph != "P":  # a span that happens to have this name
             continue
-        data, key = parse(event.args, _Args).data or _Data(), (str(event.pid), str(event.id))
+        data = parse(event.args, _ProfileArgs).data or _ProfileData()
+        key = (str(event.pid), str(event.id))
         if event.name == "CpuProfile":
-            found.append(_Recording(event, data.cpu_profile))
+            found.append(_ProfilerRun(event, data.cpu_profile))
         elif event.name == "Profile":
-            running[key] = _Recording(event, _Profile(start_time=data.start_time or event.ts or 0))
+            running[key] = _ProfilerRun(event, _EmbeddedProfile(start_time=data.start_time or event.ts or 0))
             found.append(running[key])
         elif key in running:
             running[key].extend(data)
         else:
             orphans += len(data.cpu_profile.samples)
     builder.skipped(orphans, "sample")
-    return [recording for recording in found if recording.profile.samples]
+    return [run for run in found if run.profile.samples]
 
 
 class _StackFrame(msgspec.Struct, rename="camel", gc=False):
@@ -95,9 +112,10 @@ class _StackFrame(msgspec.Struct, rename="camel", gc=False):
     func_column: int = 0
 
 
-class _Sample(msgspec.Struct, gc=False):
+class _TraceSample(msgspec.Struct, gc=False):
     ts: float
     sf: Id = None
+    """The id of the innermost stack frame."""
     pid: Id = None
     tid: Id = None
     weight: float = 1
@@ -106,7 +124,7 @@ class _Sample(msgspec.Struct, gc=False):
 def add_samples(trace: Trace, builder: V8Builder, thread_of: ThreadOf) -> bool:
     """Returns whether there were any."""
     table = parse(trace.stack_frames, dict[str, _StackFrame])
-    samples = parse(trace.samples, list[_Sample]) if table else []
+    samples = parse(trace.samples, list[_TraceSample]) if table else []
     if not samples:
         return False
     rows = {id: row for row, id in enumerate(table)}
@@ -114,23 +132,23 @@ def add_samples(trace: Trace, builder: V8Builder, thread_of: ThreadOf) -> bool:
         [_frame(frame, builder) for frame in table.values()],
         [rows.get(str(frame.parent), NONE) for frame in table.values()],
     )
-    by_thread: dict[tuple[str, str], list[_Sample]] = defaultdict(list)
+    by_thread: dict[tuple[str, str], list[_TraceSample]] = defaultdict(list)
     for sample in samples:
         by_thread[str(sample.pid), str(sample.tid)].append(sample)
     for own in by_thread.values():
         leaves = lookup(stacks, np.array([rows.get(str(sample.sf), NONE) for sample in own]))
-        times, counts = (
-            np.array([sample.ts for sample in own]),
-            np.array([sample.weight for sample in own], float),
-        )
+        times = np.array([sample.ts for sample in own])
+        counts = np.array([sample.weight for sample in own], float)
         start = float(times.min())
         builder.timed_samples(leaves, start, times - start, thread_of(own[0].pid, own[0].tid), counts)
-    builder.skipped(sum(sample.sf is not None and str(sample.sf) not in rows for sample in samples), "sample")
+    unknown = [sample for sample in samples if sample.sf is not None and str(sample.sf) not in rows]
+    builder.skipped(len(unknown), "sample")
     return True
 
 
 def _frame(frame: _StackFrame, builder: V8Builder) -> int:
     """Hermes puts the executing position in the name, as `name(URL:LINE:COLUMN)`."""
     place = re.fullmatch(r"[^(]*\((.+):(\d+):\d+\)", frame.name)
-    file, line = (place[1], int(place[2])) if place else (None, 0)
+    file = place[1] if place else None
+    line = int(place[2]) if place else 0
     return builder.frame(builder.function(frame.name, file, frame.func_line, frame.func_column), line)
