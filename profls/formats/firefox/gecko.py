@@ -11,15 +11,16 @@ from profls.errors import ProflsError
 from profls.formats.common.json_numbers import indices, numbers
 from profls.formats.common.stream import ProfileStream
 from profls.formats.firefox import GECKO
+from profls.formats.firefox.builder import FirefoxBuilder, Meta, ThreadNames, allocations, follow, naming_newer
 from profls.formats.firefox.locations import binary_type, parse_address, parse_location
-from profls.formats.firefox.recording import Meta, Recording, ThreadNames, allocations, follow, naming_newer
 from profls.model import BYTES, NONE, SAMPLES, TRACED, Ints, Metric, Profile
 from profls.model.arrays import check_indices
 
-_OLDEST, _NEWEST = 3, 36
+_OLDEST = 3
+_NEWEST = 36
 
 
-class _Table(msgspec.Struct, gc=False):
+class _GeckoTable(msgspec.Struct, gc=False):
     schema: dict[str, int]
     data: list[tuple[Any, ...]]
 
@@ -33,15 +34,15 @@ class _Table(msgspec.Struct, gc=False):
             raise ProflsError(f"its column {name!r} is not valid ({error})") from None
 
 
-class _Thread(ThreadNames, kw_only=True, rename="camel"):
+class _GeckoThread(ThreadNames, kw_only=True, rename="camel"):
     string_table: list[str]
-    frame_table: _Table
-    stack_table: _Table
-    samples: _Table
+    frame_table: _GeckoTable
+    stack_table: _GeckoTable
+    samples: _GeckoTable
     markers: msgspec.Raw = msgspec.Raw()
 
 
-class _Library(msgspec.Struct, gc=False, rename="camel"):
+class _MappedLibrary(msgspec.Struct, gc=False, rename="camel"):
     start: int = 0
     end: int = 0
     offset: int = 0
@@ -50,13 +51,13 @@ class _Library(msgspec.Struct, gc=False, rename="camel"):
     code_id: str | None = None
 
 
-class _Process(msgspec.Struct, gc=False):
+class _GeckoProcess(msgspec.Struct, gc=False):
     meta: Meta
-    threads: list[_Thread | str]
+    threads: list[_GeckoThread | str]
     """Up to version 4, a subprocess is a JSON text among the threads."""
-    libs: list[_Library] | str = []
-    processes: list["_Process"] = []
-    sources: _Table | None = None
+    libs: list[_MappedLibrary] | str = []
+    processes: list["_GeckoProcess"] = []
+    sources: _GeckoTable | None = None
 
 
 class _Envelope(msgspec.Struct, gc=False):
@@ -66,7 +67,7 @@ class _Envelope(msgspec.Struct, gc=False):
 
 
 class _Backtrace(msgspec.Struct, gc=False):
-    samples: _Table
+    samples: _GeckoTable
 
 
 class _Allocation(msgspec.Struct, gc=False, rename="camel"):
@@ -86,38 +87,43 @@ def _read_document(data: bytes | msgspec.Raw) -> Profile:
         return _read_document(envelope.profile)
     if meta.version < _OLDEST:
         raise ProflsError(f"it is a Gecko profile from before version {_OLDEST}, the oldest that profls reads")
-    recording = Recording(GECKO.name, meta)
-    with naming_newer(meta.version, _NEWEST, recording):
-        metrics = _add_process(recording, msgspec.json.decode(data, type=_Process))
-        return recording.done(BYTES if metrics == {BYTES} else TRACED)
+    builder = FirefoxBuilder(GECKO.name, meta)
+    with naming_newer(meta.version, _NEWEST, builder):
+        metrics = _add_process(builder, msgspec.json.decode(data, type=_GeckoProcess))
+        return builder.done(BYTES if metrics == {BYTES} else TRACED)
 
 
-def _add_process(recording: Recording, process: _Process) -> set[Metric]:
+def _add_process(builder: FirefoxBuilder, process: _GeckoProcess) -> set[Metric]:
     """Adds its subprocesses too, and returns the kinds of weight that were found."""
     libraries = process.libs
     if isinstance(libraries, str):
-        libraries = msgspec.json.decode(libraries, type=list[_Library])
+        libraries = msgspec.json.decode(libraries, type=list[_MappedLibrary])
     libraries.sort(key=lambda library: library.start)
     sources = process.sources.column("filename", str | None) if process.sources else []
-    delay = process.meta.start_time - (recording.meta.start_time or 0) if process.meta.start_time else 0
+    # A subprocess counts its times from its own start.
+    delay = process.meta.start_time - (builder.meta.start_time or 0) if process.meta.start_time else 0
     found = set()
     for thread in process.threads:
         if isinstance(thread, str):
-            found |= _add_process(recording, msgspec.json.decode(thread, type=_Process))
+            found |= _add_process(builder, msgspec.json.decode(thread, type=_GeckoProcess))
             continue
-        recording.start_thread(thread)
-        stacks = _add_stacks(recording, thread, libraries, sources)
+        builder.start_thread(thread)
+        stacks = _add_stacks(builder, thread, libraries, sources)
         if thread.samples.data:
-            _add_samples(recording, thread.samples, stacks, delay)
+            _add_samples(builder, thread.samples, stacks, delay)
             found.add(SAMPLES)
         # Markers can be most of the file, and only allocations among them have a weight.
         if re.search(rb'"(JS|Native) allocation"', memoryview(thread.markers)):
-            _add_allocations(recording, msgspec.json.decode(thread.markers, type=_Table), stacks, delay)
+            _add_allocations(builder, msgspec.json.decode(thread.markers, type=_GeckoTable), stacks, delay)
             found.add(BYTES)
-    return found.union(*(_add_process(recording, child) for child in process.processes))
+    for child in process.processes:
+        found |= _add_process(builder, child)
+    return found
 
 
-def _add_stacks(recording: Recording, thread: _Thread, libraries: list[_Library], sources: list[str | None]) -> Ints:
+def _add_stacks(
+    builder: FirefoxBuilder, thread: _GeckoThread, libraries: list[_MappedLibrary], sources: list[str | None]
+) -> Ints:
     row_frames = indices(thread.stack_table.column("frame", int))
     parents = indices(thread.stack_table.column("prefix", int | None))
     callers = set(follow(row_frames, parents, "parent stack").tolist())
@@ -129,41 +135,52 @@ def _add_stacks(recording: Recording, thread: _Thread, libraries: list[_Library]
         text = thread.string_table[locations[frame]]
         if (address := parse_address(text)) is not None:
             # A caller's address is the one to return to; the call is just before it.
-            return _add_address(recording, text, address - (frame in callers), libraries)
+            if frame in callers:
+                address -= 1
+            return _add_address(builder, text, address, libraries)
         at = parse_location(text, sources)
-        function = recording.function(at.name, at.file, at.start_line, at.start_column, binary=at.binary)
+        function = builder.function(at.name, at.file, at.start_line, at.start_column, binary=at.binary)
         if at.is_script:
-            return recording.frame(function, lines[frame] or 0, type="js")
+            return builder.frame(function, lines[frame] or 0, type="js")
         # A label's line is one of C++ in a file that is not named.
-        return recording.frame(function, at.line, type=binary_type(at.binary) if at.binary else None)
+        return builder.frame(function, at.line, type=binary_type(at.binary) if at.binary else None)
 
     frames = indices([add_frame(frame) for frame in range(len(locations))])
-    return recording.tree(follow(frames, row_frames, "frame", lowest=0), parents)
+    return builder.tree(follow(frames, row_frames, "frame", lowest=0), parents)
 
 
-def _add_address(recording: Recording, name: str, address: int, libraries: list[_Library]) -> int:
+def _add_address(builder: FirefoxBuilder, name: str, address: int, libraries: list[_MappedLibrary]) -> int:
+    """`libraries` are sorted by their start."""
     below = bisect_right(libraries, address, key=lambda library: library.start)
-    if not below or address >= (library := libraries[below - 1]).end:
-        return recording.frame(recording.function(name), type="native")
+    library = libraries[below - 1] if below else None
+    if library is None or address >= library.end:
+        return builder.frame(builder.function(name), type="native")
     relative = address - library.start + library.offset
     binary = library.path or library.name
-    function = recording.function(name, binary=binary, address=relative, build_id=library.code_id)
-    return recording.frame(function, type="native")
+    function = builder.function(name, binary=binary, address=relative, build_id=library.code_id)
+    return builder.frame(function, type="native")
 
 
-def _add_samples(recording: Recording, samples: _Table, stacks: Ints, delay: float) -> None:
+def _add_samples(builder: FirefoxBuilder, samples: _GeckoTable, stacks: Ints, delay: float) -> None:
     times = np.array(samples.column("time", float))
-    cpu = recording.cpu(numbers(samples.column("threadCPUDelta", float | None)))
-    weights = {SAMPLES: np.ones(len(times)), TRACED: recording.traced(times), **cpu}
-    recording.add(follow(stacks, indices(samples.column("stack", int | None)), "stack"), weights, times + delay)
+    cpu = builder.cpu(numbers(samples.column("threadCPUDelta", float | None)))
+    weights = {SAMPLES: np.ones(len(times)), TRACED: builder.traced(times), **cpu}
+    builder.add(follow(stacks, indices(samples.column("stack", int | None)), "stack"), weights, times + delay)
 
 
-def _add_allocations(recording: Recording, markers: _Table, stacks: Ints, delay: float) -> None:
+def _add_allocations(builder: FirefoxBuilder, markers: _GeckoTable, stacks: Ints, delay: float) -> None:
     payloads = markers.column("data", dict[str, Any] | None)
     times = np.array(markers.column("time" if "time" in markers.schema else "startTime", float | None), float)
     for kind in ("JS allocation", "Native allocation"):
         rows = [row for row, payload in enumerate(payloads) if payload and payload.get("type") == kind]
         found = msgspec.convert([payloads[row] for row in rows], list[_Allocation])
-        leaves = [next(iter(a.stack.samples.column("stack", int | None)), None) if a.stack else None for a in found]
-        weights = allocations(np.array([a.size for a in found]), [a.memory_address for a in found])
-        recording.add(follow(stacks, indices(leaves), "stack"), weights, times[rows] + delay)
+        leaves = [_stack_of(allocation) for allocation in found]
+        sizes = np.array([allocation.size for allocation in found])
+        weights = allocations(sizes, [allocation.memory_address for allocation in found])
+        builder.add(follow(stacks, indices(leaves), "stack"), weights, times[rows] + delay)
+
+
+def _stack_of(allocation: _Allocation) -> int | None:
+    """A backtrace is a table of samples with one row."""
+    stacks: list[int | None] = allocation.stack.samples.column("stack", int | None) if allocation.stack else []
+    return stacks[0] if stacks else None

@@ -1,6 +1,7 @@
 """The processed format's threads, and what their weights mean."""
 
 import re
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -11,14 +12,18 @@ from profls.formats.common.metrics import PEAK_BYTES, RETAINED_BYTES, named_metr
 from profls.formats.common.stream import ProfileStream
 from profls.formats.common.timing import MILLISECOND
 from profls.formats.firefox import JSLB_MAGIC, PROCESSED, jslb
-from profls.formats.firefox.processed_schema import File, Header, Thread, Weighted
+from profls.formats.firefox.builder import FirefoxBuilder, WeightUnit, allocations, follow, naming_newer
+from profls.formats.firefox.processed_schema import ProcessedFile, ProcessedHeader, ProcessedThread, Weighted
 from profls.formats.firefox.processed_stacks import add_stacks
-from profls.formats.firefox.recording import Recording, allocations, follow, naming_newer
 from profls.formats.firefox.samply_symbols import SamplySymbols
-from profls.model import BYTES, SAMPLES, TIME, TRACED, Floats, Metric, Profile
+from profls.model import BYTES, SAMPLES, TIME, TRACED, Floats, Ints, Metric, Profile
 
 _NEWEST = 70
-_WEIGHT_TYPES = {"samples": (SAMPLES, 1.0), "tracing-ms": (TIME, MILLISECOND), "bytes": (BYTES, 1.0)}
+_WEIGHT_TYPES = {
+    "samples": WeightUnit(SAMPLES, 1),
+    "tracing-ms": WeightUnit(TIME, MILLISECOND),
+    "bytes": WeightUnit(BYTES, 1),
+}
 _DHAT_VIEWS = {
     "Total Bytes": BYTES,
     "Bytes at Global Max": PEAK_BYTES,
@@ -27,76 +32,110 @@ _DHAT_VIEWS = {
 }
 
 
+class _FilledTable(NamedTuple):
+    table: Weighted
+    stacks: Ints
+    """Its column of stacks, parsed."""
+
+
 def read(source: ProfileStream) -> Profile:
     data = source.read()
     if data.startswith(JSLB_MAGIC):
         data = jslb.to_json(data)
     try:
-        file = msgspec.json.decode(data, type=File)
+        file = msgspec.json.decode(data, type=ProcessedFile)
     except msgspec.ValidationError:
-        with naming_newer(msgspec.json.decode(data, type=Header).meta.preprocessed_profile_version, _NEWEST):
+        with naming_newer(msgspec.json.decode(data, type=ProcessedHeader).meta.preprocessed_profile_version, _NEWEST):
             raise
-    recording = Recording(PROCESSED.name, file.meta)
-    with naming_newer(file.meta.preprocessed_profile_version, _NEWEST, recording):
-        return _read(recording, file, SamplySymbols(source.path, recording))
+    builder = FirefoxBuilder(PROCESSED.name, file.meta)
+    with naming_newer(file.meta.preprocessed_profile_version, _NEWEST, builder):
+        return _read(builder, file, SamplySymbols(source.path, builder))
 
 
-def _read(recording: Recording, file: File, symbols: SamplySymbols) -> Profile:
+def _read(builder: FirefoxBuilder, file: ProcessedFile, symbols: SamplySymbols) -> Profile:
     """Threads that are views of one thing must not be added up, so each gets metrics of its own."""
-    is_comparison = any(thread.process_type == "comparison" for thread in file.threads)
-    is_dhat = file.meta.imported_from == "dhat" or {t.name for t in file.threads} == _DHAT_VIEWS.keys()
-    shared_stacks = add_stacks(recording, file, file.shared, symbols) if file.shared.stack_table else None
-    defaults, counted = [], not is_comparison
+    is_comparison = any(_is_difference(thread) for thread in file.threads)
+    is_dhat = file.meta.imported_from == "dhat" or {thread.name for thread in file.threads} == _DHAT_VIEWS.keys()
+    shared_stacks = add_stacks(builder, file, file.shared, symbols) if file.shared.stack_table else None
+    main_metrics = []  # the first metric of each table, except in the profiles that a comparison was made from
+    counted = not is_comparison
     for number, thread in enumerate(file.threads, 1):
-        given = filter(None, (thread.samples, thread.js_allocations, thread.native_allocations))
-        tables = [(table, parse_indices(table.stack, "samples' stacks")) for table in given]
-        if any(table.length not in (None, len(rows)) for table, rows in tables):
-            raise ProflsError("its samples do not match their stated length")
-        if not (tables := [(table, rows) for table, rows in tables if len(rows)]):
+        tables = _filled_tables(thread)
+        if not tables:
             continue
-        recording.start_thread(thread)
+        builder.start_thread(thread)
         stacks = shared_stacks
         if stacks is None or thread.stack_table:
-            stacks = add_stacks(recording, file, thread, symbols)
-        is_compared = is_comparison and thread.process_type != "comparison"
+            stacks = add_stacks(builder, file, thread, symbols)
+        has_clock = builder.units.time == "ms" and not is_dhat and not _is_difference(thread)
         for table, rows in tables:
-            has_clock = recording.units.time == "ms" and not is_dhat and thread.process_type != "comparison"
             times = _times(table) if has_clock else None
             if table is thread.samples:
-                weights = _sample_weights(recording, thread, len(rows), times)
+                weights = _sample_weights(builder, thread, len(rows), times)
             else:
                 weights = allocations(_weights(table), table.memory_address)
             if is_dhat and thread.name in _DHAT_VIEWS:
                 weights = {_DHAT_VIEWS[thread.name]: weights[BYTES]}
-            if is_compared:
-                side = re.search(r"from profile (\d+)$", str(thread.pid))
-                suffix = f"_profile_{side[1] if side else number}"
-                weights = {named_metric(each.name + suffix, each.unit): column for each, column in weights.items()}
+            if is_comparison and not _is_difference(thread):
+                weights = _named_by_side(weights, thread, number)
             else:
-                defaults.append(next(iter(weights)))
-            counted &= SAMPLES not in weights or _are_counts(weights[SAMPLES])
-            recording.add(follow(stacks, rows, "stack"), weights, None if is_comparison else times)
+                main_metrics.append(next(iter(weights)))
+            if SAMPLES in weights and not _are_counts(weights[SAMPLES]):
+                counted = False
+            builder.add(follow(stacks, rows, "stack"), weights, None if is_comparison else times)
     if is_comparison:
-        recording.caveat = "This is a comparison: a figure is the second profile's less the first's."
-    default = next((m for m in (SAMPLES, TIME, BYTES, *defaults) if m in defaults), SAMPLES)
-    return recording.done(default, counted and SAMPLES in defaults)
+        builder.caveat = "This is a comparison: a figure is the second profile's less the first's."
+    return builder.done(_default_metric(main_metrics), counted and SAMPLES in main_metrics)
 
 
-def _sample_weights(recording: Recording, thread: Thread, count: int, times: Floats | None) -> dict[Metric, Floats]:
-    """The sample weight first."""
+def _is_difference(thread: ProcessedThread) -> bool:
+    """A comparison holds the threads of two profiles, and one thread that is their difference."""
+    return thread.process_type == "comparison"
+
+
+def _filled_tables(thread: ProcessedThread) -> list[_FilledTable]:
+    """Those of a thread's tables of samples and allocations that have rows."""
+    given = filter(None, (thread.samples, thread.js_allocations, thread.native_allocations))
+    tables = [_FilledTable(table, parse_indices(table.stack, "samples' stacks")) for table in given]
+    if any(table.length not in (None, len(stacks)) for table, stacks in tables):
+        raise ProflsError("its samples do not match their stated length")
+    return [table for table in tables if len(table.stacks)]
+
+
+def _named_by_side(weights: dict[Metric, Floats], thread: ProcessedThread, number: int) -> dict[Metric, Floats]:
+    """For a thread of a compared profile: `samples` becomes `samples_profile_1`, for example."""
+    side = re.search(r"from profile (\d+)$", str(thread.pid))
+    suffix = f"_profile_{side[1] if side else number}"
+    return {named_metric(metric.name + suffix, metric.unit): column for metric, column in weights.items()}
+
+
+def _default_metric(found: list[Metric]) -> Metric:
+    for metric in (SAMPLES, TIME, BYTES):
+        if metric in found:
+            return metric
+    return found[0] if found else SAMPLES
+
+
+def _sample_weights(
+    builder: FirefoxBuilder, thread: ProcessedThread, count: int, times: Floats | None
+) -> dict[Metric, Floats]:
+    """The metric of the table's own weights comes first."""
     samples = thread.samples
-    if (kind := samples.weight_type or "samples") not in _WEIGHT_TYPES:
+    kind = samples.weight_type or "samples"
+    if kind not in _WEIGHT_TYPES:
         raise ProflsError(f"its weight type {kind!r} is none of: {', '.join(_WEIGHT_TYPES)}")
     metric, factor = _WEIGHT_TYPES[kind]
     given = _weights(samples)
     weights = {metric: given if len(given) else np.ones(count)}
     weights[metric] *= factor
-    if thread.process_type == "comparison" or (weights[metric] < 0).any():
+    if _is_difference(thread) or (weights[metric] < 0).any():
         return weights
     if metric == SAMPLES and times is not None:
-        weights[TRACED] = recording.traced(times)
+        weights[TRACED] = builder.traced(times)
     cpu = parse_numbers(samples.cpu, "CPU deltas")
-    return weights | recording.cpu(np.pad(cpu, (0, count - len(cpu))) if len(cpu) < count else cpu)
+    if len(cpu) < count:
+        cpu = np.pad(cpu, (0, count - len(cpu)))
+    return weights | builder.cpu(cpu)
 
 
 def _weights(table: Weighted) -> Floats:
@@ -105,7 +144,8 @@ def _weights(table: Weighted) -> Floats:
 
 
 def _times(table: Weighted) -> Floats | None:
-    if not len(times := parse_numbers(table.time, "times")):
+    times = parse_numbers(table.time, "times")
+    if not len(times):
         times = np.cumsum(parse_numbers(table.time_deltas, "times"))
     return times if len(times) else None
 

@@ -10,15 +10,16 @@ import msgspec
 
 from profls.errors import ProflsError
 from profls.formats.common.json_numbers import ABSENT
-from profls.formats.firefox.recording import Meta, ThreadNames
+from profls.formats.firefox.builder import Meta, ThreadNames
 
 T = TypeVar("T")
 
 # Any column that is not essential may be missing, null or short.
-Column: TypeAlias = list[int | None] | None
+IndexColumn: TypeAlias = list[int | None] | None
 
 
 def cell(column: Sequence[T | None] | None, row: int | None) -> T | None:
+    """None where the column, the row or the value is missing."""
     return column[row] if column and row is not None and 0 <= row < len(column) else None
 
 
@@ -45,33 +46,33 @@ class Library(_Object):
 
 class StackTable(_Object):
     frame: list[int]
-    prefix: Column = None
+    prefix: IndexColumn = None
     prefix_offset: list[int] | None = None
 
 
 class FrameTable(_Object):
     func: list[int]
-    line: Column = None
+    line: IndexColumn = None
     address: list[int | float | None] | None = None
-    lib: Column = None
-    original_location: Column = None
+    lib: IndexColumn = None
+    original_location: IndexColumn = None
 
 
 class FuncTable(_Object):
     name: list[int]
     is_script: list[bool | int | None] | None = msgspec.field(default=None, name="isJS")
-    resource: Column = None
-    file_name: Column = None
-    source: Column = None
-    line_number: Column = None
-    column_number: Column = None
-    original_location: Column = None
+    resource: IndexColumn = None
+    file_name: IndexColumn = None
+    source: IndexColumn = None
+    line_number: IndexColumn = None
+    column_number: IndexColumn = None
+    original_location: IndexColumn = None
 
 
 class ResourceTable(_Object):
-    name: Column = None
-    type: Column = None
-    lib: Column = None
+    name: IndexColumn = None
+    type: IndexColumn = None
+    lib: IndexColumn = None
 
 
 class Sources(_Object):
@@ -80,8 +81,8 @@ class Sources(_Object):
 
 class SourceLocations(_Object):
     source: list[int] = []
-    line: Column = None
-    column: Column = None
+    line: IndexColumn = None
+    column: IndexColumn = None
 
 
 class Weighted(_Object):
@@ -103,7 +104,7 @@ class OldStrings(_Object):
     array: list[str] = msgspec.field(name="_array")
 
 
-class Tables(ThreadNames, rename="camel"):
+class ProcessedTables(ThreadNames, rename="camel"):
     """A thread, or `shared`: the tables have moved from the one to the other, a few at a time."""
 
     string_array: list[str] | None = None
@@ -117,17 +118,17 @@ class Tables(ThreadNames, rename="camel"):
     source_location_table: SourceLocations | None = None
 
 
-class Thread(Tables, kw_only=True, rename="camel"):
+class ProcessedThread(ProcessedTables, kw_only=True, rename="camel"):
     samples: Weighted
     js_allocations: Weighted | None = None
     native_allocations: Weighted | None = None
 
 
-class Header(_Object):
+class ProcessedHeader(_Object):
     meta: Meta
 
 
-class File(Header):
-    threads: list[Thread]
+class ProcessedFile(ProcessedHeader):
+    threads: list[ProcessedThread]
     libs: list[Library] = []
-    shared: Tables = msgspec.field(default_factory=Tables)
+    shared: ProcessedTables = msgspec.field(default_factory=ProcessedTables)

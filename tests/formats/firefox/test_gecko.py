@@ -5,7 +5,7 @@ import pytest
 
 from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
-from profls.formats.firefox.locations import Location, parse_location
+from profls.formats.firefox.locations import CodeLocation, parse_location
 from tests.support.figures import FIXTURES, figures, read, total
 
 DATE = 1.7e12
@@ -96,17 +96,17 @@ def test_devtools_wrapper(tmp_path):
 @pytest.mark.parametrize(
     ("text", "location"),
     [
-        ("f(int) (in libx.so) + 12", Location("f(int)", binary="libx.so")),
-        ("non-virtual thunk to f() (in x) (f.cc:3)", Location("f()", "f.cc", binary="x", line=3)),
-        ("get x (http://h:80/a.js:3:4)", Location("get x", "http://h:80/a.js", 3, 4, is_script=True)),
-        ("f (load.js -> a (1).js:3)", Location("f", "a (1).js", 3, is_script=True)),
-        ("f (a.js:3:4)[0]", Location("f", "b.js", 3, 4, is_script=True)),
-        ("f (a.js:3:4)[1]", Location("f", "a.js", 3, 4, is_script=True)),
-        ("a.js:1:1", Location("(root scope) a.js", "a.js", 1, 1, is_script=True)),
-        ("b.js[0]", Location("(root scope) b.js", "b.js", is_script=True)),
-        ("AutoEntryScript timer", Location("timer")),
-        ("Worker:3", Location("Worker:3")),
-        ("items[0]", Location("items[0]")),
+        ("f(int) (in libx.so) + 12", CodeLocation("f(int)", binary="libx.so")),
+        ("non-virtual thunk to f() (in x) (f.cc:3)", CodeLocation("f()", "f.cc", binary="x", line=3)),
+        ("get x (http://h:80/a.js:3:4)", CodeLocation("get x", "http://h:80/a.js", 3, 4, is_script=True)),
+        ("f (load.js -> a (1).js:3)", CodeLocation("f", "a (1).js", 3, is_script=True)),
+        ("f (a.js:3:4)[0]", CodeLocation("f", "b.js", 3, 4, is_script=True)),
+        ("f (a.js:3:4)[1]", CodeLocation("f", "a.js", 3, 4, is_script=True)),
+        ("a.js:1:1", CodeLocation("(root scope) a.js", "a.js", 1, 1, is_script=True)),
+        ("b.js[0]", CodeLocation("(root scope) b.js", "b.js", is_script=True)),
+        ("AutoEntryScript timer", CodeLocation("timer")),
+        ("Worker:3", CodeLocation("Worker:3")),
+        ("items[0]", CodeLocation("items[0]")),
     ],
 )
 def test_locations(text, location):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -9,17 +10,29 @@ import numpy as np
 from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
 from profls.formats.common.metrics import RETAINED_BYTES, named_metric
-from profls.formats.common.timing import MILLISECOND, ascending, date_of, traced
+from profls.formats.common.timing import MICROSECOND, MILLISECOND, ascending, date_of, traced
 from profls.model import BYTES, CPU, NONE, SAMPLES, TRACED, Floats, Ints, Metric, Profile, Span, Traits
 from profls.model.arrays import check_indices, lookup
 
+
+class WeightUnit(NamedTuple):
+    metric: Metric
+    factor: float
+    """From the file's unit to the metric's."""
+
+
 _CPU_CYCLES = named_metric(CPU.name, "count")
 _CPU_UNITS = {
-    "ns": (CPU, 1.0),
-    "µs": (CPU, 1e3),
-    "μs": (CPU, 1e3),  # the Greek letter in place of the micro sign
-    "variable CPU cycles": (_CPU_CYCLES, 1.0),
+    "ns": WeightUnit(CPU, 1),
+    "µs": WeightUnit(CPU, MICROSECOND),
+    "μs": WeightUnit(CPU, MICROSECOND),  # the Greek letter in place of the micro sign
+    "variable CPU cycles": WeightUnit(_CPU_CYCLES, 1),
 }
+_GAPS_PER_NOMINAL_GAP = 10
+"""The stated interval is believed if at least one gap between samples in this many is near it."""
+_EARLIEST_START = 1e11
+"""In milliseconds from 1970, which is in 1973. A smaller `start_time` is not a date."""
+_MILLISECONDS_PER_SECOND = 1e3
 
 
 class SampleUnits(msgspec.Struct, gc=False, rename={"cpu": "threadCPUDelta"}):
@@ -52,7 +65,7 @@ class ThreadNames(msgspec.Struct, gc=False, rename="camel"):
     process_type: str | None = None
 
 
-class Recording(StackBuilder):
+class FirefoxBuilder(StackBuilder):
     """Times are given in milliseconds from `meta.start_time`."""
 
     def __init__(self, format: str, meta: Meta) -> None:
@@ -60,10 +73,14 @@ class Recording(StackBuilder):
         self.traits = Traits(addresses_from_image_base=True)
         self.meta = meta
         self.units = meta.sample_units or SampleUnits()
-        self._thread = self._labels = NONE
+        self._thread = NONE
+        self._labels = NONE
         self._thread_count = 0
         self._ends: list[float] = []
-        self._gaps = self._nominal_gaps = 0
+        """The first and the last time of each batch of rows."""
+        self._gaps = 0
+        self._nominal_gaps = 0
+        """How many gaps between samples are within a third of the stated interval."""
 
     def start_thread(self, thread: ThreadNames) -> None:
         """The rows that are added from here on are this thread's."""
@@ -80,16 +97,18 @@ class Recording(StackBuilder):
         self.samples(stacks, weights, thread=self._thread, time=time, labels=self._labels)
 
     def traced(self, times: Floats) -> Floats:
-        """Of all of a thread's samples, since one without a stack still ends the one before it."""
+        """Each sample's duration. Give all of a thread's times: a sample without a stack still ends the one before."""
         order = ascending(times)
+        lasting = traced(times[order], self.meta.interval)
         durations = np.empty(len(times))
-        durations[order] = lasting = traced(times[order], self.meta.interval)
+        durations[order] = lasting
         self._gaps += len(times) - 1
         self._count_nominal(lasting[:-1], self.meta.interval)
         durations *= MILLISECOND
         return durations
 
     def cpu(self, deltas: Floats) -> dict[Metric, Floats]:
+        """The weights for a column of CPU deltas. There are none if it is all 0, or in an unknown unit."""
         used = np.where(np.isnan(deltas), 0, deltas)
         if self.units.cpu not in _CPU_UNITS or not used.any():
             return {}
@@ -100,21 +119,24 @@ class Recording(StackBuilder):
         return {metric: used}
 
     def _count_nominal(self, gaps: Floats, interval: float) -> None:
-        self._nominal_gaps += int(np.count_nonzero((gaps >= interval * 2 / 3) & (gaps <= interval * 4 / 3)))
+        is_nominal = (gaps >= interval * 2 / 3) & (gaps <= interval * 4 / 3)
+        self._nominal_gaps += int(np.count_nonzero(is_nominal))
 
     def done(self, default: Metric, counted: bool = True) -> Profile:
         """`counted` says that the `samples` metric is a number of samples."""
         meta = self.meta
         # Converters state 1 ms whatever the rate was: simpleperf's and perf's are the presymbolicated ones.
-        # Of others, believe an interval that at least some of the timestamps bear out.
         is_placeholder = meta.imported_from or (meta.presymbolicated and meta.interval == 1)
-        if counted and not is_placeholder and self._nominal_gaps * 10 >= self._gaps:
+        is_borne_out = self._nominal_gaps * _GAPS_PER_NOMINAL_GAP >= self._gaps
+        if counted and is_borne_out and not is_placeholder:
             self.interval = meta.interval * MILLISECOND
-        if self._ends and meta.start_time and meta.start_time > 1e11:  # a smaller one is not a date
-            first, last = float(min(self._ends)), float(max(self._ends))
-            # Other producers count from boot, and date the start of the recording.
+        if self._ends and meta.start_time and meta.start_time > _EARLIEST_START:
+            first = float(min(self._ends))
+            last = float(max(self._ends))
+            # Firefox counts its times from `start_time`. Others count from boot, and date the first sample with it.
             start = meta.start_time + (first if meta.is_from_firefox else 0)
-            self.span = Span(start / 1e3, (start + last - first) / 1e3)
+            end = start + last - first
+            self.span = Span(start / _MILLISECONDS_PER_SECOND, end / _MILLISECONDS_PER_SECOND)
             self.time_zero = date_of(start - first, MILLISECOND)
         return self.finish(default, [SAMPLES, TRACED, CPU, _CPU_CYCLES] if counted else [])
 
@@ -123,26 +145,28 @@ def allocations(sizes: Floats, addresses: Sequence[float | None] | None) -> dict
     """Of allocations and frees in order of time. A free has a negative size, and the stack that freed."""
     weights = {BYTES: np.maximum(sizes, 0)}
     if addresses and None not in addresses:
-        rows = list(enumerate(zip(addresses, sizes.tolist(), strict=True)))
+        rows = enumerate(zip(addresses, sizes.tolist(), strict=True))
         last_free = {address: row for row, (address, size) in rows if size < 0}
-        weights[RETAINED_BYTES] = weights[BYTES] * [last_free.get(at, NONE) < row for row, (at, _) in rows]
+        is_retained = [last_free.get(address, NONE) < row for row, address in enumerate(addresses)]
+        weights[RETAINED_BYTES] = np.where(is_retained, weights[BYTES], 0)
     return weights
 
 
 def follow(table: Ints, rows: Ints, what: str, lowest: int = NONE) -> Ints:
+    """`table[rows]`, where NONE stays NONE. `what` names the table's rows in the error for one that it lacks."""
     check_indices(rows, len(table), what, lowest)
     return lookup(table, rows)
 
 
 @contextmanager
-def naming_newer(version: int, newest: int, recording: Recording | None = None) -> Iterator[None]:
-    """Most versions change nothing that is read here, so a newer one is tried."""
+def naming_newer(version: int, newest: int, builder: FirefoxBuilder | None = None) -> Iterator[None]:
+    """Most versions change nothing that is read here, so a newer one is tried. A failure then names it."""
     news = f"its format version {version} is newer than {newest}, the newest that profls knows"
     if version <= newest:
         yield
         return
-    if recording:
-        recording.warn(news)
+    if builder:
+        builder.warn(news)
     try:
         yield
     except (ProflsError, msgspec.DecodeError, LookupError, ValueError, TypeError) as error:
