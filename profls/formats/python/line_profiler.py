@@ -1,6 +1,7 @@
 """line_profiler: the pickle that kernprof writes (.lprof), and the report that it prints."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import msgspec
@@ -8,6 +9,7 @@ import msgspec
 from profls.formats.common.cost_builder import CostBuilder
 from profls.formats.common.python_data import unpickle
 from profls.formats.common.stream import ProfileStream
+from profls.formats.common.timing import SECOND
 from profls.formats.python import LINE_PROFILER, REPORT_NUMBER
 from profls.model import CALLS, TIME, Profile, Traits
 
@@ -16,77 +18,122 @@ _CAVEAT = (
     "shares are of all line times, not of the run."
 )
 
-_Key = tuple[str, int, str]  # file, first line, name
-_Row = tuple[int, float, float]  # line, hits, time
+_PICKLE_START = b"\x80"
+_HEADING = re.compile(
+    rf"Timer unit: (?P<unit>{REPORT_NUMBER}) s|Total time: (?P<total>{REPORT_NUMBER}) s"
+    r"|(?:File:|Could not find file) (?P<file>.+)|Function: (?P<name>.+) at line (?P<start>\d+)"
+)
+_ROW = re.compile(
+    rf"\s*(?P<line>\d+)(?:\s+(?P<hits>{REPORT_NUMBER})\s+(?P<time>{REPORT_NUMBER})\s+{REPORT_NUMBER})?(?!\S)"
+)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+"""An escape sequence, as `--rich` writes them."""
+
+# How far a printed number may be from the true one.
+_ROW_ROUNDING = 0.05
+"""In timer units: a row's time has one decimal."""
+_EXPONENT_ROUNDING = 0.005
+"""As a share of a row's time that has an exponent, and three digits."""
+_TOTAL_ROUNDING = 1e-5
+"""As a share of a function's total, which has six digits."""
+
+
+class _LineTiming(msgspec.Struct, gc=False):
+    line: int
+    hits: float
+    seconds: float
+
+
+@dataclass
+class _TimedFunction:
+    file: str = ""
+    start: int = 0
+    name: str = "(unnamed)"  # a report leaves the name out if it cannot find the source
+    rows: list[_LineTiming] = field(default_factory=list)
 
 
 def read(source: ProfileStream) -> Profile:
     builder = CostBuilder(LINE_PROFILER.name)
     builder.traits = Traits(line_times_include_callees=True)
     builder.caveat = _CAVEAT
-    timings = _from_pickle(source) if source.head(True).data[0] == 0x80 else _from_report(source, builder)
-    frames, hits, times = [], [], []
-    for (file, start, name), rows in timings:
-        for line, count, seconds in rows:
-            frames.append(builder.frame(builder.function(name, file, start), line, type="cpython"))
-            hits.append(count)
-            times.append(seconds * 1e9)
+    is_pickle = source.head(asked=True).data.startswith(_PICKLE_START)
+    frames = []
+    hits = []
+    times = []
+    for timed in _from_pickle(source) if is_pickle else _from_report(source, builder):
+        for row in timed.rows:
+            function = builder.function(timed.name, timed.file, timed.start)
+            frames.append(builder.frame(function, row.line, type="cpython"))
+            hits.append(row.hits)
+            times.append(row.seconds * SECOND)
     builder.costs(frames, {TIME: times, CALLS: hits})
     return builder.finish(TIME)
 
 
-def _from_pickle(source: ProfileStream) -> list[tuple[_Key, list[_Row]]]:
+def _from_pickle(source: ProfileStream) -> Iterator[_TimedFunction]:
     state = msgspec.convert(unpickle(source.read()), dict[str, object])
     unit = msgspec.convert(state["unit"], float)
-    timings = msgspec.convert(state["timings"], dict[_Key, list[_Row]])
-    return [(key, [(line, hits, time * unit) for line, hits, time in rows]) for key, rows in timings.items()]
+    timings = msgspec.convert(state["timings"], dict[tuple[str, int, str], list[tuple[int, float, float]]])
+    for (file, start, name), rows in timings.items():
+        timed = [_LineTiming(line, hits, time * unit) for line, hits, time in rows]
+        yield _TimedFunction(file=file, start=start, name=name, rows=timed)
 
 
 @dataclass
-class _Table:
-    """One function's part of a report, in seconds."""
+class _ReportTable(_TimedFunction):
+    """One function's part of a report. Times are in seconds."""
 
-    file: str = ""
-    start: int = 0
-    name: str = "(unnamed)"  # a report leaves the name out if it cannot find the source
     total: float = 0
     rounding: float = 0
-    rows: list[_Row] = field(default_factory=list)
+    """How far the sum of the rows may be from the true one."""
     source_column: int = 0
+    """Where the source text starts in a row. It is 0 until the line that names the columns has been read."""
 
     @property
     def lacks_rows(self) -> bool:
-        return sum(row[2] for row in self.rows) + self.rounding < self.total * (1 - 1e-5)
+        return sum(row.seconds for row in self.rows) + self.rounding < self.total * (1 - _TOTAL_ROUNDING)
+
+    def read_heading(self, found: re.Match[str]) -> None:
+        self.total = float(found["total"] or self.total)
+        self.file = found["file"] or self.file
+        self.name = found["name"] or self.name
+        self.start = int(found["start"] or self.start)
+
+    def read_row(self, found: re.Match[str], unit: float) -> bool:
+        """Returns whether the row could be read."""
+        self.start = self.start or int(found["line"])
+        # A line that never ran has no figures, though its source may start with numbers.
+        if not found["hits"] or found.start("hits") >= self.source_column:
+            figures = found.string[found.end("line") : self.source_column]
+            return not figures.strip()
+        time = float(found["time"])
+        self.rows.append(_LineTiming(int(found["line"]), float(found["hits"]), time * unit))
+        self.rounding += unit * (time * _EXPONENT_ROUNDING if "e" in found["time"] else _ROW_ROUNDING)
+        return True
 
 
-def _from_report(source: ProfileStream, builder: CostBuilder) -> list[tuple[_Key, list[_Row]]]:
-    heading = re.compile(
-        rf"Timer unit: (?P<unit>{REPORT_NUMBER}) s|Total time: (?P<total>{REPORT_NUMBER}) s"
-        r"|(?:File:|Could not find file) (?P<file>.+)|Function: (?P<name>.+) at line (?P<start>\d+)"
-    )
-    row = re.compile(rf"\s*(\d+)(?:\s+({REPORT_NUMBER})\s+({REPORT_NUMBER})\s+{REPORT_NUMBER})?(?!\S)")
-    tables, unit, skipped = [table := _Table()], 0.0, 0
+def _from_report(source: ProfileStream, builder: CostBuilder) -> list[_ReportTable]:
+    table = _ReportTable()
+    tables = [table]
+    unit = 0.0
+    skipped = 0
     for line in source.lines():
-        line = re.sub(r"\x1b\[[\d;]*m", "", line).rstrip()  # the colours of --rich
-        if unit and table.source_column and (found := row.match(line)):
-            table.start = table.start or int(found[1])
-            # A line that never ran has no figures, though its source may start with numbers.
-            if found[2] and found.start(2) < table.source_column:
-                table.rows.append((int(found[1]), float(found[2]), float(found[3]) * unit))
-                table.rounding += unit * (float(found[3]) * 0.005 if "e" in found[3] else 0.05)
-            elif line[found.end(1) : table.source_column].strip():
+        line = _COLOUR.sub("", line).rstrip()
+        if unit and table.source_column and (found := _ROW.match(line)):
+            if not table.read_row(found, unit):
                 skipped += 1
         elif line.startswith("Line #"):
             table.source_column = max(line.find("Line Contents"), 0)
-        elif found := heading.fullmatch(line):
+        elif found := _HEADING.fullmatch(line):
+            # A heading after the columns' names, or a second total, belongs to the next function.
             if table.source_column or (found["total"] and table.total):
-                tables.append(table := _Table())
-            unit, table.total = float(found["unit"] or unit), float(found["total"] or table.total)
-            table.file, table.name = found["file"] or table.file, found["name"] or table.name
-            table.start = int(found["start"] or table.start)
+                table = _ReportTable()
+                tables.append(table)
+            unit = float(found["unit"] or unit)
+            table.read_heading(found)
     builder.skipped(skipped)
     if tables[-1].lacks_rows:
         builder.cut_short()
     if any(table.lacks_rows for table in tables[:-1]):
         builder.warn("the lines of some functions add up to less than their stated total time")
-    return [((table.file, table.start, table.name), table.rows) for table in tables]
+    return tables

@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from typing import NamedTuple
 
 import msgspec
 
@@ -9,12 +10,33 @@ from profls.errors import ProflsError
 from profls.formats.common.cost_builder import CostBuilder
 from profls.formats.common.python_data import unmarshal
 from profls.formats.common.stream import ProfileStream
+from profls.formats.common.timing import SECOND
 from profls.formats.python import PSTATS
 from profls.model import CALLS, TIME, Profile, Traits
 
-_Key = tuple[str, int, str]  # file, first line, name
-_Edge = tuple[int, int, float, float] | int  # calls, primitive calls, self, total; or only calls
-_Entry = tuple[int, int, float, float, dict[_Key, _Edge]]  # primitive calls, calls, self, total, callers
+
+class _FunctionKey(NamedTuple):
+    file: str
+    line: int
+    name: str
+
+
+class _TimedCalls(NamedTuple):
+    """From one function to another. Times are in seconds, and a primitive call is one that is not recursive."""
+
+    calls: int
+    primitive_calls: int
+    own: float
+    total: float
+
+
+class _FunctionStats(NamedTuple):
+    primitive_calls: int
+    calls: int
+    own: float
+    total: float
+    callers: dict[_FunctionKey, _TimedCalls | int]
+    """The `profile` module does not time the calls from each caller, and gives only their number."""
 
 
 def read(source: ProfileStream) -> Profile:
@@ -24,37 +46,35 @@ def read(source: ProfileStream) -> Profile:
             "Python's sampling profiler wrote it, and its calls and lines are not those of pstats; "
             "record with `--collapsed` or `--gecko`"
         )
-    stats = msgspec.convert(data, dict[_Key, _Entry])
+    stats = msgspec.convert(data, dict[_FunctionKey, _FunctionStats])
     builder = CostBuilder(PSTATS.name)
     builder.traits = Traits(functions_have_files=True)
 
     @cache
-    def function(key: _Key) -> int:
-        file, line, name = key
-        is_built_in = line == 0 and file in ("~", "", "profile")
-        return builder.function(name, None if is_built_in else file, line)
+    def function(key: _FunctionKey) -> int:
+        is_built_in = key.line == 0 and key.file in ("~", "", "profile")
+        return builder.function(key.name, None if is_built_in else key.file, key.line)
 
     @cache
-    def frame(key: _Key) -> int:
-        return builder.frame(function(key), type="cpython" if key[0] not in ("~", "") else "native")
+    def frame(key: _FunctionKey) -> int:
+        return builder.frame(function(key), type="native" if key.file in ("~", "") else "cpython")
 
-    calls = [entry[1] for entry in stats.values()]
-    own = [entry[2] * 1e9 for entry in stats.values()]
-    total = [entry[3] * 1e9 for entry in stats.values()]
-    edges = [
-        (frame(caller), function(key), *_through(edge))
-        for key, entry in stats.items()
-        for caller, edge in entry[4].items()
-    ]
-    if not all(map(math.isfinite, total)) or any(math.isinf(edge[2]) for edge in edges):
+    callers = []
+    callees = []
+    times = []
+    counts = []
+    for key, entry in stats.items():
+        for caller, edge in entry.callers.items():
+            callers.append(frame(caller))
+            callees.append(function(key))
+            times.append(math.nan if isinstance(edge, int) else edge.total * SECOND)
+            counts.append(edge if isinstance(edge, int) else edge.calls)
+    calls = [entry.calls for entry in stats.values()]
+    own = [entry.own * SECOND for entry in stats.values()]
+    total = [entry.total * SECOND for entry in stats.values()]
+    if not all(map(math.isfinite, total)) or any(map(math.isinf, times)):
         raise ProflsError("it holds a time that is not a finite number")
-    callers, callees, times, counts = zip(*edges, strict=True) if edges else ((), (), (), ())
     builder.costs([frame(key) for key in stats], {TIME: own, CALLS: calls})
     builder.function_totals([function(key) for key in stats], {TIME: total, CALLS: calls})
     builder.calls(callers, callees, {TIME: times, CALLS: counts})
     return builder.finish(TIME)
-
-
-def _through(edge: _Edge) -> tuple[float, int]:
-    """Nanoseconds and calls. The `profile` module does not time its edges."""
-    return (math.nan, edge) if isinstance(edge, int) else (edge[3] * 1e9, edge[0])

@@ -9,6 +9,7 @@ from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
 from profls.formats.common.json_tree import flatten
 from profls.formats.common.stream import ProfileStream
+from profls.formats.common.timing import SECOND
 from profls.formats.python import PYINSTRUMENT
 from profls.model import NONE, TIME, Profile, Span
 from profls.model.arrays import sum_by
@@ -17,7 +18,7 @@ _ROUNDING = 1000
 """Times are printed to this many nanoseconds."""
 
 
-class _Node(msgspec.Struct, gc=False):
+class _TimedFrame(msgspec.Struct, gc=False):
     function: str
     time: float
     """Seconds, children included."""
@@ -26,14 +27,14 @@ class _Node(msgspec.Struct, gc=False):
     children: int | None = None
 
 
-class _File(msgspec.Struct):
+class _PyinstrumentSession(msgspec.Struct):
     start_time: float
     duration: float
-    root_frame: _Node | None
+    root_frame: _TimedFrame | None
 
 
 def read(source: ProfileStream) -> Profile:
-    file, nodes, parents = flatten(source.read(), _File, lambda file: file.root_frame)
+    file, nodes, parents = flatten(source.read(), _PyinstrumentSession, lambda file: file.root_frame)
     builder = StackBuilder(PYINSTRUMENT.name)
     builder.span = Span(file.start_time, file.start_time + file.duration)
 
@@ -46,10 +47,12 @@ def read(source: ProfileStream) -> Profile:
         type = "native" if path == "<built-in>" else "cpython"
         return builder.frame(builder.function(name, path, line or 0), type=type)
 
-    above = np.array(parents, np.int64)
-    total = np.round(np.array([node.time for node in nodes]) * 1e9)
-    own = total - sum_by(above, total, len(nodes))
-    if (own < -_ROUNDING * (sum_by(above, np.ones(len(nodes)), len(nodes)) + 1)).any():
+    parent_rows = np.array(parents, np.int64)
+    total = np.round(np.array([node.time for node in nodes]) * SECOND)
+    own = total - sum_by(parent_rows, total, len(nodes))
+    # The time of each child is rounded, and so is the node's.
+    child_counts = sum_by(parent_rows, np.ones(len(nodes)), len(nodes))
+    if (own < -_ROUNDING * (child_counts + 1)).any():
         raise ProflsError("one of its frames lasts less time than the frames inside it")
     stacks = builder.tree([frame(node.function, node.file_path, node.line_no) for node in nodes], parents)
     builder.samples(stacks, {TIME: np.maximum(own, 0)})
