@@ -2,13 +2,13 @@
 
 from profls.formats.austin import AUSTIN, is_mojo
 from profls.formats.austin.mojo import read_mojo
-from profls.formats.austin.samples import Recording, read_text
+from profls.formats.austin.samples import AustinRecording, read_text
 from profls.formats.common.stream import ProfileStream
 from profls.model import Profile
 
 
 def read(source: ProfileStream) -> Profile:
-    recording = Recording(AUSTIN.name)
+    recording = AustinRecording(AUSTIN.name)
     if is_mojo(source.head(asked=True)):
         read_mojo(recording, source.read())
     else:

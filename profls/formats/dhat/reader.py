@@ -29,7 +29,10 @@ _AD_HOC_METRICS = {"tb": SAMPLES, "tbk": named_metric("events", "count")}
 
 
 class _ProgramPoint(msgspec.Struct, gc=False):
+    """One stack and its figures. The tables of metrics above say what each of DHAT's abbreviations means."""
+
     fs: list[int]
+    """Indices in `ftbl`, innermost first."""
     tb: float
     tbk: float | None = None
     gb: float | None = None
@@ -38,22 +41,25 @@ class _ProgramPoint(msgspec.Struct, gc=False):
     wb: float | None = None
 
 
-class _Version(msgspec.Struct, gc=False):
+class _DhatVersion(msgspec.Struct, gc=False):
     dhatFileVersion: int
 
 
-class _File(msgspec.Struct, gc=False):
+class _DhatFile(msgspec.Struct, gc=False):
     pps: list[_ProgramPoint]
     ftbl: list[str]
+    """The text of each frame."""
     mode: str = ""
     bsu: str = "bytes"
+    """The unit of `tb`."""
 
 
 def read(source: ProfileStream) -> Profile:
     data = source.read()
-    if (version := msgspec.json.decode(data, type=_Version).dhatFileVersion) != _VERSION:
+    version = msgspec.json.decode(data, type=_DhatVersion).dhatFileVersion
+    if version != _VERSION:
         raise ProflsError(f"it is a DHAT file of version {version}; only version {_VERSION} is known")
-    file = msgspec.json.decode(data, type=_File)
+    file = msgspec.json.decode(data, type=_DhatFile)
     builder = StackBuilder(DHAT.name)
     frames = np.array([_add_frame(builder, text) for text in file.ftbl], np.int32)
     indices = np.fromiter(chain.from_iterable(reversed(point.fs) for point in file.pps), np.int64)

@@ -14,9 +14,13 @@ _SPAN = r"(.+):(?:(\d+):(\d+)(?:-\d+)?|\((\d+),(\d+)\)-\(\d+,\d+\))"
 class GhcBuilder(StackBuilder):
     def cost_centre(self, label: str, module: str, span: str) -> int:
         """Its frame. The span is that of a definition: GHC knows no executing lines."""
-        file, line, column = None, 0, 0
+        file = None
+        line = 0
+        column = 0
         if match := re.fullmatch(_SPAN, span):
-            file, line, column = match[1], int(match[2] or match[4]), int(match[3] or match[5])
+            file = match[1]
+            line = int(match[2] or match[4])
+            column = int(match[3] or match[5])
         return self.frame(self.function(f"{module}.{label}", file, line, column, module=module))
 
     def finish_tree(

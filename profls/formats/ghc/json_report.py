@@ -9,6 +9,7 @@ import msgspec
 from profls.errors import ProflsError
 from profls.formats.common.json_tree import flatten
 from profls.formats.common.stream import ProfileStream
+from profls.formats.common.timing import MICROSECOND
 from profls.formats.ghc import GHC_JSON
 from profls.formats.ghc.builder import GhcBuilder
 from profls.model import Profile
@@ -26,7 +27,7 @@ class _CostCentre(msgspec.Struct, gc=False):
     src_loc: str = ""
 
 
-class _Node(msgspec.Struct, gc=False):
+class _CostCentreNode(msgspec.Struct, gc=False):
     id: int
     entries: _Count
     alloc: _Count
@@ -34,21 +35,22 @@ class _Node(msgspec.Struct, gc=False):
     children: int | None = None
 
 
-class _File(msgspec.Struct):
+class _GhcReport(msgspec.Struct):
     total_ticks: int
     tick_interval: float
     cost_centres: list[_CostCentre]
-    profile: _Node
+    profile: _CostCentreNode
 
 
 def read(source: ProfileStream) -> Profile:
-    data = re.sub(_COMMAND_LINE, b"{", source.read(), count=1).decode(errors="replace").encode()
-    file, nodes, parents = flatten(data, _File, lambda file: file.profile)
+    data = re.sub(_COMMAND_LINE, b"{", source.read(), count=1)
+    data = data.decode(errors="replace").encode()  # the JSON decoder refuses invalid UTF-8
+    file, nodes, parents = flatten(data, _GhcReport, lambda file: file.profile)
     centres = {centre.id: centre for centre in file.cost_centres}
     if len(centres) != len(file.cost_centres):
         raise ProflsError("two of its cost centres have the same id")
     builder = GhcBuilder(GHC_JSON.name)
-    builder.note_ticks(file.total_ticks, file.tick_interval * 1000)
+    builder.note_ticks(file.total_ticks, file.tick_interval * MICROSECOND)
     builder.caveat = "Totals include garbage collection and the profiler's overhead, which `+RTS -p` leaves out."
 
     @cache

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,8 +14,8 @@ from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
 from profls.formats.common.stream import ProfileStream
 from profls.formats.common.text_stacks import PackedStacks, pack
-from profls.formats.common.timing import date_of, traced
-from profls.model import BYTES, NONE, SAMPLES, TIME, TRACED, Profile, Span
+from profls.formats.common.timing import SECOND, date_of, traced
+from profls.model import BYTES, NONE, SAMPLES, TIME, TRACED, Metric, Profile, Span
 from profls.system import limits
 
 EVENTS = {"jdk.ExecutionSample": SAMPLES, "jdk.ThreadSleep": TIME, "jdk.ObjectAllocationSample": BYTES}
@@ -23,88 +23,97 @@ STACK_DEPTH = 2048
 """The most that a JVM records."""
 
 _PRINTED_BY_DEFAULT = 5
-_START, _BETWEEN, _END = b'{\n  "recording": {\n    "events": [{\n', b"\n    }, {\n", b"}]}}"
+"""How many frames of a stack `jfr print` writes without `--stack-depth`."""
+_START = b'{\n  "recording": {\n    "events": [{\n'
+_BETWEEN = b"\n    }, {\n"
+_END = b"}]}}"
+_FRACTION_DIGITS = 9
 _TYPES = {"Native": "native", "C++": "native", "Kernel": "kernel"}
 
 
-class _Record(msgspec.Struct, frozen=True, gc=False, rename="camel"):
+class _JfrRecord(msgspec.Struct, frozen=True, gc=False, rename="camel"):
     pass
 
 
-class _Class(_Record, frozen=True):
+class _JavaClass(_JfrRecord, frozen=True):
     name: str | None = None
 
 
-class _Method(_Record, frozen=True):
-    type: _Class | None = None
+class _JavaMethod(_JfrRecord, frozen=True):
+    type: _JavaClass | None = None
     name: str | None = None
 
 
-class _Frame(_Record, frozen=True):
-    method: _Method | None = None
+class _JavaFrame(_JfrRecord, frozen=True):
+    method: _JavaMethod | None = None
     line_number: int = 0
     type: str | None = None
 
 
-class _Stack(_Record, frozen=True):
-    frames: tuple[_Frame, ...] = ()
+class _JavaStack(_JfrRecord, frozen=True):
+    frames: tuple[_JavaFrame, ...] = ()
     truncated: bool = False
 
 
-class _Thread(_Record, frozen=True):
+class _JavaThread(_JfrRecord, frozen=True):
     java_name: str | None = None
     java_thread_id: int | None = None
     os_name: str | None = None
     os_thread_id: int | None = None
 
 
-class _Values(_Record, frozen=True):
+class _EventValues(_JfrRecord, frozen=True):
     start_time: str
     duration: str = "PT0S"
     weight: int = 0
-    sampled_thread: _Thread | None = None
-    event_thread: _Thread | None = None
-    stack_trace: _Stack | None = None
+    sampled_thread: _JavaThread | None = None
+    event_thread: _JavaThread | None = None
+    stack_trace: _JavaStack | None = None
 
 
-class _Event(_Record, frozen=True):
+class _JfrEvent(_JfrRecord, frozen=True):
     type: str
     values: msgspec.Raw
 
 
-class _Events(_Record, frozen=True):
-    events: list[_Event]
+class _JfrRecording(_JfrRecord, frozen=True):
+    events: list[_JfrEvent]
 
 
-class _File(_Record, frozen=True):
-    recording: _Events
+class _JfrFile(_JfrRecord, frozen=True):
+    recording: _JfrRecording
 
 
-class _Row(NamedTuple):
+class _EventRow(NamedTuple):
     time: int
+    """In nanoseconds from 1970."""
     stack: int
     thread: int
     weight: float
 
 
 def read_events(builder: StackBuilder, source: ProfileStream) -> Profile:
-    stacks, frame = PackedStacks(), cache(lambda frame: _packed_frame(builder, frame))
-    rows: dict[str, list[_Row]] = {kind: [] for kind in EVENTS}
-    depths, truncated = [], 0
+    stacks = PackedStacks()
+    packed_frame = cache(partial(_packed_frame, builder))
+    rows: dict[str, list[_EventRow]] = {kind: [] for kind in EVENTS}
+    depths = []
+    truncated = 0
     for event in chain.from_iterable(_batches(builder, source)):
-        if metric := EVENTS.get(event.type):
-            values = msgspec.json.decode(event.values, type=_Values)
-            stack = values.stack_trace or _Stack()
-            depths.append(len(stack.frames))
-            truncated += stack.truncated
-            rows[event.type].append(
-                _Row(
-                    _instant(values.start_time),
-                    stacks.number(b"".join(map(frame, reversed(stack.frames)))),
-                    _thread(builder, values.sampled_thread or values.event_thread),
-                    {SAMPLES: 1, TIME: _duration(values.duration), BYTES: values.weight}[metric],
-                )
-            )
+        metric = EVENTS.get(event.type)
+        if metric is None:
+            continue
+        values = msgspec.json.decode(event.values, type=_EventValues)
+        stack = values.stack_trace or _JavaStack()
+        depths.append(len(stack.frames))
+        if stack.truncated:
+            truncated += 1
+        row = _EventRow(
+            time=_instant(values.start_time),
+            stack=stacks.number(b"".join(map(packed_frame, reversed(stack.frames)))),
+            thread=_thread(builder, values.sampled_thread or values.event_thread),
+            weight=_weight(metric, values),
+        )
+        rows[event.type].append(row)
     if not any(depths):
         raise ProflsError("it holds no execution samples; record with `-XX:StartFlightRecording:settings=profile`")
     if max(depths) == _PRINTED_BY_DEFAULT:
@@ -120,10 +129,18 @@ def read_events(builder: StackBuilder, source: ProfileStream) -> Profile:
     return _profile(builder, stacks, {kind: found for kind, found in rows.items() if found})
 
 
-def _profile(builder: StackBuilder, stacks: PackedStacks, rows: dict[str, list[_Row]]) -> Profile:
-    ids, times = stacks.move_to(builder), [row.time for row in chain.from_iterable(rows.values())]
+def _weight(metric: Metric, values: _EventValues) -> int:
+    duration = _duration(values.duration)  # an invalid one is an error in any event
+    if metric == TIME:
+        return duration
+    return values.weight if metric == BYTES else 1
+
+
+def _profile(builder: StackBuilder, stacks: PackedStacks, rows: dict[str, list[_EventRow]]) -> Profile:
+    ids = stacks.move_to(builder)
+    times = [row.time for row in chain.from_iterable(rows.values())]
     start = min(times)
-    builder.span = Span(start / 1e9, max(times) / 1e9)
+    builder.span = Span(start / float(SECOND), max(times) / float(SECOND))
     builder.time_zero = date_of(start)
     for kind, found in rows.items():
         found.sort(key=lambda row: (row.thread, row.time))
@@ -138,19 +155,23 @@ def _profile(builder: StackBuilder, stacks: PackedStacks, rows: dict[str, list[_
     return builder.finish(EVENTS[next(iter(rows))], [SAMPLES])
 
 
-def _batches(builder: StackBuilder, source: ProfileStream) -> Iterator[list[_Event]]:
+def _batches(builder: StackBuilder, source: ProfileStream) -> Iterator[list[_JfrEvent]]:
     """A block at a time where the text has the layout of jfr, in which indentation tells events apart."""
 
-    def decode(text: bytes | bytearray) -> list[_Event]:
-        return msgspec.json.decode(text, type=_File).recording.events
+    def decode(text: bytes | bytearray) -> list[_JfrEvent]:
+        return msgspec.json.decode(text, type=_JfrFile).recording.events
 
     if not next(source.text_blocks(), b"").startswith(_START):
         yield decode(source.read())
         return
-    text, has_events = bytearray(), False
+    text = bytearray()
+    has_events = False
     for block in source.text_blocks():
         text += block
-        if (end := text.rfind(_BETWEEN, -len(block) - 1)) > 0:
+        # The search starts at the newline that ended the previous block.
+        end = text.rfind(_BETWEEN, -len(block) - 1)
+        if end > 0:
+            # The whole events are closed as one document, and what remains is opened as the next.
             yield decode(text[:end] + _END)
             text[: end + len(_BETWEEN)] = _START
             has_events = True
@@ -161,10 +182,11 @@ def _batches(builder: StackBuilder, source: ProfileStream) -> Iterator[list[_Eve
         yield decode(text)
 
 
-def _packed_frame(builder: StackBuilder, frame: _Frame) -> bytes:
+def _packed_frame(builder: StackBuilder, frame: _JavaFrame) -> bytes:
     """JFR records no source file. The class (`shop/Util$Ledger`) stands for it."""
-    method = frame.method or _Method()
-    name, owner = method.name or "(unknown)", (method.type and method.type.name) or ""
+    method = frame.method or _JavaMethod()
+    name = method.name or "(unknown)"
+    owner = (method.type and method.type.name) or ""
     if frame.type in ("C++", "Kernel"):  # async-profiler's, with the library for a class
         function = builder.function(name, binary=owner)
     else:
@@ -174,7 +196,7 @@ def _packed_frame(builder: StackBuilder, frame: _Frame) -> bytes:
     return pack(builder.frame(function, frame.line_number, type=_TYPES.get(frame.type or "", "jvm")))
 
 
-def _thread(builder: StackBuilder, thread: _Thread | None) -> int:
+def _thread(builder: StackBuilder, thread: _JavaThread | None) -> int:
     if thread is None:
         return NONE
     id = thread.java_thread_id or f"os {thread.os_thread_id}"
@@ -185,11 +207,17 @@ def _instant(text: str) -> int:
     """In nanoseconds, which `datetime` does not hold."""
     fraction = re.search(r"\.(\d{1,9})", text)
     seconds = int(datetime.fromisoformat(text).replace(microsecond=0).timestamp())
-    return seconds * 10**9 + (int(fraction[1].ljust(9, "0")) if fraction else 0)
+    return seconds * SECOND + (_nanoseconds(fraction[1]) if fraction else 0)
 
 
 def _duration(text: str) -> int:
+    """In nanoseconds, of an ISO 8601 duration such as `PT1M2.5S`."""
     if not (parts := re.fullmatch(r"PT(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)(?:\.(\d{1,9}))?S)?", text)):
         raise ProflsError(f"{text[:40]!r} is not a duration")
     hours, minutes, seconds, fraction = parts.groups("0")
-    return ((int(hours) * 60 + int(minutes)) * 60 + int(seconds)) * 10**9 + int(fraction.ljust(9, "0"))
+    return ((int(hours) * 60 + int(minutes)) * 60 + int(seconds)) * SECOND + _nanoseconds(fraction)
+
+
+def _nanoseconds(fraction: str) -> int:
+    """Of the digits after the decimal point of a number of seconds."""
+    return int(fraction.ljust(_FRACTION_DIGITS, "0"))

@@ -12,8 +12,14 @@ from profls.model import Profile
 from profls.system import programs
 
 _MAGIC = b"FLR\0"
+_TIMEOUT_SECONDS = 300
+
+# A recording is a series of chunks. These are the size of a chunk's header, and the places of its fields.
 _CHUNK_HEADER = 68
-_TIMEOUT = 300
+_MAJOR_VERSION = slice(4, 6)
+_CHUNK_SIZE = slice(8, 16)
+_STATE = 64
+"""From version 2, this byte is 0 once the JVM has finished the chunk."""
 
 
 def read(source: ProfileStream) -> Profile:
@@ -32,18 +38,19 @@ def _read_raw(source: ProfileStream) -> Profile:
         )
     with TemporaryDirectory(prefix="profls-") as folder:
         # A copy, because jfr wants this suffix, no compression and no unfinished chunk.
-        copy, printed = Path(folder, "recording.jfr"), Path(folder, "recording.json")
+        copy = Path(folder, "recording.jfr")
+        printed = Path(folder, "recording.json")
         copy.write_bytes(_whole_chunks(builder, source.read()))
         with printed.open("wb") as output:
-            programs.run([*command, str(copy)], _TIMEOUT, stdout=output)
+            programs.run([*command, str(copy)], _TIMEOUT_SECONDS, stdout=output)
         return read_events(builder, ProfileStream(printed))
 
 
 def _whole_chunks(builder: StackBuilder, data: bytes) -> memoryview:
     end = 0
     while len(header := data[end : end + _CHUNK_HEADER]) == _CHUNK_HEADER and header.startswith(_MAGIC):
-        version, size = int.from_bytes(header[4:6]), int.from_bytes(header[8:16])
-        is_open = version > 1 and header[64] != 0
+        size = int.from_bytes(header[_CHUNK_SIZE])
+        is_open = int.from_bytes(header[_MAJOR_VERSION]) > 1 and header[_STATE] != 0
         if is_open or not _CHUNK_HEADER < size <= len(data) - end:
             break
         end += size
