@@ -49,7 +49,7 @@ def lane_of_document(document: Hashable) -> Lane:
     return Lane(document, Urgency.EDITOR)
 
 
-class _Job:
+class _RunningJob:
     def __init__(self, urgency: Urgency, started: float) -> None:
         self.urgency = urgency
         self.started = started
@@ -64,7 +64,7 @@ class Scheduler:
         self._clock = clock
         self._threads = ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="query")
         self._free_slots: WeakValueDictionary[Lane, asyncio.Semaphore] = WeakValueDictionary()
-        self._running: frozenset[_Job] = frozenset()
+        self._running: frozenset[_RunningJob] = frozenset()
         """It is replaced and never changed, since the jobs read it from their threads."""
 
     @property
@@ -75,7 +75,7 @@ class Scheduler:
         """If the awaiting task is cancelled, the work stops at its next `check_cancelled`."""
         slots = self._free_slots.setdefault(lane, asyncio.Semaphore(lane.width))
         await slots.acquire()
-        job = _Job(lane.urgency, self._clock())
+        job = _RunningJob(lane.urgency, self._clock())
         self._running |= {job}
 
         def on_finished(result: asyncio.Future[_T]) -> None:
@@ -96,7 +96,7 @@ class Scheduler:
             job.is_cancelled = True
         self._threads.shutdown(wait=False)
 
-    def _work(self, job: _Job, work: Callable[[], _T]) -> _T:
+    def _work(self, job: _RunningJob, work: Callable[[], _T]) -> _T:
         try:
             with checking_with(partial(self._check, job)):
                 self._check(job)
@@ -104,7 +104,7 @@ class Scheduler:
         finally:
             job.finished.set()
 
-    def _check(self, job: _Job) -> None:
+    def _check(self, job: _RunningJob) -> None:
         """Stop a cancelled job, and pause one that would compete with a more urgent job for the GIL."""
         for other in self._running:
             while not job.is_cancelled and (seconds := self._seconds_to_pause(job, other)) > 0:
@@ -112,7 +112,7 @@ class Scheduler:
         if job.is_cancelled:
             raise Cancelled
 
-    def _seconds_to_pause(self, job: _Job, other: _Job) -> float:
+    def _seconds_to_pause(self, job: _RunningJob, other: _RunningJob) -> float:
         if other.urgency <= job.urgency or other.finished.is_set():
             return 0
         return other.started + _SECONDS_OF_PATIENCE[job.urgency] - self._clock()

@@ -46,7 +46,7 @@ class _Shown(NamedTuple):
     figures: list[PlacedFigures]
 
 
-class _Row(NamedTuple):
+class _PlacedRow(NamedTuple):
     number: int
     place: Place
     key: int
@@ -146,16 +146,16 @@ class Annotator:
         files = self._files_to_compare(target, locator)
 
         # Each place in today's text becomes a row. The two sides meet in a row where their keys lead to one place.
-        rows: dict[tuple[int, Columns], _Row] = {}
+        rows: dict[tuple[int, Columns], _PlacedRow] = {}
         row_of_key: dict[Role, Ints] = {}
         for role, file in files.items():
             row_of_key[role] = np.full(keyed_by(file.placement, target).size, NONE)
             places = file.places.lines if target == "lines" else file.places.functions
             for key, place in places.items():
                 if role is Role.CURRENT:
-                    new_row = _Row(len(rows), place, key)
+                    new_row = _PlacedRow(len(rows), place, key)
                 else:
-                    new_row = _Row(len(rows), place._replace(stale=False), NONE)
+                    new_row = _PlacedRow(len(rows), place._replace(stale=False), NONE)
                 row_of_key[role][key] = rows.setdefault((place.line, place.columns), new_row).number
 
         # No two keys of a side share a row, so these sums only move totals and add none.
