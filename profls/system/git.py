@@ -13,6 +13,8 @@ from profls.system.decoding import decode
 _TIMEOUT_SECONDS = 10
 _SAFE_OPTIONS = ("--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false")
 _SHA1_DIGITS = 40
+_OBJECT_NAME = re.compile(r"[0-9a-f]{7,64}")
+"""A name may come from a profile, and must not pass as an option."""
 _CHUNK_BYTES = 1 << 20
 
 
@@ -48,9 +50,32 @@ def commits_around(path: Path, time: float) -> Iterator[str]:
 
 
 def text_at(path: Path, commit: str) -> str | None:
-    if not re.fullmatch(r"[0-9a-f]{7,64}", commit):  # It may come from a profile, and must not pass as an option.
+    if not _OBJECT_NAME.fullmatch(commit):
         return None
     return decode(_git(path.parent, "cat-file", "blob", f"{commit}:./{path.name}")) or None
+
+
+def blob_text(folder: Path, object_hash: str) -> str | None:
+    if not _OBJECT_NAME.fullmatch(object_hash):
+        return None
+    return decode(_git(folder, "cat-file", "blob", object_hash)) or None
+
+
+def top_folder(folder: Path) -> Path | None:
+    """Of the working tree that the folder is in."""
+    top = os.fsdecode(_git(folder, "rev-parse", "--show-toplevel")).removesuffix("\n")
+    return Path(os.path.realpath(top)) if top else None
+
+
+def commit_named(folder: Path, revision: str) -> str | None:
+    found = _git(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    return found.decode().strip() or None
+
+
+def hashes_at(folder: Path, commit: str) -> set[str]:
+    """Of all the files of a commit."""
+    entries = _git(folder, "ls-tree", "-r", "-z", "--full-tree", commit).split(b"\0")[:-1]
+    return {entry.split(maxsplit=3)[2].decode() for entry in entries}  # each is MODE TYPE HASH PATH
 
 
 def _hashes_in_index(folder: Path, names: list[str]) -> dict[str, str]:
