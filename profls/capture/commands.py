@@ -1,5 +1,6 @@
 """Reads a command line: which program it starts, and through which interpreter."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -10,6 +11,8 @@ from pathlib import Path
 from profls.errors import ProflsError
 
 _SCRIPT_HEAD_BYTES = 1024
+_HASH_DIGITS = 4
+"""Enough to tell two values apart, and too few to confirm a guess at a secret."""
 # Where an interpreter's path is too long for `#!`, pip starts a script with a line for the shell.
 _INTERPRETER_LINE = re.compile(r"#!/bin/sh\n'''exec' (?P<through_shell>.*)|#!(?P<direct>.*)")
 _PATH_OR_NAME = re.compile(r"[\w./\\:][\w./\\:-]*")
@@ -43,6 +46,23 @@ def program_index(command: Sequence[str]) -> int:
         if "=" not in word and shutil.which(word):
             return index
     return 0
+
+
+def without_environment_values(command: Sequence[str]) -> tuple[str, ...]:
+    """The command, with a short hash for each VALUE of `env NAME=VALUE`."""
+    words = []
+    follows_env = False
+    for word in command:
+        name, equals, value = word.partition("=")
+        if follows_env and equals:
+            words.append(f"{name}={hashlib.sha256(os.fsencode(value)).hexdigest()[:_HASH_DIGITS]}")
+            continue
+        words.append(word)
+        if name_of(word) == "env":
+            follows_env = True
+        elif follows_env and shutil.which(word):
+            follows_env = False
+    return tuple(words)
 
 
 def name_of(program: str) -> str:

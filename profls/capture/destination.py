@@ -9,9 +9,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from profls.errors import ProflsError
+from profls.facts.stored import RECORDINGS_FOLDER, RunFacts, encode_facts, path_of_facts
 from profls.formats import read_profile
+from profls.model import Profile
 
-_DEFAULT_FOLDER = Path(".profiles")
+_DEFAULT_FOLDER = Path(RECORDINGS_FOLDER)
 _MAX_SUBJECT_CHARACTERS = 40
 
 
@@ -24,14 +26,15 @@ class Destination:
         if output and os.path.islink(output):
             output = Path(os.path.realpath(output))
         self._output = output
-        self._folder = output.parent if output else _DEFAULT_FOLDER
+        self.is_named_by_user = output is not None
+        self.folder = output.parent if output else _DEFAULT_FOLDER
         name = re.sub(r"[^\w-]+", "-", subject).strip("-_")[:_MAX_SUBJECT_CHARACTERS] or "profile"
         self._stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
 
     @contextmanager
     def stage(self) -> Iterator[Path]:
         """A folder for unfinished work: on the same file system, and under a name that the server does not watch."""
-        unwatched = self._folder.absolute() / ".cache"
+        unwatched = self.folder.absolute() / ".cache"
         try:
             unwatched.mkdir(parents=True, exist_ok=True)
             if not self._output:
@@ -39,48 +42,68 @@ class Destination:
             with tempfile.TemporaryDirectory(prefix="profls-", dir=unwatched, ignore_cleanup_errors=True) as folder:
                 yield Path(folder)
         except OSError as error:
-            raise ProflsError(f"{error.filename or self._folder}: {error.strerror or error}") from None
+            raise ProflsError(f"{error.filename or self.folder}: {error.strerror or error}") from None
         finally:
             with suppress(OSError):
                 unwatched.rmdir()
 
-    def publish(self, staged: Path, *, failed: bool = False) -> Path:
-        """Moves a finished profile into place. The first call settles the name, and later ones replace that file."""
+    def publish(self, staged: Path, *, failed: bool = False, facts: RunFacts | None = None) -> Path:
+        """Moves a finished profile into place. The first call settles the name, and later ones replace that file.
+
+        The facts go first, so that whoever sees the profile finds them. If they cannot be written, they are left out.
+        """
         if not self._output:
             ending = "".join(staged.suffixes)
             if failed:
                 ending = f".failed{ending}"
             self._output = self._unused_name(ending)
+            _publish_facts(facts, staged, self._output)
             return staged.replace(self._output)
         # In this order, a failed run's profile is never there without its mark.
         mark = self._output.with_name(f"{self._output.name}.failed")
         if failed:
             mark.touch()
+        _publish_facts(facts, staged, self._output)
         staged.replace(self._output)
         if not failed and mark.is_file() and mark.stat().st_size == 0:
             mark.unlink()
         return self._output
 
     def _hide_folder_from_git(self) -> None:
-        ignore_file = self._folder / ".gitignore"
+        ignore_file = self.folder / ".gitignore"
         if not ignore_file.exists():
             ignore_file.write_text("*\n")
 
     def _unused_name(self, ending: str) -> Path:
-        path = self._folder / f"{self._stem}{ending}"
+        path = self.folder / f"{self._stem}{ending}"
         number = 1
         while os.path.lexists(path):
             number += 1
-            path = self._folder / f"{self._stem}-{number}{ending}"
+            path = self.folder / f"{self._stem}-{number}{ending}"
         return path
 
 
-def has_samples(staged: Path) -> bool:
-    """Whether any sample has a weight. Raises `ProflsError` if the file is not a whole profile."""
+def _publish_facts(facts: RunFacts | None, staged: Path, profile: Path) -> None:
+    if facts:
+        with suppress(OSError):
+            path_of_facts(staged).write_bytes(encode_facts(facts))
+            path_of_facts(staged).replace(path_of_facts(profile))
+            return
+    # The facts of the run that is being overwritten must not pass for this run's.
+    with suppress(OSError):
+        path_of_facts(profile).unlink()
+
+
+def read_whole_profile(staged: Path) -> Profile:
+    """Raises `ProflsError` if the file is not a whole profile."""
     try:
         profile = read_profile(staged)
     except ProflsError as error:
         raise ProflsError(str(error).removeprefix(f"{staged}: ")) from None
     if profile.cut_short:
         raise ProflsError("it is cut short")
+    return profile
+
+
+def has_weight(profile: Profile) -> bool:
     return any(weights.any() for weights in profile.data.weights.values())

@@ -6,14 +6,16 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO
 
 from profls.capture import Tell
-from profls.capture.processes import shell_status
+from profls.capture.processes import ProcessTimes, cpu_seconds_of_children, shell_status
 from profls.errors import ProflsError
+from profls.facts.stored import Benchmark
 
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _POLITE_INTERRUPTIONS = 2
@@ -27,11 +29,20 @@ class Job(ExitStack):
     program, a profiler that starts the program, or a profiler alone.
     """
 
-    def __init__(self, stage: Path, tell: Tell) -> None:
+    def __init__(self, stage: Path, tell: Tell, *, quiet: bool = False) -> None:
         super().__init__()
         self.stage = stage
         """The folder for unfinished work. Hooks find it in PROFLS_STAGE. An interruption puts a file `stop` in it."""
         self.tell = tell
+        self._quiet = quiet
+        self.started = time.time()
+        self.profiler = ""
+        """The name of the recorder at work."""
+        self.times: ProcessTimes | None = None
+        """Those of the process that `run` started. A recorder that knows the program's own puts them here."""
+        self.benchmarks: list[Benchmark] = []
+        self.module_folders: dict[str, Path] = {}
+        """For profiles whose paths start with a module's name, the folder of each module."""
         self.status = 0
         """The exit status to pass on, as a shell reports it."""
         self.interruptions = 0
@@ -45,6 +56,8 @@ class Job(ExitStack):
 
     def announce(self, command: Sequence[str], environment: Mapping[str, str] | None = None) -> None:
         """Shows the user a command in a form that a shell would accept."""
+        if self._quiet:
+            return
         settings = [f"{name}={shlex.quote(value)}" for name, value in (environment or {}).items()]
         self.tell(" ".join(["running", *settings, shlex.join(command)]))
 
@@ -56,7 +69,7 @@ class Job(ExitStack):
         log: IO[bytes] | None = None,
         own_group: bool = False,
     ) -> None:
-        """Runs a process as a shell would, waits for it, and sets `status`.
+        """Runs a process as a shell would, waits for it, and sets `status` and `times`.
 
         With `log`, its output goes there. With `own_group`, a Ctrl-C at the terminal does not reach it.
         """
@@ -64,6 +77,8 @@ class Job(ExitStack):
         earlier_interruptions = self.interruptions
         self._catch_stop_signals()
         joins_our_group = self.shares_group and not own_group
+        cpu_before = cpu_seconds_of_children()
+        start = time.perf_counter()
         try:
             self._process = subprocess.Popen(
                 _startable(command),
@@ -79,6 +94,10 @@ class Job(ExitStack):
         if was_missed_while_starting:
             self._on_stop_signal(signal.SIGINT, None)
         self.status = shell_status(self._process.wait())
+        elapsed = time.perf_counter() - start
+        cpu_after = cpu_seconds_of_children()
+        cpu = None if cpu_before is None or cpu_after is None else cpu_after - cpu_before
+        self.times = ProcessTimes(elapsed_seconds=elapsed, cpu_seconds=cpu)
 
     def _catch_stop_signals(self) -> None:
         for number in _STOP_SIGNALS:

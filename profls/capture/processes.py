@@ -2,7 +2,9 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from profls.errors import ProflsError
@@ -12,6 +14,25 @@ HOOKS = Path(__file__).parent / "hooks"
 MAX_COMPLAINT_CHARACTERS = 300
 """How much of a tool's error output is quoted to the user."""
 _SIGNAL_STATUS_BASE = 128
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProcessTimes:
+    """Of a process and all the descendants that were waited for."""
+
+    elapsed_seconds: float
+    cpu_seconds: float | None
+    """User and system time. None on Windows, which does not add up the time of a process's children."""
+
+
+def cpu_seconds_of_children() -> float | None:
+    """Of all the children that this process has waited for so far."""
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def shell_status(return_code: int) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from profls.capture import Tell
-from profls.capture.destination import Destination, has_samples
+from profls.capture.destination import Destination, has_weight, read_whole_profile
 from profls.capture.servers.client import HttpClient, LoginRefused, is_html
 from profls.capture.servers.identify import identify
 from profls.capture.servers.question import PullQuestion
@@ -83,7 +83,7 @@ class Puller:
         if not _BINARY_BYTE.search(reply[:_BYTES_TO_TELL_TEXT]):
             return f"the reply is text, not a profile: {self._client.explain(reply)}"
         try:
-            if not has_samples(staged):
+            if not has_weight(read_whole_profile(staged)):
                 return f"the profile has no samples: {self._server.no_samples_reason}"
         except ProflsError as error:
             return f"the reply is not a whole profile: {self._client.credentials.redact(str(error))}"

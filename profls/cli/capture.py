@@ -15,6 +15,7 @@ _SECONDS_PER_UNIT = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _SHORTEST_SECONDS = 0.001
 _LONGEST_SECONDS = 3650 * _SECONDS_PER_UNIT["d"]
 _TOP_ROWS = 5
+_INTERRUPTED_STATUS = 130
 _OUTPUT_HELP = "where to write the profile (default: a new file in .profiles/)"
 _CREDENTIALS_HELP = (
     "Credentials come from the environment: PROFLS_TOKEN, or PROFLS_USER and PROFLS_PASSWORD; "
@@ -35,11 +36,12 @@ def run(options: argparse.Namespace) -> int:
 
 def _add_record(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     summary = "run a command under the profiler that suits it"
-    usage = "%(prog)s [-h] [--output FILE] [--profiler NAME] -- COMMAND..."
+    usage = "%(prog)s [-h] [--output FILE] [--profiler NAME] [--repeat N] -- COMMAND..."
     parser = commands.add_parser("record", help=summary, description=summary, usage=usage, allow_abbrev=False)
     add = parser.add_argument
     add("--output", "-o", type=Path, metavar="FILE", help=_OUTPUT_HELP)
     add("--profiler", choices=recorders.NAMES, help="by default, chosen by the command")
+    add("--repeat", type=_run_count, default=1, metavar="N", help="record N runs, to tell a change from noise")
     add("program", nargs=argparse.REMAINDER, metavar="COMMAND", help="such as: python app.py, npm test, go test ./...")
 
 
@@ -62,17 +64,21 @@ def _add_pull(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -
 
 
 def _record(options: argparse.Namespace) -> int:
-    from profls.capture.record import record
+    from profls.capture.record import record_runs
 
     command = options.program
     if command and command[0] == "--":
         command = command[1:]
     if not command:
         raise ProflsError("give the command to record, as in `profls record -- python app.py`")
-    outcome = record(command, options.output, options.profiler, _tell)
-    if outcome.path:
-        _show_top(outcome.path)
-    return outcome.status
+    outcomes = list(record_runs(command, options.output, options.profiler, _tell, repeat=options.repeat))
+    paths = [outcome.path for outcome in outcomes if outcome.path]
+    if paths:
+        _show_top(*paths)
+    status = outcomes[-1].status
+    if status == 0 and len(outcomes) < options.repeat:
+        return _INTERRUPTED_STATUS  # The program took Ctrl-C well, but the series is not whole.
+    return status
 
 
 def _pull(options: argparse.Namespace) -> int:
@@ -103,16 +109,22 @@ def _show_types(profile_types: list[str]) -> None:
         print(plain(profile_type))
 
 
-def _show_top(path: Path) -> None:
+def _show_top(*paths: Path) -> None:
     from profls.cli import main
 
     # Standard output belongs to the recorded program.
     with redirect_stdout(sys.stderr):
-        main(["top", "--limit", str(_TOP_ROWS), "--", str(path)])
+        main(["top", "--limit", str(_TOP_ROWS), "--", *map(str, paths)])
 
 
 def _tell(message: str) -> None:
     print(f"profls: {plain(message)}", file=sys.stderr, flush=True)
+
+
+def _run_count(text: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,3}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 9999")
+    return int(text)
 
 
 def _duration(text: str) -> timedelta:

@@ -101,7 +101,7 @@ def test_each_run_has_a_new_file_and_a_failed_one_is_marked(project):
 
 
 def test_a_named_output_is_marked_by_a_sibling_until_a_good_run(project):
-    for status, files in ((3, ["my.prof", "my.prof.failed"]), (0, ["my.prof"])):
+    for status, files in ((3, ["my.prof", "my.prof.facts", "my.prof.failed"]), (0, ["my.prof", "my.prof.facts"])):
         profls(project, *RECORD, "--output", "out/my.prof", "--", sys.executable, "-c", f"exit({status})")
         assert sorted(os.listdir(project / "out")) == files
     assert not (project / ".profiles").exists()

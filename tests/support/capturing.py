@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from profls.facts.stored import SUFFIX
+
 PROFLS = [sys.executable, "-m", "profls"]
 
 WORK = """
@@ -97,7 +99,9 @@ def at_terminal(folder, *arguments):
 
 
 def profiles(folder):
-    return sorted(path for path in (folder / ".profiles").glob("*") if path.name != ".gitignore")
+    return sorted(
+        path for path in (folder / ".profiles").glob("*") if path.name != ".gitignore" and path.suffix != SUFFIX
+    )
 
 
 def rows(profile: Path, *query):

@@ -5,6 +5,7 @@ This runs in the user's Python, which may be an old one.
 """
 
 import functools
+import json
 import os
 import signal
 import subprocess
@@ -17,11 +18,11 @@ MAX_LOOKS = 3000
 CANNOT_EXECUTE_STATUS = 126
 
 
-def note(name: str, number: int) -> None:
-    """Leaves a number for the recorder, in a file that appears whole."""
+def note(name: str, value: object) -> None:
+    """Leaves a value for the recorder, as JSON, in a file that appears whole."""
     path = os.path.join(STAGE, name)
     with open(path + ".partial", "w") as file:
-        file.write(str(number))
+        json.dump(value, file)
     os.replace(path + ".partial", path)
 
 
@@ -36,6 +37,15 @@ def wait_for_sampler(sampler: int) -> None:
                 return
         time.sleep(SECONDS_BETWEEN_LOOKS)
     sys.exit(1)
+
+
+def cpu_seconds_of_children() -> "float | None":
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def main() -> None:
@@ -57,6 +67,8 @@ def main() -> None:
     os.set_inheritable(stderr, False)
     wait_for_sampler(sampler)
     note("launcher", os.getpid())
+    cpu_before = cpu_seconds_of_children()  # A wrapper that became this Python may have had children.
+    start = time.perf_counter()
     try:
         program = subprocess.Popen(command, stdout=stdout, stderr=stderr, close_fds=False, preexec_fn=join_group)
     except OSError as error:
@@ -64,7 +76,12 @@ def main() -> None:
         note("status", CANNOT_EXECUTE_STATUS)
     else:
         note("program", program.pid)
-        note("status", program.wait())
+        status = program.wait()
+        elapsed = time.perf_counter() - start
+        cpu_after = cpu_seconds_of_children()
+        cpu = None if cpu_before is None or cpu_after is None else cpu_after - cpu_before
+        note("times", {"elapsed_seconds": elapsed, "cpu_seconds": cpu})
+        note("status", status)
     # Left alone, py-spy would wait for any daemon that the program has left behind.
     if sys.platform != "win32" and os.getppid() == sampler:
         os.kill(sampler, signal.SIGINT)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from profls.capture import commands
 from profls.capture.job import Job
-from profls.capture.processes import HOOKS, MAX_COMPLAINT_CHARACTERS, output_of, shell_status
+from profls.capture.processes import HOOKS, MAX_COMPLAINT_CHARACTERS, ProcessTimes, output_of, shell_status
 from profls.capture.python_programs import is_interpreter, runs_python
 from profls.capture.recorder import Recorder, RecorderUnavailable
 from profls.errors import ProflsError
@@ -51,6 +51,7 @@ def _launch(job: Job, command: list[str]) -> Path:
         job.status = 0  # The status is py-spy's own, because the program never ran.
         raise RecorderUnavailable(f"py-spy could not attach ({complaint}); {_remedy()}")
     _take_program_status(job, complaint)
+    job.times = _program_times(job.stage)
     if not profile.exists():
         raise ProflsError(f"py-spy wrote no profile ({complaint})")
     _drop_process(profile, launcher_pid_file.read_text())
@@ -125,6 +126,12 @@ def _take_program_status(job: Job, complaint: str) -> None:
     else:
         job.status = job.status or 1
         job.tell(f"py-spy stopped before the program did ({complaint})")
+
+
+def _program_times(stage: Path) -> ProcessTimes | None:
+    """The launcher measures the program alone, without py-spy."""
+    times_file = stage / "times"
+    return ProcessTimes(**json.loads(times_file.read_text())) if times_file.exists() else None
 
 
 def _complaint(log: str) -> str:
