@@ -2,6 +2,8 @@
 
 import re
 import time
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NoReturn
 
@@ -9,9 +11,11 @@ from profls.capture import Tell
 from profls.capture.destination import Destination, has_weight, read_whole_profile
 from profls.capture.servers.client import HttpClient, LoginRefused, is_html
 from profls.capture.servers.identify import identify
-from profls.capture.servers.question import PullQuestion
+from profls.capture.servers.question import PullPeriod, PullQuestion
 from profls.capture.servers.urls import parse_url, shown
 from profls.errors import ProflsError
+from profls.facts.stored import VERSION, Period, RunFacts
+from profls.system import cache
 
 _BINARY_BYTE = re.compile(rb"[\0-\x08]")
 _BYTES_TO_TELL_TEXT = 4096
@@ -62,13 +66,19 @@ class Puller:
                 self._tell(f"{error}; the previous profile stays")
 
     def _pull(self) -> Path:
+        started = datetime.now(UTC)
+        question = self._question
+        period = self._server.period(question)
+        if period:
+            # "1h ago" moves with the clock, and the facts must give the very range that was asked for.
+            question = replace(question, since=period.start, until=period.end)
         with self._destination.stage() as stage:
-            reply = self._server.profile(self._question)
+            reply = self._server.profile(question)
             staged = stage / "profile.pprof"
             staged.write_bytes(reply)
             if problem := self._problem(reply, staged):
                 raise ProflsError(f"{shown(self._client.url)}: {problem}")
-            path = self._destination.publish(staged)
+            path = self._destination.publish(staged, facts=_facts_of_pull(reply, started, period))
         self._tell(f"wrote {path}")
         return path
 
@@ -88,3 +98,18 @@ class Puller:
         except ProflsError as error:
             return f"the reply is not a whole profile: {self._client.credentials.redact(str(error))}"
         return None
+
+
+def _facts_of_pull(reply: bytes, started: datetime, period: PullPeriod | None) -> RunFacts:
+    """They leave out the URL and the query, which may hold secrets."""
+    return RunFacts(
+        version=VERSION,
+        made_by="pull",
+        profile_sha1=cache.digest(reply),
+        started=started.timestamp(),
+        period=Period(_seconds_since_1970(period.start), _seconds_since_1970(period.end)) if period else None,
+    )
+
+
+def _seconds_since_1970(moment: datetime) -> float:
+    return max(0.0, moment.timestamp())

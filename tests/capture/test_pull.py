@@ -1,54 +1,23 @@
 """`pull` against loopback stand-ins for Pyroscope and Parca. A real Go server is in tools/."""
 
-import base64
 import gzip
-import json
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
+from contextlib import ExitStack
+from datetime import datetime
 from types import SimpleNamespace
-from urllib.parse import parse_qsl, urlsplit
 
 import pytest
-from google.protobuf.empty_pb2 import Empty
-from google.protobuf.unknown_fields import UnknownFieldSet
 
 from profls.capture import pull
 from profls.cli import main
+from profls.facts.stored import Period, path_of_facts, read_facts
+from profls.formats import read_profile
+from profls.system import cache
 from tests.support.capturing import profiles
+from tests.support.profile_servers import CPU, DELTA, GZIPPED, IN_USE, PAGE, PPROF, parca, pyroscope, serving
 
-GZIPPED = (Path(__file__).parents[2] / "fixtures/go/cpu.pprof").read_bytes()
-PPROF = gzip.decompress(GZIPPED)
-NO_SAMPLES = b"\x0a\x04\x08\x01\x10\x02\x32\x00\x32\x03cpu\x32\x0bnanoseconds"
-CPU = "process_cpu:cpu:nanoseconds:cpu:nanoseconds"
-DELTA = "parca_agent:samples:count:cpu:nanoseconds:delta"
-PAGE = b"<!DOCTYPE html><html><title>Sign in</title><script>noise()</script></html>"
 HEAP = "/debug/pprof/heap"
-
-
-def pyroscope(request):
-    method = request.path.partition("/querier.v1.QuerierService/")[2]
-    if (request.method, method, request.headers["Content-Type"]) == ("POST", "ProfileTypes", "application/json"):
-        return 200, json.dumps({"profileTypes": [{"ID": CPU, "name": "process_cpu"}]}).encode()
-    if (request.method, method, request.headers["Content-Type"]) != ("POST", "SelectMergeProfile", "application/proto"):
-        return 404, b"404 page not found"
-    request.fields = {field.field_number: field.data for field in UnknownFieldSet(Empty.FromString(request.body))}
-    if request.fields[4] - request.fields[3] > 24 * 3600_000:
-        return 400, b'{"code": "invalid_argument", "message": "the query time range exceeds the limit"}'
-    return 200, PPROF if request.fields[1] == CPU.encode() else b""
-
-
-def parca(request):
-    if request.path == "/api/profiles/types":
-        keys = ("name", "sampleType", "sampleUnit", "periodType", "periodUnit")
-        return 200, json.dumps({"types": [dict(zip(keys, DELTA.split(":"), strict=False), delta=True)]}).encode()
-    if request.path != "/api/profiles/query":
-        return 200, PAGE
-    if not request.query["merge.query"].endswith("}"):
-        return 400, b'{"code": 3, "message": "failed to parse query", "details": []}'
-    profile = GZIPPED if request.query["merge.query"].startswith(DELTA) else gzip.compress(NO_SAMPLES)
-    return 200, json.dumps({"pprof": base64.b64encode(profile).decode(), "total": "0"}).encode()
 
 
 @pytest.fixture
@@ -58,40 +27,8 @@ def serve(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
     for name in ("TOKEN", "USER", "PASSWORD", "TENANT"):
         monkeypatch.delenv(f"PROFLS_{name}", raising=False)
-    servers = []
-
-    def start(answer):
-        requests = []
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                url, body = urlsplit(self.path), self.rfile.read(int(self.headers["Content-Length"] or 0))
-                query = dict(parse_qsl(url.query))
-                request = SimpleNamespace(
-                    method=self.command, path=url.path, query=query, headers=self.headers, body=body
-                )
-                requests.append(request)
-                status, body, *headers = answer(request)
-                self.send_response(status)
-                for header in headers:
-                    self.send_header(*header)
-                self.end_headers()
-                self.wfile.writelines([body] if isinstance(body, bytes) else body)
-
-            do_POST = do_GET
-
-            def log_message(self, *_):
-                pass
-
-        servers.append(server := ThreadingHTTPServer(("127.0.0.1", 0), Handler))
-        server.handle_error = lambda *_: None  # a client that gives up breaks the pipe
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        return f"http://127.0.0.1:{server.server_port}", requests
-
-    yield start
-    for server in servers:
-        server.shutdown()
-        server.server_close()
+    with ExitStack() as servers:
+        yield lambda answer: servers.enter_context(serving(answer))
 
 
 @pytest.fixture
@@ -114,7 +51,7 @@ def test_pyroscope_below_a_path(serve, tmp_path, capsys):
     fields = requests[-1].fields
     assert (fields[2].decode(), fields[4] - fields[3]) == ('{service_name="ü"}', 5400_000)
     assert fields[4] == pytest.approx(time.time() * 1000, abs=600_000)
-    assert [path.read_bytes() for path in profiles(tmp_path)] == [PPROF]
+    assert [path.read_bytes() for path in profiles(tmp_path)] == [requests[-1].profile]
     assert "main." in capsys.readouterr().err
 
 
@@ -128,7 +65,33 @@ def test_parca_with_a_fixed_range(serve, tmp_path):
         "merge.start": "2026-01-02T09:00:00.000Z",
         "merge.end": "2026-01-02T10:00:00.000Z",
     }
-    assert [path.read_bytes() for path in profiles(tmp_path)] == [GZIPPED]
+    assert [path.read_bytes() for path in profiles(tmp_path)] == [requests[-1].profile]
+
+
+@pytest.mark.parametrize(("server", "type"), [(pyroscope, CPU), (parca, DELTA)])
+def test_the_facts_give_the_range_which_the_profile_does_not(serve, tmp_path, monkeypatch, server, type):
+    monkeypatch.setenv("PROFLS_TOKEN", "s3cret")
+    assert main(["pull", serve(server).url, "--query", type, "--until", "2026-01-02T10:00Z"]) == 0
+    [profile] = profiles(tmp_path)
+    facts = read_facts(profile)
+    end = datetime.fromisoformat("2026-01-02T10:00Z").timestamp()
+    assert (facts.made_by, facts.period) == ("pull", Period(end - 3600, end))
+    assert facts.profile_sha1 == cache.file_digest(profile)
+    assert not any(secret in path_of_facts(profile).read_text() for secret in ("s3cret", "127.0.0.1"))
+    span = read_profile(profile).span
+    assert span is None or span.start != facts.period.start
+
+
+def test_a_go_process_has_facts_without_a_range(serve, tmp_path):
+    assert main(["pull", serve(lambda _: (200, GZIPPED)).url + HEAP]) == 0
+    facts = read_facts(*profiles(tmp_path))
+    assert (facts.made_by, facts.period) == ("pull", None)
+
+
+@pytest.mark.parametrize(("server", "title"), [(pyroscope, "Pyroscope"), (parca, "Parca")])
+def test_added_up_snapshots_get_a_warning(serve, capsys, server, title):
+    assert main(["pull", serve(server).url, "--query", IN_USE]) == 0
+    assert f"{title} adds up the snapshots" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("server", "type"), [(pyroscope, CPU), (parca, DELTA)])
@@ -147,6 +110,7 @@ def test_types_are_listed_and_offered(serve, capsys, refused, server, type):
         (pyroscope, ["--query", CPU, "--since", "1h", "--until", "2h"], "--since must be earlier"),
         (pyroscope, ["--query", CPU, "--seconds", "5"], "--seconds is for a Go process"),
         (parca, ["--query", DELTA + "{"], "failed to parse query"),
+        (parca, ["--query", DELTA, "--since", "30d"], "at most 4 MiB, so ask for a shorter range"),
         (parca, ["--query", "other"], "no samples: nothing matches"),
         (lambda _: (200, PAGE), ["--server", "parca", "--query", DELTA], "a web page: Sign in"),
         (lambda _: (404, b"no route"), [], "no profiling server was recognised"),

@@ -1,5 +1,6 @@
 """What `pull` needs from every kind of server, and what the servers that keep past profiles share."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, TypeVar
@@ -8,12 +9,13 @@ import httpx
 import msgspec
 
 from profls.capture.servers.client import HttpClient, UnexpectedReply, is_html
-from profls.capture.servers.question import PullQuestion
+from profls.capture.servers.question import PullPeriod, PullQuestion
 from profls.capture.servers.urls import shown
 from profls.errors import ProflsError
 
 _Reply = TypeVar("_Reply")
 _MAX_TYPES_OFFERED = 20
+_SNAPSHOT_TYPE = re.compile(r"[^:]*:(inuse_|goroutine)")
 
 
 class ProfileServer(ABC):
@@ -37,6 +39,10 @@ class ProfileServer(ABC):
     def profile(self, question: PullQuestion) -> bytes:
         """One profile, as pprof."""
 
+    def period(self, question: PullQuestion) -> PullPeriod | None:
+        """The range of past time that the question means at this moment, if the server keeps past profiles."""
+        return None
+
     def caveat(self, question: PullQuestion) -> str | None:
         """What the user must know to read the profile rightly."""
         return None
@@ -54,6 +60,14 @@ class HistoryServer(ProfileServer):
 
     no_samples_reason = "nothing matches in that time; check the labels, widen --since, or see --list"
     empty_reply_reason = no_samples_reason
+
+    def period(self, question: PullQuestion) -> PullPeriod:
+        return question.period()
+
+    def caveat(self, question: PullQuestion) -> str | None:
+        if _SNAPSHOT_TYPE.match(question.query or ""):
+            return f"{self.title} adds up the snapshots in the range: trust the shares, not the amounts"
+        return None
 
     def _series_query(self, question: PullQuestion) -> SeriesQuery:
         if question.seconds:

@@ -5,7 +5,12 @@ from datetime import datetime
 import msgspec
 
 from profls.capture.servers.base import HistoryServer
+from profls.capture.servers.client import UnexpectedReply
 from profls.capture.servers.question import PullQuestion
+from profls.errors import ProflsError
+
+_TOO_LARGE = "larger than max"
+"""gRPC's words for a message over its limit. Parca's REST gateway sends them with "429 Too Many Requests"."""
 
 
 class _ParcaType(msgspec.Struct, rename="camel"):
@@ -50,7 +55,14 @@ class ParcaServer(HistoryServer):
             "merge.end": _timestamp(period.end),
         }
         url = self._client.below("api/profiles/query", params)
-        return self._decode(url, self._client.get(url), _ParcaReport).pprof
+        try:
+            reply = self._client.get(url)
+        except UnexpectedReply as error:
+            if _TOO_LARGE not in str(error):
+                raise
+            advice = "Parca's REST API sends at most 4 MiB, so ask for a shorter range with --since, or add labels"
+            raise ProflsError(f"{error}; {advice}") from None
+        return self._decode(url, reply, _ParcaReport).pprof
 
 
 def _timestamp(moment: datetime) -> str:

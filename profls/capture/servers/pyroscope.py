@@ -1,7 +1,6 @@
 """Grafana Pyroscope, through its querier service."""
 
 import json
-import re
 from datetime import datetime
 
 import msgspec
@@ -10,7 +9,6 @@ from profls.capture.servers.base import HistoryServer
 from profls.capture.servers.question import PullQuestion
 
 _SERVICE = "querier.v1.QuerierService"
-_SNAPSHOT_TYPE = re.compile(r"[^:]*:(inuse_|goroutine)")
 
 # The field numbers of the protobuf message SelectMergeProfileRequest.
 _TYPE_FIELD = 1
@@ -54,11 +52,6 @@ class PyroscopeServer(HistoryServer):
         ]
         url = self._client.below(f"{_SERVICE}/SelectMergeProfile")
         return self._client.post(url, b"".join(fields), "application/proto")
-
-    def caveat(self, question: PullQuestion) -> str | None:
-        if _SNAPSHOT_TYPE.match(question.query or ""):
-            return "Pyroscope adds up the snapshots in the range: trust the shares, not the amounts"
-        return None
 
 
 def _milliseconds(moment: datetime) -> int:
