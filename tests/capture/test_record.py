@@ -130,6 +130,7 @@ def test_the_workers_of_a_pool_are_each_counted_once(project, method):
     assert profls(project, *RECORD, sys.executable, "pool.py", method).returncode == 0
     [profile] = profiles(project)
     assert (calls(profile, "in_worker"), calls(profile, "before_pool")) == (2, 1)
+    assert b"sitecustomize.py" not in profile.read_bytes()
 
 
 def test_a_child_that_is_terminated_as_it_starts_ends(project):

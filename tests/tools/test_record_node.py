@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from profls.facts.stored import read_facts
 from tests.support.capturing import at_terminal, interrupted, names, profiles, profls, rows, write
 
 WORK = """function checksum(n) {
@@ -91,3 +92,13 @@ def test_a_program_that_handles_ctrl_c_ends_in_its_own_way(project):
 def test_a_profile_name_that_would_lose_workers_is_refused(project):
     done = profls(project, "record", "node", "--cpu-prof-name=x", "family.js")
     assert (done.returncode, "leave --cpu-prof-name=x out" in done.stderr) == (2, True)
+
+
+def test_the_hook_is_left_out_but_not_the_listener_that_it_calls(project):
+    listener = 'process.on("exit", function onExit() { spin(200); }); setTimeout(() => {}, 60000);'
+    write(project, {"late.js": START + listener + READY})
+    assert interrupted(project, "record", "node", "late.js").returncode == 130
+    [profile] = profiles(project)
+    assert "preload.cjs" not in profile.read_text()
+    assert "onExit" in names(profile, "callers", "spin")
+    assert set(read_facts(profile).sources) == {"late.js", "work.js"}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from profls.facts.stored import read_facts
 from tests.support.capturing import ENDLESS, POOL, WORK, at_terminal, interrupted, names, profiles, profls, rows, write
 
 RECORD = ("record", "--profiler", "py-spy", "--")
@@ -26,6 +27,7 @@ def test_a_crash_keeps_its_status_its_streams_and_its_lines(project):
     hottest = rows(profile, "top", "--by", "line")[0]
     assert (Path(hottest["file"]).name, hottest["line"]) == ("work.py", 7)
     assert "wait_for_sampler" not in names(profile)
+    assert "launch.py" not in profile.read_text()
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
@@ -33,6 +35,9 @@ def test_a_pool(project, method):
     assert profls(project, *RECORD, sys.executable, "pool.py", method).returncode == 0
     [profile] = profiles(project)
     assert "in_worker" in names(profile, "callers", "spin")
+    facts = read_facts(profile)
+    assert (facts.profiler, set(facts.sources)) == ("py-spy", {"pool.py", "work.py"})
+    assert facts.cpu_seconds >= 1.3  # the parent and both workers
 
 
 def test_pytest(project):

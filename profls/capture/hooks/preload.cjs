@@ -55,6 +55,7 @@ function exitOnInterrupt() {
   const workerData = { proflsStopFile: path.join(stage, "stop") };
   if (fs.existsSync(workerData.proflsStopFile)) return; // This process is part of the cleaning up.
   const watcher = new Worker(__filename, { workerData, execArgv: [], env: {} });
+  fs.writeFileSync(path.join(stage, `${process.pid}.${watcher.threadId}.watcher`), "");
   watcher.on("error", () => {});
   watcher.unref();
 }

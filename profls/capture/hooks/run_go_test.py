@@ -1,18 +1,133 @@
-"""For `go test -exec`: runs a package's test binary with a profile file of its own."""
+"""For `go test -exec`: runs a package's test binary with a profile file of its own, and measures it.
 
+It leaves three files with one random name: NAME.cpu is the profile, NAME.run says how long the binary ran, and
+NAME.out is a copy of the output if benchmarks were asked for.
+"""
+
+import json
 import os
+import signal
 import subprocess
 import sys
+import threading
+import time
+from contextlib import suppress
 
-stage = os.environ["PROFLS_STAGE"]
-test_binary, *arguments = sys.argv[1:]
-profile = os.path.join(stage, f"{os.urandom(8).hex()}.cpu")
-command = [test_binary, f"-test.cpuprofile={profile}", *arguments]
-os.environ["PROFLS_STOP_FILE"] = os.path.join(stage, "stop")
-if sys.platform == "win32":
-    import signal
+STAGE = os.environ["PROFLS_STAGE"]
+STDOUT = 1
+CHUNK_BYTES = 1 << 16
+SECONDS_FOR_LATE_OUTPUT = 1
+SECONDS_BETWEEN_WRITES = 0.01
+PASSED_ON = ("SIGTERM", "SIGHUP", "SIGQUIT")
+"""Go sends SIGQUIT to a test that has run out of time. Ctrl-C reaches the whole process group by itself."""
 
-    # Windows cannot hand this process to the test, so it waits, and outlives a Ctrl-C.
-    signal.signal(signal.SIGINT, lambda *_: None)
-    sys.exit(subprocess.call(command))
-os.execv(test_binary, command)
+
+class OutputCopier(threading.Thread):
+    """Passes the binary's output on as it comes, and keeps a copy."""
+
+    def __init__(self, pipe: int, copy_path: str) -> None:
+        super().__init__(daemon=True)
+        self._pipe = pipe
+        self._copy_path = copy_path
+        self._is_waiting = False
+
+    def run(self) -> None:
+        with open(self._copy_path, "wb", buffering=0) as copy:
+            while chunk := self._read():
+                with suppress(OSError):  # On a full disk, the user must still see the output.
+                    copy.write(chunk)
+                try:
+                    write_whole(chunk)
+                except OSError:
+                    break  # Nobody reads any more, which the binary learns when its pipe is closed.
+        os.close(self._pipe)
+
+    def finish(self) -> None:
+        """Waits for the rest of the output, but not for a daemon that a test has left holding the pipe."""
+        self.join(SECONDS_FOR_LATE_OUTPUT)
+        while self.is_alive() and not self._is_waiting:
+            self.join(SECONDS_FOR_LATE_OUTPUT)
+
+    def _read(self) -> bytes:
+        self._is_waiting = True
+        chunk = os.read(self._pipe, CHUNK_BYTES)
+        self._is_waiting = False
+        return chunk
+
+
+def write_whole(chunk: bytes) -> None:
+    while chunk:
+        try:
+            chunk = chunk[os.write(STDOUT, chunk) :]
+        except BlockingIOError:  # Whoever shares the stream has made it non-blocking.
+            time.sleep(SECONDS_BETWEEN_WRITES)
+
+
+def flag_value(arguments: "list[str]", name: str) -> str:
+    """Go hands each of its flags to the binary as one word. The last one counts."""
+    values = [word.partition("=")[2] for word in arguments if word.startswith(f"-test.{name}=")]
+    return values[-1] if values else ""
+
+
+def cpu_seconds_of_children() -> "float | None":
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def pass_signals_on(binary: "subprocess.Popen[bytes]") -> None:
+    if sys.platform != "win32":
+        for name in PASSED_ON:
+            signal.signal(getattr(signal, name), lambda number, _: binary.send_signal(number))
+
+
+def end_like(return_code: int) -> None:
+    """Dies of the signal that ended the binary, so that Go reports it."""
+    if return_code < 0:
+        with suppress(OSError):  # SIGKILL has no handler to reset.
+            signal.signal(-return_code, signal.SIG_DFL)
+        os.kill(os.getpid(), -return_code)
+    sys.exit(return_code)
+
+
+def main() -> None:
+    test_binary, *arguments = sys.argv[1:]
+    name = os.path.join(STAGE, os.urandom(8).hex())
+    command = [test_binary, f"-test.cpuprofile={name}.cpu", *arguments]
+    os.environ["PROFLS_STOP_FILE"] = os.path.join(STAGE, "stop")
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, lambda *_: None)
+
+    copier = None
+    output = None
+    if flag_value(arguments, "bench"):
+        reading_end, output = os.pipe()
+        copier = OutputCopier(reading_end, f"{name}.out")
+        copier.start()
+
+    start = time.perf_counter()
+    # Go gives a test binary one stream for both outputs, so one pipe keeps their order.
+    binary = subprocess.Popen(command, stdout=output, stderr=output)
+    pass_signals_on(binary)
+    if output is not None:
+        os.close(output)
+    return_code = binary.wait()
+    run = {
+        "elapsed_seconds": time.perf_counter() - start,
+        "cpu_seconds": cpu_seconds_of_children(),
+        "folder": os.getcwd(),
+        "processors": flag_value(arguments, "cpu") or os.environ.get("GOMAXPROCS", ""),
+    }
+    if copier:
+        copier.finish()
+    with suppress(OSError):  # A file that is missing loses only the facts.
+        with open(f"{name}.partial", "w") as file:
+            json.dump(run, file)
+        os.replace(f"{name}.partial", f"{name}.run")
+    end_like(return_code)
+
+
+main()

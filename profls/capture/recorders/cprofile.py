@@ -17,6 +17,7 @@ from profls.capture.job import Job
 from profls.capture.processes import HOOKS, prepended
 from profls.capture.python_programs import runs_python
 from profls.capture.recorder import Recorder
+from profls.capture.recorders import own_frames
 from profls.errors import ProflsError
 
 _SECONDS_BETWEEN_WAKES = 0.2
@@ -26,7 +27,8 @@ _SECONDS_TO_KEEP_WAKING = 10
 def _launch(job: Job, command: list[str]) -> Path:
     site = job.stage / "site"
     site.mkdir()
-    shutil.copyfile(HOOKS / "trace_calls.py", site / "sitecustomize.py")
+    hook = site / "sitecustomize.py"
+    shutil.copyfile(HOOKS / "trace_calls.py", hook)
     environment = {"PYTHONPATH": prepended("PYTHONPATH", str(site))}
     job.announce(command, environment)
     ended = threading.Event()
@@ -35,10 +37,10 @@ def _launch(job: Job, command: list[str]) -> Path:
         job.run(command, environment)
     finally:
         ended.set()
-    return _merge_processes(job)
+    return _merge_processes(job, hook)
 
 
-def _merge_processes(job: Job) -> Path:
+def _merge_processes(job: Job, hook: Path) -> Path:
     parts = [str(part) for part in sorted(job.stage.glob("*.pstats"))]
     if not parts:
         raise ProflsError(
@@ -47,7 +49,9 @@ def _merge_processes(job: Job) -> Path:
     if len(parts) > 1:
         job.tell(f"merged the profiles of {len(parts)} processes")
     profile = job.stage / "profile.prof"
-    pstats.Stats(*parts).dump_stats(profile)
+    merged = pstats.Stats(*parts)
+    own_frames.remove_from_pstats(merged.stats, os.path.abspath(hook))  # type: ignore[attr-defined]
+    merged.dump_stats(profile)
     return profile
 
 

@@ -3,11 +3,13 @@
 Go refuses -cpuprofile for several packages, so the flag is given to each test binary by way of -exec.
 """
 
+import gzip
 import json
 import os
 import re
 import shutil
 import sys
+import zlib
 from pathlib import Path
 
 from profls.capture import commands
@@ -15,12 +17,15 @@ from profls.capture.commands import Invocation
 from profls.capture.job import Job
 from profls.capture.processes import HOOKS, output_of
 from profls.capture.recorder import Recorder
+from profls.capture.recorders.go_results import take_results
 from profls.errors import ProflsError
 
 _WORDS_UP_TO_TEST = 3
 """The subcommand is the third argument at the latest, as in `go -C FOLDER test`."""
 _FLAG = re.compile(r"--?(?:test\.)?(?P<name>\w+)(=|$)")
 _CLASHING_FLAGS = {"cpuprofile", "exec", "fuzz", "c"}
+_OVERLAID_FILE = "testing/internal/testdeps/profls.go"
+"""Where hooks/interrupt.go appears below the source of Go's own library."""
 
 
 def _suits(invocation: Invocation) -> bool:
@@ -50,6 +55,7 @@ def _launch(job: Job, command: list[str]) -> Path:
     profiled_command = [*go_test, *flags, *arguments]
     job.announce(profiled_command)
     job.run(profiled_command)
+    take_results(job)
     return _merge_packages(job, go)
 
 
@@ -72,7 +78,7 @@ def _overlay_flags(go: list[str], stage: Path) -> list[str]:
         return []  # Go refuses an overlay on a toolchain that it downloaded itself.
     if "-overlay" in default_flags:
         return []
-    added = Path(root, "src", "testing", "internal", "testdeps", "profls.go")
+    added = Path(root, "src", _OVERLAID_FILE)
     overlay = stage / "overlay.json"
     overlay.write_text(json.dumps({"Replace": {str(added): str(HOOKS / "interrupt.go")}}))
     return [f"-overlay={overlay}"]
@@ -86,14 +92,26 @@ def _merge_packages(job: Job, go: list[str]) -> Path:
     if len(finished) < len(started):
         job.tell(f"{len(started) - len(finished)} of {len(started)} packages ended without writing a profile")
     profile = job.stage / "profile.pprof"
-    if len(finished) == 1:
+    if len(finished) == 1 and not _names_overlaid_file(Path(finished[0])):
         shutil.move(finished[0], profile)
         return profile
-    job.tell(f"merging the profiles of {len(finished)} packages")
+    if len(finished) > 1:
+        job.tell(f"merging the profiles of {len(finished)} packages")
+    flags = ["-proto", "-symbolize=none"]
+    if any(_names_overlaid_file(Path(part)) for part in finished):
+        flags.append(f"-ignore={re.escape(_OVERLAID_FILE)}")
     # Go builds this tool on first use, which with cgo would take a C compiler.
-    merged = output_of([*go, "tool", "pprof", "-proto", "-symbolize=none", *finished], CGO_ENABLED="0")
+    merged = output_of([*go, "tool", "pprof", *flags, *finished], CGO_ENABLED="0")
     profile.write_bytes(merged)
     return profile
+
+
+def _names_overlaid_file(profile: Path) -> bool:
+    """It rarely does, since the overlaid code works for microseconds in each 100 ms."""
+    try:
+        return _OVERLAID_FILE.encode() in gzip.decompress(profile.read_bytes())
+    except (OSError, EOFError, zlib.error):
+        return False  # The damage is reported when the profile is read.
 
 
 def _quoted(word: str) -> str:

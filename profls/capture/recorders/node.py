@@ -14,6 +14,7 @@ from profls.capture.commands import Invocation
 from profls.capture.job import Job
 from profls.capture.processes import HOOKS, prepended
 from profls.capture.recorder import Recorder
+from profls.capture.recorders import own_frames
 from profls.errors import ProflsError
 
 _NODE = {"node", "nodejs"}
@@ -27,7 +28,6 @@ _MAIN_THREAD = 0
 class _ThreadProfile:
     """The .cpuprofile of one main thread or worker."""
 
-    path: Path
     pid: int
     thread: int
     content: Any
@@ -94,17 +94,18 @@ def _unsaved_processes(stage: Path, profiles: list[_ThreadProfile]) -> set[int]:
 
 
 def _read_profiles(stage: Path) -> list[_ThreadProfile]:
+    """Leaves out the hook's own worker, for which the hook writes a file `PID.THREAD.watcher`."""
     wanted = _recorded_processes(stage)
     profiles = []
     for path in sorted(stage.glob("CPU.*.cpuprofile")):
         _prefix, _date, _time, pid, thread, *_rest = path.name.split(".")
-        if int(pid) not in wanted:
+        if int(pid) not in wanted or (stage / f"{pid}.{thread}.watcher").exists():
             continue
         try:
             content = json.loads(path.read_bytes())
         except ValueError:
             continue  # Node is still writing it, or was killed while it did.
-        profiles.append(_ThreadProfile(path=path, pid=int(pid), thread=int(thread), content=content))
+        profiles.append(_ThreadProfile(pid=int(pid), thread=int(thread), content=content))
     return profiles
 
 
@@ -113,8 +114,12 @@ def _merge_threads(job: Job, profiles: list[_ThreadProfile]) -> Path:
         raise ProflsError("Node wrote no profile: the program was killed, or the command ran no Node program")
     if unsaved := _unsaved_processes(job.stage, profiles):
         job.tell(f"{len(unsaved)} of the Node processes left no profile: killed by a signal, or still running")
+    for profile in profiles:
+        own_frames.remove_from_cpuprofile(profile.content)
     if len(profiles) == 1:
-        return profiles[0].path.rename(job.stage / "profile.cpuprofile")
+        single = job.stage / "profile.cpuprofile"
+        single.write_text(json.dumps(profiles[0].content, separators=(",", ":")))
+        return single
     job.tell(f"merged the profiles of {len(profiles)} processes and workers into one Chrome trace")
     events = [event for profile in profiles for event in _trace_events(profile)]
     trace = job.stage / "profile.trace.json"

@@ -12,6 +12,7 @@ from profls.capture.job import Job
 from profls.capture.processes import HOOKS, MAX_COMPLAINT_CHARACTERS, ProcessTimes, output_of, shell_status
 from profls.capture.python_programs import is_interpreter, runs_python
 from profls.capture.recorder import Recorder, RecorderUnavailable
+from profls.capture.recorders import own_frames
 from profls.errors import ProflsError
 from profls.system import programs
 
@@ -54,7 +55,7 @@ def _launch(job: Job, command: list[str]) -> Path:
     job.times = _program_times(job.stage)
     if not profile.exists():
         raise ProflsError(f"py-spy wrote no profile ({complaint})")
-    _drop_process(profile, launcher_pid_file.read_text())
+    _drop_launcher(profile, launcher_pid_file.read_text())
     return profile
 
 
@@ -153,13 +154,12 @@ def _remedy() -> str:
     return f"{permission}; for a new Python, run `pip install --upgrade py-spy`"
 
 
-def _drop_process(profile: Path, pid: str) -> None:
-    """Removes one process's threads from a speedscope file."""
+def _drop_launcher(profile: Path, pid: str) -> None:
     try:
         content = json.loads(profile.read_text(encoding="utf-8"))
     except ValueError:
         raise ProflsError("py-spy did not finish its profile") from None
-    content["profiles"] = [track for track in content["profiles"] if not track["name"].startswith(f"Process {pid} ")]
+    own_frames.remove_from_speedscope(content, pid)
     if not content["profiles"]:
         raise ProflsError(
             "py-spy took no samples: the program ended too soon, only waited, or is no Python that py-spy can read; "
