@@ -1,9 +1,10 @@
-// Both commands only run `profls` as a task. It writes a file, which the server then finds like any other.
+// These commands only run `profls` as a task. It writes files, which the server then finds like any others.
 import * as vscode from 'vscode';
 import type { Server } from '../server/server';
 import { ask, command, given } from './command';
 import { chooseLogin } from './login';
 import { programFor } from './program';
+import { projectPython } from './python';
 
 interface ProflsTask {
   name: string;
@@ -13,20 +14,28 @@ interface ProflsTask {
 }
 
 export function captureCommands(server: Server, context: vscode.ExtensionContext): vscode.Disposable[] {
-  return [command('record', () => record(server)), command('pull', () => pull(server, context))];
+  return [
+    command('record', () => runCurrentFile(server, 'record', 'Record')),
+    command('compareWithHead', () => runCurrentFile(server, 'compare', 'Compare with HEAD')),
+    command('pull', () => pull(server, context)),
+  ];
 }
 
-async function record(server: Server): Promise<void> {
+async function runCurrentFile(
+  server: Server,
+  subcommand: 'record' | 'compare',
+  taskName: string,
+): Promise<void> {
   requireTrust();
   const document = vscode.window.activeTextEditor?.document;
   const folder = document && vscode.workspace.getWorkspaceFolder(document.uri);
-  if (!document || !folder) throw new Error('Open the workspace file that you want to record.');
-  const program = await programFor(document, folder);
+  if (!document || !folder) throw new Error(`Open the workspace file that you want to ${subcommand}.`);
+  const program = await programFor(document, folder.uri.fsPath, () => projectPython(folder));
   if (document.isDirty) {
     const isSaved = await document.save();
     if (!isSaved) return;
   }
-  await runTask(server, { name: 'Record', folder, args: ['record', '--', ...program] });
+  await runTask(server, { name: taskName, folder, args: [subcommand, '--', ...program] });
 }
 
 async function pull(server: Server, context: vscode.ExtensionContext): Promise<void> {

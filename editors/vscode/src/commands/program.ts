@@ -1,25 +1,25 @@
-// Chooses the command that runs an open file, for "Record Current File".
+// Chooses the command that runs an open file, for "Record Current File" and "Compare with HEAD".
 import * as path from 'node:path';
-import * as vscode from 'vscode';
-import { isExecutable, isWindows, pythonIn } from '../server/paths';
 
 const PYTHON_TEST_FILE = /^test_|_test\.py$/;
 
-/** The part of the API of the extension ms-python.python that is used here. */
-interface PythonExtension {
-  environments: { getActiveEnvironmentPath(folder: vscode.WorkspaceFolder): { path: string } };
+interface OpenFile {
+  fileName: string;
+  languageId: string;
 }
 
+/** The command names the file by its path from `folder`, so that in a checkout of HEAD it runs that revision's file. */
 export async function programFor(
-  document: vscode.TextDocument,
-  folder: vscode.WorkspaceFolder,
+  document: OpenFile,
+  folder: string,
+  findPython: () => Promise<string>,
 ): Promise<string[]> {
-  const relative = path.relative(folder.uri.fsPath, document.fileName);
+  const relative = path.relative(folder, document.fileName);
   // A name that starts with a dash would be taken for a flag.
   const file = relative.startsWith('-') ? `./${relative}` : relative;
   switch (document.languageId) {
     case 'python': {
-      const python = await projectPython(folder);
+      const python = await findPython();
       return PYTHON_TEST_FILE.test(path.basename(file)) ? [python, '-m', 'pytest', file] : [python, file];
     }
     case 'javascript':
@@ -32,14 +32,4 @@ export async function programFor(
         'This records Python, Node and Go tests. For the rest, run `profls record -- COMMAND`.',
       );
   }
-}
-
-/** The user's program needs the user's libraries, so this tries the Python extension's choice, .venv, then PATH. */
-async function projectPython(folder: vscode.WorkspaceFolder): Promise<string> {
-  const extension = await vscode.extensions.getExtension<PythonExtension>('ms-python.python')?.activate();
-  const chosen = extension?.environments.getActiveEnvironmentPath(folder).path;
-  if (chosen && isExecutable(chosen)) return chosen;
-  const inVenv = pythonIn(path.join(folder.uri.fsPath, '.venv'));
-  if (isExecutable(inVenv)) return inVenv;
-  return isWindows ? 'python' : 'python3';
 }
