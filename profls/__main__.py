@@ -6,7 +6,7 @@ from profls.system import memory
 
 
 def run() -> None:
-    if sys.argv[1:2] not in (["serve"], ["record"], ["pull"]):
+    if sys.argv[1:2] not in (["serve"], ["record"], ["compare"], ["pull"]):
         memory.tune_for_one_query()
     from profls.cli import main
 

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from profls.analysis.aggregator import Calls, Direction, Measure
-from profls.analysis.compare import Role, figures_at
+from profls.analysis.compare import column
+from profls.analysis.figures import figures_at
 from profls.analysis.pairing import CallLine, GroupRow
+from profls.analysis.sides import Role
 from profls.analysis.tables import MAX_DEPTH, FrameSets, Tables
 from profls.errors import ProflsError
 from profls.model import NONE, Floats, Ints, Samples
@@ -70,7 +72,7 @@ def _one_level(tables: Tables, calls: dict[Role, Calls], limit: int) -> list[Gro
         return calls[role].weigh(key_of_call[role], functions.size, measure)
 
     own = tables.self_column("function")
-    total = tables.sides.column(weigh)
+    total = column(tables.sides, weigh)
     # A weight that the format does not record is NaN, and so is shown too.
     shown = total.weights != 0
     if total.changes:

@@ -1,5 +1,7 @@
 """The aggregator for profiles without stacks. It reports the totals that they state, and invents none."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -15,18 +17,19 @@ class CostAggregator(Aggregator):
         self._costs = costs
 
     def self_weights(self, measure: Measure) -> Floats:
-        return self._costs.weights[measure.metric]
+        return self._costs_in(measure).weights[measure.metric]
 
     def whole(self, measure: Measure) -> Whole:
         whole = super().whole(measure)
-        if not isinstance(self._costs, CallGraph):
+        graph = self._costs_in(measure)
+        if not isinstance(graph, CallGraph):
             return whole
         # cProfile loses self time where two functions share a name and a line. No share may pass 100% for that.
-        largest = np.fmax.reduce(self._costs.function_totals[measure.metric], initial=whole.base)
+        largest = np.fmax.reduce(graph.function_totals[measure.metric], initial=whole.base)
         return replace(whole, base=float(largest))
 
     def totals(self, keys: Keys, measure: Measure) -> Floats:
-        graph = self._costs
+        graph = self._costs_in(measure)
         own = self.self_weights(measure)
         if not isinstance(graph, CallGraph):
             return sum_by(keys.of_frame, own, keys.size)
@@ -35,6 +38,9 @@ class CostAggregator(Aggregator):
             by_frame = np.where(np.isnan(stated), own, stated)
             return _capped(sum_by(keys.of_frame, by_frame, keys.size), own)
         return self._totals_of_groups(graph, keys, measure)
+
+    def _costs_in(self, measure: Measure) -> LineCosts:
+        return self._costs if measure.run is None else self.profile.costs_by_run[measure.run]
 
     def _totals_of_groups(self, graph: CallGraph, keys: Keys, measure: Measure) -> Floats:
         """A group's total is known if the group is exactly one function, or if nothing in it calls anything."""
@@ -65,22 +71,28 @@ class CostAggregator(Aggregator):
                 f"a {self.profile.format} profile does not record who calls whom; "
                 "it can be shown by function, line, file and module"
             )
-        return _StatedCalls(self._costs, frames, direction)
+        return _StatedCalls(self._costs, self.profile.costs_by_run, frames, direction)
 
 
 class _StatedCalls(Calls):
-    def __init__(self, graph: CallGraph, frames: Bools, direction: Direction) -> None:
+    def __init__(self, graph: CallGraph, runs: Sequence[LineCosts], frames: Bools, direction: Direction) -> None:
         self._graph = graph
+        self._runs = runs
         self._kept = frames[graph.callees if direction == "callers" else graph.callers]
         super().__init__(graph.callers[self._kept], graph.callees[self._kept], direction)
 
     def weigh(self, keys: Ints, size: int, measure: Measure) -> Floats:
         stated = self._graph.call_weights[measure.metric][self._kept]
+        if measure.run is not None:
+            # The pairs of a merged graph are those of its runs, end to end.
+            pair_counts = [len(run.callers) for run in self._runs if isinstance(run, CallGraph)]
+            run_of_pair = np.repeat(np.arange(len(pair_counts)), pair_counts)
+            stated = np.where(run_of_pair[self._kept] == measure.run, stated, 0)
         return _capped(sum_by(keys, stated, size), self._graph.weights[measure.metric])
 
     def further(self, frames: Bools) -> Calls:
         """Pairs cannot be chained, so these are all the calls of the frames, however they were reached."""
-        return _StatedCalls(self._graph, frames, self.direction)
+        return _StatedCalls(self._graph, self._runs, frames, self.direction)
 
 
 def _capped(totals: Floats, self_weights: Floats) -> Floats:

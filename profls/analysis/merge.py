@@ -61,7 +61,7 @@ def merge_runs(runs: Mapping[str, Profile], metric: str | None = None) -> Profil
     for profile in profiles:
         own_default = counterpart(profile, default, leader) or default
         alike.append(_with_metrics(profile, {default: own_default, **others}))
-    merged = _merge(alike)
+    merged = _merge(alike, are_runs=True)
     if isinstance(merged.data, Samples):
         first_rows = offsets_of(np.array([len(part.stack) for part in _samples_of(profiles)]))
         merged = replace(merged, data=replace(merged.data, runs=tuple(first_rows.tolist())))
@@ -148,7 +148,7 @@ def _with_metrics(profile: Profile, sources: Mapping[Metric, Metric]) -> Profile
     )
 
 
-def _merge(profiles: Sequence[Profile]) -> Profile:
+def _merge(profiles: Sequence[Profile], are_runs: bool = False) -> Profile:
     """The first profile gives the default metric."""
     if len(profiles) == 1:
         return profiles[0]
@@ -160,6 +160,7 @@ def _merge(profiles: Sequence[Profile]) -> Profile:
     names = [metric.name for metric in metrics]
     samples = _samples_of(profiles)
     data: Samples | LineCosts
+    costs_by_run = []
     if len(samples) == len(profiles):
         data = join_samples(samples, ids, names)
         sampled = _sampled_in_all(profiles)
@@ -167,6 +168,8 @@ def _merge(profiles: Sequence[Profile]) -> Profile:
         costs = [_without_stacks(profile) for profile in profiles]
         data = join_costs(costs, ids, names, function_count=len(table.functions), frame_count=len(frames))
         sampled = frozenset()
+        for own_costs, own_ids in zip(costs, ids, strict=True) if are_runs else ():
+            costs_by_run.append(join_costs([own_costs], [own_ids], names, len(table.functions), len(frames)))
     caveats = dict.fromkeys(profile.caveat for profile in profiles if profile.caveat)
     return Profile(
         formats=tuple(dict.fromkeys(name for profile in profiles for name in profile.formats)),
@@ -183,6 +186,7 @@ def _merge(profiles: Sequence[Profile]) -> Profile:
         cut_short=any(profile.cut_short for profile in profiles),
         caveat=" ".join(caveats) or None,
         traits=reduce(Traits.shared_with, (profile.traits for profile in profiles)),
+        costs_by_run=tuple(costs_by_run),
     )
 
 

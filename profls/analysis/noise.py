@@ -1,6 +1,7 @@
 """The statistical tests. Each takes one column a row, and gives two-sided p-values."""
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -8,6 +9,9 @@ from profls.model import Floats
 
 _LEAST_VARIANCE = 1e-300
 _FREEDOM_FROM_POOLING = 2
+_ONE_IN_TWENTY = 0.05
+_LARGEST_QUANTILE = 13.0
+_HALVINGS = 20
 
 
 def normal_test(difference: Floats, variance: Floats) -> Floats:
@@ -46,3 +50,17 @@ def _student_tails(difference: Floats, error: Floats, freedom: int) -> Floats:
     if is_odd:
         inside = 2 / math.pi * (angle + np.cos(angle) * inside)
     return 1 - inside
+
+
+@cache
+def student_quantile(freedom: int) -> float:
+    """The t that is passed by chance one time in twenty, found by halving."""
+    low = 0.0
+    high = _LARGEST_QUANTILE
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        if _student_tails(np.array([middle]), np.ones(1), freedom).item() > _ONE_IN_TWENTY:
+            low = middle
+        else:
+            high = middle
+    return high

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from profls.analysis.aggregator import Keys
 from profls.analysis.align import Alignment, align_files, align_functions
-from profls.analysis.compare import Change, Figures, Role
+from profls.analysis.figures import Change, Figures
 from profls.analysis.grouping import By, Group, Grouping, group_by
+from profls.analysis.sides import Role
 from profls.model import NONE, Ints, Profile
 from profls.model.arrays import lookup
 from profls.system.cancellation import check_cancelled

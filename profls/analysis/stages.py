@@ -46,9 +46,15 @@ def transform_stacks(profile: Profile, samples: Samples, hide: str | None, mine:
     return TransformedStacks(stacks, became)
 
 
-def aggregator_of(profile: Profile, transformed: TransformedStacks, filtered: FilteredSamples) -> StackAggregator:
+def aggregator_of(
+    profile: Profile, transformed: TransformedStacks, filtered: FilteredSamples, scales: Floats | None = None
+) -> StackAggregator:
+    """`scales` multiply the weight of each recorded stack, but not its number of samples."""
+
     def weigh_stacks(measure: Measure) -> Floats:
         weights = _weigh_recorded_stacks(filtered, measure)
+        if scales is not None and not measure.counts:
+            weights *= scales
         if transformed.became is None:
             return weights
         return sum_by(transformed.became, weights, len(transformed.stacks))

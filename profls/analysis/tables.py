@@ -6,15 +6,17 @@ import numpy as np
 from msgspec.structs import replace
 
 from profls.analysis.aggregator import Keys, Measure
-from profls.analysis.compare import Column, Role, Sides, figures_at
+from profls.analysis.compare import column
+from profls.analysis.figures import Changes, Column, figures_at
 from profls.analysis.grouping import By
 from profls.analysis.pairing import GroupRow, LineIdentity, Pairing, SharedKeys
+from profls.analysis.sides import Role, Sides
 from profls.errors import ProflsError, listed
-from profls.model import IDLE, NONE, Bools, Floats
+from profls.model import IDLE, NONE, Bools, Floats, Ints
 from profls.model.arrays import lookup, sum_by
 from profls.system.cancellation import check_cancelled
 
-Sort: TypeAlias = Literal["self", "total"]
+Sort: TypeAlias = Literal["self", "total", "change"]
 FrameSets: TypeAlias = dict[Role, Bools]
 """Some frames of each side."""
 MAX_DEPTH = 200
@@ -59,10 +61,7 @@ class Tables:
         shown = own.has_weight | total.has_weight
         if module is not None:
             shown &= self._in_module(keys, module)
-        self_rank = _rank(own.weights, own)
-        total_rank = _rank(np.where(np.isnan(total.weights), own.weights, total.weights), total)
-        # `lexsort` sorts by its last column first.
-        order = np.lexsort([-self_rank, -total_rank] if sort == "total" else [-total_rank, -self_rank])
+        order = _by_change(own, total) if sort == "change" else _by_weight(own, total, sort)
 
         rows = []
         for key in order[shown[order]][: limit or None].tolist():
@@ -84,8 +83,8 @@ class Tables:
             return sides[role].aggregator.totals(keys[role], measure)
 
         profile = self.sides.current.profile
-        own = self.sides.column(weigh_self, rows_in_all=len(profile.functions))
-        total = self.sides.column(weigh_total, rows_in_all=len(profile.functions))
+        own = column(self.sides, weigh_self, rows_in_all=len(profile.functions))
+        total = column(self.sides, weigh_total, rows_in_all=len(profile.functions))
         function = profile.frames.function.item(int(frames[Role.CURRENT].argmax()))
         return self.keys("function").row(function, figures_at(own, total, 0))
 
@@ -110,7 +109,7 @@ class Tables:
             return sum_by(keys.keys[role].of_frame, by_frame, keys.size)
 
         if by not in self._self_columns:
-            self._self_columns[by] = self.sides.column(weigh)
+            self._self_columns[by] = column(self.sides, weigh)
         return self._self_columns[by]
 
     def _total_column(self, by: By) -> Column:
@@ -118,7 +117,7 @@ class Tables:
             return self.sides.by_role[role].aggregator.totals(self.keys(by).keys[role], measure)
 
         if by not in self._total_columns:
-            self._total_columns[by] = self.sides.column(weigh)
+            self._total_columns[by] = column(self.sides, weigh)
         return self._total_columns[by]
 
     def _totals_of_heaviest(self, by: By, count: int) -> Column:
@@ -155,14 +154,29 @@ class Tables:
         return listed(near for near, _score, _index in matches)
 
 
-def _rank(weights: Floats, column: Column) -> Floats:
+def _by_weight(own: Column, total: Column, sort: Sort) -> Ints:
+    self_rank = _rank(own.weights, own.changes)
+    total_rank = _rank(np.where(np.isnan(total.weights), own.weights, total.weights), total.changes)
+    # `lexsort` sorts by its last column first.
+    return np.lexsort([-self_rank, -total_rank] if sort == "total" else [-total_rank, -self_rank])
+
+
+def _rank(weights: Floats, changes: Changes | None) -> Floats:
     """Negative weights, as in a difference of profiles, matter as much as positive ones."""
     rank = np.abs(weights)
-    if column.changes is None:
+    if changes is None:
         return rank
     # What was optimised away is news too, so a row that changed ranks by the heavier of its two sides.
-    before = np.abs(column.changes.baseline)
-    if column.changes.beyond_noise is not None:
-        before = np.where(column.changes.beyond_noise, before, 0)
-    heavier: Floats = np.fmax(rank, before)
+    heavier: Floats = np.fmax(rank, np.where(changes.has_moved, np.abs(changes.baseline), 0))
     return heavier
+
+
+def _by_change(own: Column, total: Column) -> Ints:
+    """The rows whose own work changed, then their callers, then the rest; in each part, the largest change first."""
+    if own.changes is None or total.changes is None:
+        raise ProflsError("sorting by change needs a baseline; give --baseline or --previous")
+    self_change = np.nan_to_num(np.abs(own.weights - own.changes.baseline))
+    total_change = np.nan_to_num(np.abs(total.weights - total.changes.baseline))
+    only_total_moved = total.changes.has_moved & ~own.changes.has_moved
+    size = np.where(only_total_moved, total_change, self_change)
+    return np.lexsort([-total_change, -size, ~only_total_moved, ~own.changes.has_moved])

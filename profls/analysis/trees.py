@@ -10,9 +10,11 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from profls.analysis.aggregator import Measure
-from profls.analysis.compare import Column, Role, Side, figures_at
+from profls.analysis.compare import column
+from profls.analysis.figures import Column, figures_at
 from profls.analysis.lifting import lifted, with_several_callers
 from profls.analysis.pairing import GroupRow
+from profls.analysis.sides import Role, Side
 from profls.analysis.stack_aggregator import StackAggregator
 from profls.analysis.tables import MAX_DEPTH, Tables
 from profls.errors import ProflsError
@@ -128,8 +130,8 @@ class CallTree:
             return nodes, {role: fronts[role]._replace(node=np.searchsorted(nodes, pairs[role])) for role in fronts}
         # While a table of all possible pairs is small, it is quicker than sorting.
         is_present = np.zeros(parent_count * size, np.bool_)
-        for column in pairs.values():
-            is_present[column] = True
+        for own_pairs in pairs.values():
+            is_present[own_pairs] = True
         index = np.cumsum(is_present) - 1
         return np.flatnonzero(is_present), {role: fronts[role]._replace(node=index[pairs[role]]) for role in fronts}
 
@@ -177,7 +179,7 @@ class CallTree:
             weights = aggregator.stack_weights(measure) if self._is_bottom_up else aggregator.passing(measure)
             return sum_by(fronts[role].node, weights[fronts[role].origin], node_count)
 
-        return self._sides.column(weigh)
+        return column(self._sides, weigh)
 
     def _self_column(self, fronts: _Fronts, node_count: int, are_roots: bool) -> Column:
         def weigh(role: Role, measure: Measure) -> Floats:
@@ -188,7 +190,7 @@ class CallTree:
             weights = np.where(is_innermost, aggregator.stack_weights(measure)[front.origin], 0)
             return sum_by(front.node, weights, node_count)
 
-        return self._sides.column(weigh)
+        return column(self._sides, weigh)
 
 
 def _stack_aggregator(side: Side) -> StackAggregator:

@@ -20,14 +20,14 @@ _MAX_SUBJECT_CHARACTERS = 40
 class Destination:
     """The file that `--output` names, or else a new file in .profiles/ that is named after `subject` and the time."""
 
-    def __init__(self, output: Path | None, subject: str) -> None:
+    def __init__(self, output: Path | None, subject: str, folder: Path = _DEFAULT_FOLDER) -> None:
         if output and os.path.exists(output) and not os.path.isfile(output):
             raise ProflsError(f"{output}: --output must name a regular file")
         if output and os.path.islink(output):
             output = Path(os.path.realpath(output))
         self._output = output
         self.is_named_by_user = output is not None
-        self.folder = output.parent if output else _DEFAULT_FOLDER
+        self.folder = output.parent if output else folder
         name = re.sub(r"[^\w-]+", "-", subject).strip("-_")[:_MAX_SUBJECT_CHARACTERS] or "profile"
         self._stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
 

@@ -17,7 +17,7 @@ _INTERRUPTED = 130
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
     # We do no linear algebra, and a pool of threads for it is much of the time that NumPy takes to import.
-    if options.command != "record":
+    if options.command not in ("record", "compare"):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
@@ -27,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             from profls.lsp import serve
 
             return serve()
-        if options.command in ("record", "pull"):
+        if options.command in ("record", "compare", "pull"):
             return capture.run(options)
         from profls.cli import queries
 

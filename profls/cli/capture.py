@@ -1,9 +1,8 @@
-"""`record` and `pull`. Every start imports this file, so it imports the work only when a command asks for it."""
+"""`record`, `compare` and `pull`. Every start imports this file, so each command imports its own work."""
 
 import argparse
 import re
 import sys
-from contextlib import redirect_stdout
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from profls.present.escaping import plain
 _SECONDS_PER_UNIT = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _SHORTEST_SECONDS = 0.001
 _LONGEST_SECONDS = 3650 * _SECONDS_PER_UNIT["d"]
-_TOP_ROWS = 5
 _INTERRUPTED_STATUS = 130
 _OUTPUT_HELP = "where to write the profile (default: a new file in .profiles/)"
 _CREDENTIALS_HELP = (
@@ -31,6 +29,8 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 def run(options: argparse.Namespace) -> int:
     if options.command == "record":
         return _record(options)
+    if options.command == "compare":
+        return _compare(options)
     return _pull(options)
 
 
@@ -66,11 +66,7 @@ def _add_pull(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -
 def _record(options: argparse.Namespace) -> int:
     from profls.capture.record import record_runs
 
-    command = options.program
-    if command and command[0] == "--":
-        command = command[1:]
-    if not command:
-        raise ProflsError("give the command to record, as in `profls record -- python app.py`")
+    command = _command(options)
     outcomes = list(record_runs(command, options.output, options.profiler, _tell, repeat=options.repeat))
     paths = [outcome.path for outcome in outcomes if outcome.path]
     if paths:
@@ -79,6 +75,28 @@ def _record(options: argparse.Namespace) -> int:
     if status == 0 and len(outcomes) < options.repeat:
         return _INTERRUPTED_STATUS  # The program took Ctrl-C well, but the series is not whole.
     return status
+
+
+def _compare(options: argparse.Namespace) -> int:
+    from profls.capture.compare import CompareOrder, record_both_sides
+    from profls.cli import queries
+
+    if options.repeat < 1:
+        raise ProflsError("--repeat must be 1 or more")
+    order = CompareOrder(
+        command=_command(options), revision=options.against, repeat=options.repeat, profiler=options.profiler
+    )
+    sides = record_both_sides(order, _tell)
+    return queries.show_comparison(options, sides.current, sides.baseline)
+
+
+def _command(options: argparse.Namespace) -> list[str]:
+    command: list[str] = options.program
+    if command and command[0] == "--":
+        command = command[1:]
+    if not command:
+        raise ProflsError(f"give the command to record, as in `profls {options.command} -- python app.py`")
+    return command
 
 
 def _pull(options: argparse.Namespace) -> int:
@@ -110,11 +128,12 @@ def _show_types(profile_types: list[str]) -> None:
 
 
 def _show_top(*paths: Path) -> None:
-    from profls.cli import main
+    from profls.cli import queries
 
-    # Standard output belongs to the recorded program.
-    with redirect_stdout(sys.stderr):
-        main(["top", "--limit", str(_TOP_ROWS), "--", *map(str, paths)])
+    try:
+        queries.show_new_recording(paths)
+    except ProflsError as error:  # The recording is safe, and the program's status must not change for this.
+        _tell(str(error))
 
 
 def _tell(message: str) -> None:

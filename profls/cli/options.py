@@ -5,6 +5,7 @@ import math
 from pathlib import Path
 
 from profls import __version__
+from profls.capture import recorders
 from profls.cli import capture
 
 _FUNCTION_NAME = "a function's name, exactly as `top` spells it"
@@ -13,7 +14,8 @@ _EXAMPLES = """examples:
   profls top cpu.pprof --by line             the hottest lines
   profls callers main.parse cpu.pprof        who is responsible for a function
   profls annotate src/app.py                 a file as the editor shows it, by the newest profile here
-  profls top new.prof --baseline old.prof    did the change help?
+  profls compare -- python app.py            did my uncommitted change help?
+  profls top --previous --sort change        what changed since the runs before my last edit?
   profls doctor                              why is nothing shown?
 """
 
@@ -28,9 +30,10 @@ def parser() -> argparse.ArgumentParser:
     main.add_argument("--version", action="version", version=f"profls {__version__}")
     commands = main.add_subparsers(dest="command", required=True, metavar="COMMAND")
     common = _query_options()
+    comparison = _comparison_options()
 
     def query(name: str, help: str) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=help, description=help, parents=[common], allow_abbrev=False)
+        return commands.add_parser(name, help=help, description=help, parents=[common, comparison], allow_abbrev=False)
 
     serve = commands.add_parser("serve", help="the language server, on standard input and output")
     serve.add_argument("--stdio", action="store_true", help="accepted for clients that pass it")
@@ -39,11 +42,18 @@ def parser() -> argparse.ArgumentParser:
 
     top = query("top", "the heaviest functions, lines, files, modules or frame types")
     _add_profiles(top)
-    top.add_argument("--by", choices=["function", "line", "file", "module", "type"], default="function")
-    top.add_argument("--sort", choices=["self", "total"], default="self")
-    top.add_argument("--limit", type=_count, default=20, metavar="N", help="rows (default 20); 0 is every row")
-    top.add_argument("--module", metavar="NAME", help="only the rows of this module")
-    top.add_argument("--fail-over", type=_amount, metavar="POINTS", help="exit 1 if a self share grew by more")
+    _add_table_options(top, sort="self")
+
+    summary = "record a command at a git revision and in the working tree, and say what changed"
+    usage = "%(prog)s [-h] [--against REV] [--repeat N] [OPTION...] -- COMMAND..."
+    compare = commands.add_parser(
+        "compare", help=summary, description=summary, usage=usage, parents=[common], allow_abbrev=False
+    )
+    compare.add_argument("--against", default="HEAD", metavar="REV", help="the baseline's revision (default HEAD)")
+    compare.add_argument("--repeat", type=_count, default=3, metavar="N", help="runs a side (default 3)")
+    compare.add_argument("--profiler", choices=recorders.NAMES, help="by default, chosen by the command")
+    _add_table_options(compare, sort="change")
+    compare.add_argument("program", nargs=argparse.REMAINDER, metavar="COMMAND", help="such as: python app.py")
 
     for calls in (query("callers", "who calls a function"), query("callees", "what a function calls")):
         calls.add_argument("name", metavar="NAME", help=_FUNCTION_NAME)
@@ -61,18 +71,40 @@ def parser() -> argparse.ArgumentParser:
 
     annotate = query("annotate", "what the editor shows for a source file")
     annotate.add_argument("file", metavar="FILE", help="the source file")
-    _add_profiles(annotate, required=False)
+    _add_profiles(annotate)
 
     doctor = query("doctor", "which profiles were found, and how much of them reached the source")
-    _add_profiles(doctor, required=False)
+    _add_profiles(doctor)
 
     capture.add_commands(commands)
     return main
 
 
-def _add_profiles(command: argparse.ArgumentParser, required: bool = True) -> None:
-    count = "+" if required else "*"
-    command.add_argument("profiles", nargs=count, type=Path, metavar="PROFILE", help="files or folders, merged")
+def _add_profiles(command: argparse.ArgumentParser) -> None:
+    help = "files or folders, merged (default: what the editor would show)"
+    command.add_argument("profiles", nargs="*", type=Path, metavar="PROFILE", help=help)
+
+
+def _add_table_options(command: argparse.ArgumentParser, sort: str) -> None:
+    add = command.add_argument
+    add("--by", choices=["function", "line", "file", "module", "type"], default="function")
+    add("--sort", choices=["self", "total", "change"], default=sort)
+    add("--limit", type=_count, default=20, metavar="N", help="rows (default 20); 0 is every row")
+    add("--module", metavar="NAME", help="only the rows of this module")
+    add("--fail-over", type=_amount, metavar="POINTS", help="exit 1 if a self share grew by more")
+    add(
+        "--fail-slower", type=_amount, metavar="PERCENT", help="exit 1 if the whole run is shown to take that much more"
+    )
+
+
+def _comparison_options() -> argparse.ArgumentParser:
+    comparison = argparse.ArgumentParser(add_help=False)
+    add = comparison.add_argument_group("comparison").add_argument
+    add("--baseline", action="append", type=Path, metavar="PROFILE", help="a file or folder; repeat it for more runs")
+    add("--previous", action="store_true", help="compare with the last runs before the source changed")
+    add("--work", type=_amount, metavar="N", help="how much work the profile did, such as iterations")
+    add("--baseline-work", type=_amount, metavar="N", help="and how much the baseline did")
+    return comparison
 
 
 def _query_options() -> argparse.ArgumentParser:
@@ -95,17 +127,6 @@ def _query_options() -> argparse.ArgumentParser:
     add("--hide", metavar="REGEX", help="drop such frames, charging their caller")
     add("--called-from", metavar="NAME|FILE:LINE", help="keep what this function or line called")
     add("--only-my-code", action="store_true", help="charge library time to the workspace line that called it")
-    add = common.add_argument_group("comparison").add_argument
-    add(
-        "--baseline",
-        action="append",
-        type=Path,
-        metavar="PROFILE",
-        help="a file or folder; repeat it for more runs",
-    )
-    add("--previous", action="store_true", help="compare with the last runs before the source changed")
-    add("--work", type=_amount, metavar="N", help="how much work the profile did, such as iterations")
-    add("--baseline-work", type=_amount, metavar="N", help="and how much the baseline did")
     return common
 
 

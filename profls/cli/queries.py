@@ -12,6 +12,7 @@ import msgspec
 from profls.cli.progress import showing_progress
 from profls.errors import ProflsError
 from profls.present import json_replies, terminal
+from profls.present.changes import whole_change
 from profls.present.escaping import plain
 from profls.present.numbers import percent
 from profls.queries import overview
@@ -19,15 +20,16 @@ from profls.queries.annotations import AnnotationsRequest, annotations
 from profls.queries.calls import CallsRequest, calls
 from profls.queries.context import Context
 from profls.queries.functions import FunctionChoice
+from profls.queries.gates import RegressionsRequest, is_slower, regressions
 from profls.queries.hot_path import HotPathRequest, hot_path
 from profls.queries.opening import Wanted, open_context
-from profls.queries.regressions import RegressionsRequest, regressions
 from profls.queries.replies import DocumentId, Heading, Row, Table
 from profls.queries.selection import Filters, Work
 from profls.queries.top import TopRequest, top
 from profls.queries.tree import MAX_DEPTH, TreeRequest, tree
 
 _LIMIT_PASSED = 1
+_ROWS_AFTER_RECORDING = 5
 _LEAST_SHARE_IN_A_WHOLE_TREE = 0.005
 """On a terminal, a tree with every node is unreadable."""
 
@@ -37,33 +39,67 @@ def run(options: Namespace) -> int:
 
 
 def _info(options: Namespace) -> None:
-    info = overview.info(_open_named_profiles(options))
+    info = overview.info(_open_for_a_table(options))
     assert info
     _print(options, lambda: json_replies.info_json(info), terminal.info_lines(info))
 
 
 def _top(options: Namespace) -> int:
-    context = _open_named_profiles(options)
+    return _show_top(options, _open_for_a_table(options), only_changed=False)
+
+
+def show_comparison(options: Namespace, current: Sequence[Path], baseline: Sequence[Path]) -> int:
+    """The end of `compare`. JSON has every row, as `top` gives it."""
+    wanted = Wanted(root=options.root, profiles=tuple(current), baseline=tuple(baseline), metric=options.metric)
+    context = open_context(wanted, _filters(options), Work(), showing_progress, _tell)
+    _warn_of(_heading(context))
+    return _show_top(options, context, only_changed=not options.json)
+
+
+def show_new_recording(paths: Sequence[Path]) -> None:
+    """The end of `record` and `pull`: what changed since the last edit, or else the heaviest functions."""
+    wanted = Wanted(profiles=tuple(paths), previous_if_recorded=True)
+    context = open_context(wanted, Filters(), Work(), showing_progress, _tell)
+    heading = _heading(context)
+    _warn_of(heading)
     request = TopRequest(
-        by=options.by, sort=options.sort, limit=options.limit, module=options.module, detail="recorded"
+        sort="change" if heading.comparison else "self", limit=_ROWS_AFTER_RECORDING, detail="recorded"
     )
     table = top(context, request)
-    if options.by == "line" and table.heading and not table.heading.recording.has_lines:
-        name = table.heading.recording.name
-        _tell(f"{name}: it records no executing lines; it can be shown by function, file and module")
-    grown = [] if options.fail_over is None else _rows_that_grew(context, options)
-    _print_table(options, table, with_self=True)
-    for message in grown:
+    # Standard output belongs to the recorded program.
+    print("\n".join(terminal.table_lines(heading, table.rows, table.lead, with_self=True)), file=sys.stderr)
+
+
+def _show_top(options: Namespace, context: Context, only_changed: bool) -> int:
+    request = TopRequest(
+        by=options.by,
+        sort=options.sort,
+        limit=options.limit,
+        module=options.module,
+        only_changed=only_changed,
+        detail="recorded",
+    )
+    table = top(context, request)
+    heading = _heading(context)
+    if options.by == "line" and not heading.recording.has_lines:
+        _tell(f"{heading.recording.name}: it records no executing lines; it can be shown by function, file and module")
+    failures = [] if options.fail_over is None else _rows_that_grew(context, options)
+    if options.fail_slower is not None and is_slower(context, options.fail_slower) and heading.comparison:
+        failures.append(
+            f"the limit of {options.fail_slower:g}% is passed by the {whole_change(heading, heading.comparison)}"
+        )
+    if_empty = "No row is shown to have changed." if only_changed else "No rows."
+    lines = terminal.table_lines(heading, table.rows, table.lead, with_self=True, if_empty=if_empty)
+    _print(options, lambda: json_replies.table_json(table), lines)
+    for message in failures:
         _tell(message)
-    return _LIMIT_PASSED if grown else 0
+    return _LIMIT_PASSED if failures else 0
 
 
 def _rows_that_grew(context: Context, options: Namespace) -> list[str]:
-
+    request = RegressionsRequest(by=options.by, module=options.module, points=options.fail_over)
     messages = []
-    for found in regressions(
-        context, RegressionsRequest(by=options.by, module=options.module, points=options.fail_over)
-    ):
+    for found in regressions(context, request):
         row = found.row
         place = f" at {row.file}:{row.line}" if row.line else ""
         shares = f"from {percent(found.share_before)} to {percent(found.share_after)}"
@@ -74,24 +110,22 @@ def _rows_that_grew(context: Context, options: Namespace) -> list[str]:
 def _tree(options: Namespace) -> None:
     min_share = 0 if options.json or options.depth else _LEAST_SHARE_IN_A_WHOLE_TREE
     request = TreeRequest(shape=options.view, depth=options.depth, min_share=min_share, detail="recorded")
-    table = tree(_open_named_profiles(options), request)
+    table = tree(_open_for_a_table(options), request)
     _warn_if_cut(_levels(table.rows))
     _print_table(options, table, with_self=True)
 
 
 def _calls(options: Namespace) -> None:
-
     function = FunctionChoice(name=options.name)
     request = CallsRequest(direction=options.command, function=function, depth=options.depth, detail="recorded")
-    table = calls(_open_named_profiles(options), request)
+    table = calls(_open_for_a_table(options), request)
     _warn_if_cut(_levels(table.rows))
     _print_table(options, table, with_self=False)
 
 
 def _hot_path(options: Namespace) -> None:
-
     request = HotPathRequest(start=FunctionChoice(name=options.name or None), detail="recorded")
-    table = hot_path(_open_named_profiles(options), request)
+    table = hot_path(_open_for_a_table(options), request)
     _warn_if_cut(len(table.rows))
     _print_table(options, table, with_self=False)
 
@@ -140,17 +174,26 @@ def _open(options: Namespace, as_editor: bool) -> Context:
         metric=options.metric,
         as_editor=as_editor,
     )
-    filters = msgspec.convert(options, Filters, from_attributes=True)
-    return open_context(wanted, filters, Work(options.work, options.baseline_work), showing_progress, _tell)
+    return open_context(wanted, _filters(options), Work(options.work, options.baseline_work), showing_progress, _tell)
 
 
-def _open_named_profiles(options: Namespace) -> Context:
+def _filters(options: Namespace) -> Filters:
+    return msgspec.convert(options, Filters, from_attributes=True)
+
+
+def _open_for_a_table(options: Namespace) -> Context:
     if options.work and not (options.baseline or options.previous):
         raise ProflsError("--work needs a --baseline")
     context = _open(options, as_editor=False)
-    if heading := overview.heading(context):
-        _warn_of(heading)
+    _warn_of(_heading(context))
     return context
+
+
+def _heading(context: Context) -> Heading:
+    heading = overview.heading(context)
+    if heading is None:
+        raise ProflsError(f"{overview.problem(context)}; `profls doctor` says more")
+    return heading
 
 
 def _warn_of(heading: Heading) -> None:
@@ -184,7 +227,7 @@ def _tell(message: str) -> None:
 
 
 def _print_table(options: Namespace, table: Table, with_self: bool) -> None:
-    assert table.heading  # named profiles always make a recording
+    assert table.heading
     lines = terminal.table_lines(table.heading, table.rows, table.lead, with_self)
     _print(options, lambda: json_replies.table_json(table), lines)
 

@@ -7,8 +7,8 @@ from msgspec import UNSET, Struct, UnsetType
 
 from profls.lsp.params import SelectParams
 from profls.lsp.positions import Positions
-from profls.present import json_replies, summaries
-from profls.present.json_types import MetricJson
+from profls.present import changes, json_replies, summaries
+from profls.present.json_types import MetricJson, WholeJson
 from profls.queries.overview import Overview
 
 
@@ -31,6 +31,7 @@ class RecordingJson(Struct, kw_only=True):
 class BaselineJson(Struct, kw_only=True):
     name: str
     summary: str
+    whole: WholeJson
 
 
 class StatusJson(Struct, kw_only=True):
@@ -73,8 +74,10 @@ def status_json(overview: Overview, positions: Positions, generation: int, is_lo
         name=recording.name, recorded=recording.started, summary=summaries.summary(heading)
     )
     if comparison := heading.comparison:
-        summary = summaries.whole_change(heading, comparison)
-        status.baseline = BaselineJson(name=comparison.recording.name, summary=summary)
+        summary = changes.whole_change(heading, comparison)
+        status.baseline = BaselineJson(
+            name=comparison.recording.name, summary=summary, whole=json_replies.whole_json(comparison.change)
+        )
     return status
 
 

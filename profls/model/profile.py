@@ -23,6 +23,8 @@ IDLE = "(idle)"
 _INLINED_FILE = re.compile(r"\.(h|hh|hpp|tcc|inl)$|/include/|^/rustc/")
 _LARGEST_WEIGHT = 1e100
 """This leaves room to add any number of weights without overflow."""
+_VALGRIND_COUNTS = "Ir Dr Dw I1mr D1mr D1mw ILmr DLmr DLmw Bc Bcm Bi Bim Ge sysCount"
+_EXACT_COUNTS = frozenset(["calls", *_VALGRIND_COUNTS.split()])
 
 
 class Metric(NamedTuple):
@@ -31,6 +33,11 @@ class Metric(NamedTuple):
     kind: MetricKind = "spent"
     """The kind "spent" accumulates while the program runs, as CPU time and allocated bytes do.
     "waited" is time spent blocked. "held" is an amount at one moment, such as bytes in use, so it has no rate."""
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it is counted and not sampled or timed, so that the same work always gives the same figure."""
+        return self.unit == "count" and self.name in _EXACT_COUNTS
 
 
 SAMPLES = Metric("samples", "count")
@@ -171,6 +178,8 @@ class Profile(Struct, frozen=True, eq=False, dict=True):
     ends_mid_line: bool = False
     """The file's text lacks a last newline. That may be the producer's habit, or the file may be half written."""
     traits: Traits = Traits()
+    costs_by_run: tuple[LineCosts, ...] = ()
+    """Where several runs without stacks were merged: each run's part of `data`. `Samples` has `runs` for this."""
 
     def __post_init__(self) -> None:
         names = [metric.name for metric in self.metrics]

@@ -63,6 +63,10 @@ class FilePlacement:
         self._recent: deque[_Followed] = deque(maxlen=_TEXTS_REMEMBERED)
         self.outline.forget_tree()
 
+    def without_frames(self, frame_count: int) -> "FilePlacement":
+        """The same file, for another recording that has no frames in it."""
+        return FilePlacement(Anchors(self.outline), frame_count)
+
     def in_text(self, outline: Outline) -> Places:
         """The place of each key in this text. The two latest outlines get the same object each time."""
         with self._lock:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,18 +29,26 @@ class ProfiledText:
     """Any thread may use it. No lock is held while git runs."""
 
     def __init__(
-        self, key: str, time: float, written: float, revision: str | None = None, committed: Path | None = None
+        self,
+        key: str,
+        time: float,
+        written: float,
+        revision: str | None = None,
+        committed: Path | None = None,
+        text_that_ran: Callable[[DocumentId], str | None] | None = None,
     ) -> None:
         """`key` identifies the recording's content.
 
         `time` is when it was recorded, and `written` is when its file was written. `revision` is the commit that it
-        names. `committed` is its file, if git tracks that.
+        names. `committed` is its file, if git tracks that. `text_that_ran` gives a document as it was stored
+        beside the recording.
         """
         self._record = f"texts {key}"
         self._time = time
         self._written = written
         self._revision = revision
         self._committed = committed
+        self._text_that_ran = text_that_ran
         self._lock = threading.Lock()
         self._seen = cache.get_record(self._record, dict[bytes, Seen]) or {}
         self._texts: dict[DocumentId, str] = {}
@@ -51,10 +59,11 @@ class ProfiledText:
         for document in documents:
             if self._kept(document) is not None:
                 continue
-            text = saved_text(document)
+            that_ran = self._text_that_ran(document) if self._text_that_ran else None
+            text = saved_text(document) if that_ran is None else that_ran
             if text is None:
                 continue
-            seen = self._store(document, text)
+            seen = self._store(document, text, is_what_ran=that_ran is not None)
             with self._lock:
                 if document not in self._texts:
                     self._texts[document] = text
@@ -89,8 +98,10 @@ class ProfiledText:
         for commit in git.commits_around(document.path, self._time):
             yield git.text_at(document.path, commit)
 
-    def _store(self, document: DocumentId, text: str) -> Seen:
+    def _store(self, document: DocumentId, text: str, is_what_ran: bool) -> Seen:
         digest = cache.put_blob(text.encode(errors="replace"))
+        if is_what_ran:
+            return Seen(digest, predates=True, postdates=False)
         if self._committed:
             # In a clone, modification times only tell in which order git wrote the files.
             return Seen(digest, predates=False, postdates=False)

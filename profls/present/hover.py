@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from profls.present import labels, summaries
+from profls.present import changes, labels, summaries
 from profls.present.escaping import code, markdown
 from profls.present.numbers import amount, duration, percent
 from profls.queries.details import Details, FunctionList, Reading
@@ -117,13 +117,10 @@ def _comparison(details: Details, comparison: Comparison) -> str:
     def item(column: str, weight: float | None, change: Change | None) -> str | None:
         if change is None or weight is None or math.isnan(change.baseline) or not (weight or change.baseline):
             return None
-        amounts = f"{amount(change.baseline, heading.metric)} → {amount(weight, heading.metric)}"
-        shares = f"{percent(comparison.share_before(change))} → {percent(heading.whole.share(weight))}"
-        verdict = ", within noise" if change.beyond_noise is False else ""
-        return f"{column}: {amounts} ({shares}{verdict})"
+        return f"{column}: {changes.before_and_after(heading, comparison, weight, change)}"
 
     items = [
-        summaries.whole_change(heading, comparison),
+        changes.whole_change(heading, comparison),
         item("self", details.figures.self, details.figures.self_change),
         item("total", details.figures.total, details.figures.total_change),
     ]

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from msgspec.structs import asdict
 
-from profls.present import labels, summaries
+from profls.present import changes, labels, summaries
 from profls.present.json_types import (
     AnnotationsJson,
     FiguresJson,
@@ -18,11 +18,12 @@ from profls.present.json_types import (
     RowJson,
     SiteJson,
     TableJson,
+    WholeJson,
 )
 from profls.present.numbers import amount, number
 from profls.queries.annotations import Annotations
 from profls.queries.overview import Info
-from profls.queries.replies import Change, Detail, Figures, Heading, Lead, Location, Row, Table
+from profls.queries.replies import Change, Detail, Figures, Heading, Lead, Location, Row, Table, WholeChange
 from profls.system.cancellation import check_cancelled
 
 ConvertLocation: TypeAlias = Callable[[Location], LocationJson]
@@ -58,7 +59,9 @@ def files_json(table: Table, convert_location: ConvertLocation) -> TableJson:
 def _row_json(heading: Heading, row: Row, lead: Lead, detail: Detail, convert: ConvertLocation | None) -> RowJson:
     check_cancelled()
     tested = row.figures.self_change if lead == "self" else row.figures.total_change
-    found = RowJson(name=row.name, file=row.file, line=row.line, **asdict(_figures_json(heading, row.figures, tested)))
+    found = RowJson(
+        name=row.name, file=row.file, line=row.line, **asdict(_figures_json(heading, row.figures, tested, lead))
+    )
     if row.is_idle:
         found.share = None
         found.self_share = None
@@ -123,6 +126,12 @@ def metrics_json(info: Info) -> list[MetricJson]:
     ]
 
 
+def whole_json(change: WholeChange) -> WholeJson:
+    return WholeJson(
+        ratio=number(change.ratio), low=number(change.low), high=number(change.high), verdict=change.verdict
+    )
+
+
 def _heading_json(heading: Heading | None) -> HeadingJson:
     if heading is None:
         return HeadingJson(metric=None, unit=None, total=0, summary="", notes=[])
@@ -134,9 +143,10 @@ def _heading_json(heading: Heading | None) -> HeadingJson:
         notes=summaries.notes(heading),
     )
     if comparison := heading.comparison:
-        found.baseline_total = number(comparison.change.baseline)
-        found.significant = comparison.change.beyond_noise
-        found.summary = summaries.join_present(summaries.whole_change(heading, comparison), found.summary)
+        found.baseline_total = number(comparison.change.baseline_weight)
+        found.significant = comparison.change.weight_moved
+        found.whole = whole_json(comparison.change)
+        found.summary = summaries.join_present(changes.whole_change(heading, comparison), found.summary)
     return found
 
 
@@ -144,10 +154,10 @@ def _figures_of_place(heading: Heading, figures: Figures) -> FiguresJson:
     """A place has changed significantly if either its self or its total has."""
     total_change = figures.total_change
     tested = total_change if total_change and total_change.significant else figures.self_change
-    return _figures_json(heading, figures, tested)
+    return _figures_json(heading, figures, tested, lead="total")
 
 
-def _figures_json(heading: Heading, figures: Figures, tested: Change | None) -> FiguresJson:
+def _figures_json(heading: Heading, figures: Figures, tested: Change | None, lead: Lead) -> FiguresJson:
     """`tested` is the change that the key `significant` is about."""
     found = FiguresJson(
         self=number(figures.self),
@@ -160,7 +170,9 @@ def _figures_json(heading: Heading, figures: Figures, tested: Change | None) -> 
         found.baseline_self = number(figures.self_change.baseline)
         found.baseline_total = number(figures.total_change.baseline)
         found.significant = tested.significant
+        found.verdict = changes.verdict_of(figures, lead)
+        found.self_verdict = figures.self_change.verdict
+        found.total_verdict = figures.total_change.verdict
         larger = max(abs(figures.weight), abs(change.baseline))
-        has_moved = larger != 0 and change.beyond_noise is not False
-        found.change = number((figures.weight - change.baseline) / larger) if has_moved else 0
+        found.change = number((figures.weight - change.baseline) / larger) if larger and change.has_moved else 0
     return found

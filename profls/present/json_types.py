@@ -5,6 +5,8 @@ The keys are a promise: only ever add to them. The extension's types are generat
 
 from msgspec import UNSET, Struct, UnsetType
 
+from profls.queries.replies import Verdict
+
 
 class PositionJson(Struct, gc=False):
     line: int
@@ -21,12 +23,20 @@ class LocationJson(Struct, gc=False):
     range: RangeJson
 
 
+class WholeJson(Struct, kw_only=True):
+    ratio: float | None
+    low: float | None
+    high: float | None
+    verdict: Verdict
+
+
 class HeadingJson(Struct, kw_only=True):
     metric: str | None
     unit: str | None
     total: float | None
     baseline_total: float | UnsetType | None = UNSET
     significant: bool | UnsetType | None = UNSET
+    whole: WholeJson | UnsetType = UNSET
     summary: str
     notes: list[str]
 
@@ -39,6 +49,9 @@ class FiguresJson(Struct, kw_only=True, gc=False):
     baseline_self: float | UnsetType | None = UNSET
     baseline_total: float | UnsetType | None = UNSET
     significant: bool | UnsetType | None = UNSET
+    verdict: Verdict | UnsetType | None = UNSET
+    self_verdict: Verdict | UnsetType = UNSET
+    total_verdict: Verdict | UnsetType = UNSET
     change: float | UnsetType | None = UNSET
 
 

@@ -2,11 +2,12 @@
 
 import math
 
+from profls.present.changes import difference
 from profls.present.escaping import plain
 from profls.present.numbers import amount, counted, percent
 from profls.present.summaries import LONGEST_NAME, join_present
 from profls.queries.annotations import Annotation
-from profls.queries.replies import TRACED, Change, Figures, Heading, Lead, Row
+from profls.queries.replies import TRACED, Figures, Heading, Lead, Row
 
 _SHARE_OF_FULL_HEAT = 1 / 3
 _HEAT_MARKS = "▁▂▃▄▅▆▇█"
@@ -16,10 +17,6 @@ _LEAST_THRESHOLD = 1e-9
 """With a threshold of 0, a line without self weight must still count as below it."""
 _LARGEST_BADGE = 99
 _BADGE_WIDTH = 2
-
-# A change within noise reads "as before" if it is under either of these.
-_SMALL_PART_OF_THE_WEIGHT = 0.2
-_SMALL_PART_OF_THE_WHOLE = 0.02
 
 # Two shares differ if one is this many times the other, and this much larger.
 _DIFFERING_FACTOR = 2
@@ -40,12 +37,12 @@ def hint(heading: Heading, line: Annotation, threshold: float) -> str:
     has_own_cost = abs(heading.whole.share(figures.self)) * 100 >= max(threshold, _LEAST_THRESHOLD)
     if has_own_cost or figures.weight == figures.self:
         text = _own_cost(heading, line, threshold)
-        compared = difference(heading, figures.self, figures.self_change)
+        compared = difference(heading, figures, "self", brief=True)
     else:
         text = _cost_passed_on(heading, line)
-        compared = difference(heading, figures.weight, figures.total_change)
+        compared = difference(heading, figures, "total", brief=True)
     stale = "stale" if line.place.stale else None
-    return join_present(text, stale, compared.removesuffix(" as before"))
+    return join_present(text, stale, compared)
 
 
 def _own_cost(heading: Heading, line: Annotation, threshold: float) -> str:
@@ -81,7 +78,7 @@ def lens(heading: Heading, function: Annotation, named: bool = False) -> str:
     if other and differ(heading.whole.share(figures.weight), other.share):
         other_share = f"{percent(other.share)} of {'traced time' if other.metric == TRACED else 'samples'}"
     stale = "stale" if function.place.stale else None
-    compared = difference(heading, figures.weight, figures.weight_change)
+    compared = difference(heading, figures, "total")
     text = join_present(name, _weights(heading, figures.self, figures.total), other_share, stale, compared)
     return f"{text} | {counted(function.caller_count, 'caller')}" if function.caller_count else text
 
@@ -91,13 +88,12 @@ def row_label(heading: Heading, row: Row, lead: Lead) -> str:
     if row.is_idle:
         weight = figures.self if lead == "self" else figures.weight
         return f"{amount(weight, heading.metric)}, no part of the shares"
+    compared = difference(heading, figures, lead)
     if lead == "self":
         total = None
         if figures.total and figures.has_callees:
             total = f"{percent(heading.whole.share(figures.total))} total"
-        compared = difference(heading, figures.self, figures.self_change)
         return join_present(_weights(heading, figures.self, total=None), compared, total)
-    compared = difference(heading, figures.weight, figures.weight_change)
     if lead == "total":
         return join_present(_weights(heading, figures.self, figures.total), compared)
     if figures.total is None:
@@ -109,22 +105,6 @@ def badge(heading: Heading, row: Row) -> str | None:
     """A file's self share, in the two characters that VS Code's Explorer allows."""
     points = min(round(abs(heading.whole.share(row.figures.self)) * 100), _LARGEST_BADGE)
     return f"{points}%"[:_BADGE_WIDTH] if points else None
-
-
-def difference(heading: Heading, weight: float, change: Change | None) -> str:
-    """The arrow follows the weight and never the share, which rises for untouched code when a program gets faster."""
-    if heading.comparison is None or change is None or math.isnan(change.baseline):
-        return ""
-    size = abs(weight - change.baseline)
-    is_small = size <= max(_SMALL_PART_OF_THE_WEIGHT * abs(weight), _SMALL_PART_OF_THE_WHOLE * heading.whole.base)
-    is_within_noise = change.beyond_noise is False
-    if math.isclose(weight, change.baseline) or (is_small and is_within_noise):
-        return "≈ as before"
-    if is_within_noise:  # it is not shown to differ, which is not to say that it is the same
-        return f"was {amount(change.baseline, heading.metric, named=False)}, within noise"
-    arrow = "▲" if weight > change.baseline else "▼"
-    share_before = percent(heading.comparison.share_before(change))
-    return f"{arrow} {amount(size, heading.metric, named=False)}, was {share_before}"
 
 
 def differ(one: float, other: float) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rich.cells import cell_len
 
-from profls.present import labels, summaries
+from profls.present import changes, labels, summaries
 from profls.present.escaping import plain
 from profls.present.numbers import amount, bar, percent
 from profls.queries.annotations import Annotations
@@ -26,16 +26,18 @@ _GUTTER = " " * 7
 def heading_lines(heading: Heading) -> list[str]:
     lines = []
     if comparison := heading.comparison:
-        lines.append(f"Against {comparison.recording.name}, the {summaries.whole_change(heading, comparison)}")
+        lines.append(f"Against {comparison.recording.name}, the {changes.whole_change(heading, comparison)}")
     lines.append(f"{heading.recording.name} · {summaries.recorded(heading.recording)} · {summaries.summary(heading)}")
     lines += summaries.notes(heading)
     return [*map(plain, lines), ""]
 
 
-def table_lines(heading: Heading, rows: Sequence[Row], lead: Lead, with_self: bool) -> Iterator[str]:
+def table_lines(
+    heading: Heading, rows: Sequence[Row], lead: Lead, with_self: bool, if_empty: str = "No rows."
+) -> Iterator[str]:
     yield from heading_lines(heading)
     if not rows:
-        yield "No rows."
+        yield if_empty
         return
     layout = _Layout(heading, lead, with_self, is_compared=any(row.figures.self_change for row in rows))
     body = [layout.titles()]
@@ -74,12 +76,11 @@ class _Layout:
         """The lines of a row and of the rows below it."""
         figures = row.figures
         weight = figures.self if self._lead == "self" else figures.total or 0
-        change = figures.self_change if self._lead == "self" else figures.total_change
         cells = self._share_and_amount(row, figures.self) if self._with_self else []
         cells += self._share_and_amount(row, figures.total)
         cells.append(bar(0 if row.is_idle else self._heading.whole.share(weight), _BAR_WIDTH))
         if self._is_compared:
-            cells.append(labels.difference(self._heading, weight, change))
+            cells.append(changes.difference(self._heading, figures, self._lead))
         cells.append("  " * depth + plain(row.name or "(anonymous)", _LONGEST_TEXT))
         cells.append(self._place(row))
         lines = [cells]

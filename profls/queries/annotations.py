@@ -151,7 +151,7 @@ def _other_share(annotator: Annotator, key: int) -> OtherShare | None:
 def _is_hot(heading: Heading, figures: Figures, threshold: float) -> bool:
     shares = [heading.whole.share(figures.self), heading.whole.share(figures.weight)]
     # What was hot in the baseline stays in view, to show that it is gone.
-    change = figures.total_change
-    if heading.comparison and change and change.beyond_noise is not False:
+    change = figures.weight_change
+    if heading.comparison and change and change.verdict != "same":
         shares.append(heading.comparison.share_before(change))
     return any(abs(share) * 100 >= threshold for share in shares)

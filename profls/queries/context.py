@@ -46,7 +46,7 @@ class Caches:
         """The annotator that was used before for this placement, or else the new one."""
         with self._lock:
             known = self._annotators.get(new.document)
-            if known and known.placement is new.placement:
+            if known and known.view is new.view and known.placement.outline is new.placement.outline:
                 return known
             self._annotators[new.document] = new
             return new
@@ -111,7 +111,12 @@ class Context:
         from profls.languages import family_of  # a plain table needs no language
 
         for number, recording in enumerate(self.snapshot.recordings):
-            if placement := recording.placer.placement(document):
+            placement = recording.placer.placement(document)
+            baseline = self.snapshot.baselines.get(recording)
+            if placement is None and baseline and (earlier := baseline.placer.placement(document)):
+                # The whole file has gone cold, and its functions get lenses that say so.
+                placement = earlier.without_frames(len(recording.profile.frames))
+            if placement:
                 return self.caches.same_annotator_as(Annotator(self._shown_view(number), document, placement))
             if family_of(document.path) in recording.placer.families:
                 break

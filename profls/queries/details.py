@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from profls.analysis.aggregator import Direction, Measure
 from profls.analysis.call_tables import call_rows
-from profls.analysis.compare import Role
 from profls.analysis.grouping import UNKNOWN, module_of
 from profls.analysis.pairing import GroupRow
+from profls.analysis.sides import Role
 from profls.analysis.tables import FrameSets
 from profls.errors import ProflsError
 from profls.model import NONE, SAMPLES, TRACED

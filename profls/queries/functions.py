@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from profls.analysis.compare import Figures
+from profls.analysis.figures import Figures
 from profls.analysis.tables import FrameSets
 from profls.queries.context import Context
 from profls.queries.replies import Location, SourcePosition

@@ -6,7 +6,8 @@ import numpy as np
 from msgspec import Struct
 
 from profls.analysis.call_tables import call_rows
-from profls.analysis.compare import Figures, Role
+from profls.analysis.figures import Figures
+from profls.analysis.sides import Role
 from profls.analysis.tables import MAX_DEPTH, FrameSets
 from profls.model import IDLE, Samples
 from profls.queries.context import Context

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from profls.analysis.aggregator import Keys
-from profls.analysis.compare import Figures, Role
+from profls.analysis.figures import Figures
 from profls.analysis.grouping import Group
 from profls.analysis.pairing import GroupRow
+from profls.analysis.sides import Role
 from profls.documents.identity import DocumentId
 from profls.model import NONE, Floats, Samples
 from profls.model.arrays import sum_by

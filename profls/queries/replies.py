@@ -5,9 +5,12 @@ from typing import Literal, NamedTuple, TypeAlias
 from msgspec import Struct
 
 from profls.analysis.aggregator import Whole as Whole
-from profls.analysis.compare import Change as Change
-from profls.analysis.compare import Figures as Figures
+from profls.analysis.compare import WholeChange as WholeChange
+from profls.analysis.figures import Change as Change
+from profls.analysis.figures import Figures as Figures
 from profls.analysis.pairing import CallLine as CallLine
+from profls.analysis.sides import WorkKnowledge as WorkKnowledge
+from profls.analysis.verdicts import Verdict as Verdict
 from profls.documents.identity import DocumentId as DocumentId
 from profls.model import BYTES as BYTES
 from profls.model import CPU as CPU
@@ -36,19 +39,36 @@ class RecordingFacts(Struct, frozen=True):
     has_lines: bool
 
 
-class Comparison(Struct, frozen=True):
+ProcessClock: TypeAlias = Literal["cpu", "elapsed"]
+
+
+class BeforeAndAfter(NamedTuple):
+    """In nanoseconds."""
+
+    before: float
+    after: float
+
+
+class Comparison(Struct, frozen=True, kw_only=True):
     """The whole run against its baseline."""
 
     recording: RecordingFacts
     whole: Whole
-    change: Change
+    change: WholeChange
     scale: float
     """What the baseline's weights were multiplied by, to stand for the same work."""
-    is_work_given: bool
-    is_sampled: bool
-    """Both sides have sample counts."""
+    work: WorkKnowledge
+    is_exact: bool
     runs: int
     """Of both sides together."""
+    clock: ProcessClock | None
+    """The time that the system measured, if the verdicts rest on that."""
+    elapsed: BeforeAndAfter | None
+    by_benchmark: dict[str, BeforeAndAfter]
+    """For each iteration."""
+    commands_differ: bool
+    lacking_facts: list[str]
+    """The names of the files that `record` seems to have made, but that have no facts."""
 
     def share_before(self, change: Change) -> float:
         return self.whole.share(change.baseline / self.scale)

@@ -21,6 +21,8 @@ class TopRequest(Struct, frozen=True, kw_only=True):
     """0 is every row."""
     module: str | None = None
     """Keep only the rows of this module."""
+    only_changed: bool = False
+    """Keep only the rows whose verdict is less or more."""
     detail: Detail = "source"
 
 
@@ -31,13 +33,15 @@ def top(context: Context, request: TopRequest) -> Table:
     locator = context.locator(view)
     maker = RowMaker(context, locator, request.detail)
     found = view.tables.top(request.by, request.sort, request.limit, request.module, locator.line_identity)
+    if request.only_changed:
+        found = [each for each in found if each.figures.verdict in ("less", "more")]
     if request.by == "function" or request.detail != "source":
         rows = maker.rows(found)
     elif request.by == "line":
         rows = [maker.row(each, locator.line(each.group.frame, each.role)) for each in found]
     else:
         rows = [_row_of_group(each, maker, locator) for each in found]
-    return Table(view.heading, rows, lead=request.sort, detail=request.detail)
+    return Table(view.heading, rows, lead="total" if request.sort == "total" else "self", detail=request.detail)
 
 
 def _row_of_group(found: GroupRow, maker: RowMaker, locator: Locator) -> Row:

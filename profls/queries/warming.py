@@ -1,6 +1,6 @@
 """Works out ahead of time what the first questions about a large profile would otherwise wait for."""
 
-from profls.analysis.compare import Role
+from profls.analysis.sides import Role
 from profls.queries.context import Context
 from profls.queries.hot_spots import heaviest_documents
 from profls.system.cancellation import check_cancelled

@@ -84,9 +84,21 @@ def choose_recordings(files: Sequence[ReadFile], pins: Sequence[ReadFile]) -> Re
     distinct = _without_copies(files)
     distinct.sort(key=lambda file: (file.is_committed, -file.loaded.modified))
     committed = {file.loaded for file in distinct if file.is_committed}
-    runs = group_runs([file.loaded for file in distinct])[:MOST_RECORDINGS]
-    found = tuple(RecordingPlan((tuple(run),), committed.issuperset(run)) for run in runs)
-    return RecordingPlans(plan_of(pins) if pins else None, found)
+    found = []
+    for runs in _in_series(group_runs([file.loaded for file in distinct]))[:MOST_RECORDINGS]:
+        is_committed = all(committed.issuperset(run) for run in runs)
+        found.append(RecordingPlan(tuple(tuple(run) for run in runs), is_committed))
+    return RecordingPlans(plan_of(pins) if pins else None, tuple(found))
+
+
+def _in_series(runs: Sequence[list[Loaded]]) -> list[list[list[Loaded]]]:
+    """The successful runs of one `record --repeat` are shown together. Any other run stands alone."""
+    series: dict[str | Loaded, list[list[Loaded]]] = {}
+    for run in runs:
+        facts = run[0].facts
+        name = facts.series if facts and not facts.has_failed else None
+        series.setdefault(name or run[0], []).append(run)
+    return list(series.values())
 
 
 def plan_of(files: Sequence[ReadFile]) -> RecordingPlan:

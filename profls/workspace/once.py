@@ -5,7 +5,7 @@ A plain table needs none of the source, so all that deals with the workspace is 
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -34,16 +34,18 @@ class Wanted:
     baseline: tuple[Path, ...] = ()
     previous: bool = False
     """Whether the baseline is to be the last runs before the source changed."""
+    previous_if_recorded: bool = False
+    """The same, but only if `record` made such runs. Otherwise there is no baseline."""
     metric: str | None = None
     as_editor: bool = False
     """Whether to see what an editor would: the settings, the automatic baseline, the list of profile files, and
-    the newest profiles if none is named."""
+    the newest profiles. It is so anyway if no profile is named."""
 
 
 def read_once(wanted: Wanted, load: _LoadIn, tell: _Tell) -> Snapshot:
     """`load` reads a file, given the workspace's folders. `tell` shows a warning to the user."""
     root = wanted.root or Path.cwd()
-    if wanted.as_editor:
+    if wanted.as_editor or not wanted.profiles:
         return _read_as_editor(wanted, root, load, tell)
     return _read_named(wanted, root, load, tell)
 
@@ -59,7 +61,13 @@ def _read_as_editor(wanted: Wanted, root: Path, load: _LoadIn, tell: _Tell) -> S
     snapshot: Future[Snapshot] = Future()
     workspace.pin(Pins(_absolute(wanted.profiles), _absolute(wanted.baseline)), snapshot)
     workspace.refresh()
-    return snapshot.result(timeout=0)
+    shown = snapshot.result(timeout=0)
+    if wanted.previous and not wanted.baseline and shown.recordings:
+        active = shown.recordings[0]
+        baseline = shown.baselines.get(active) or _last_runs(active, workspace.project)
+        pins = Pins(shown.pins.profiles, tuple(file.path for file in baseline.files))
+        return replace(shown, baselines={**shown.baselines, active: baseline}, pins=pins)
+    return shown
 
 
 def _read_named(wanted: Wanted, root: Path, load: _LoadIn, tell: _Tell) -> Snapshot:
@@ -80,11 +88,18 @@ def _read_named(wanted: Wanted, root: Path, load: _LoadIn, tell: _Tell) -> Snaps
         runs = group_runs(files) if are_alike else [[file] for file in files]
         return Recording(runs, lambda: project().sources(), metric=wanted.metric)
 
+    def by_facts(recording: Recording) -> Recording | None:
+        from profls.workspace.history.by_facts import baseline_by_facts
+
+        return baseline_by_facts(recording, lambda path: load(path, [root]), lambda: project().sources())
+
     recording = recording_of(wanted.profiles)
     if wanted.baseline:
         baseline = recording_of(wanted.baseline)
     elif wanted.previous:
-        baseline = _last_runs(recording, project())
+        baseline = by_facts(recording) or _last_runs(recording, project())
+    elif wanted.previous_if_recorded and (found := by_facts(recording)):
+        baseline = found
     else:
         return Snapshot(recordings=(recording,), pins=Pins(wanted.profiles), roots=(root,))
     pins = Pins(wanted.profiles, tuple(file.path for file in baseline.files))

@@ -5,6 +5,7 @@ from threading import Lock
 from typing import TYPE_CHECKING
 
 from profls.analysis.merge import merge_parts, merge_runs
+from profls.facts.stored import RunFacts
 from profls.workspace.loading.loaded import Loaded
 
 if TYPE_CHECKING:
@@ -63,6 +64,17 @@ class Recording:
         return max(min(_start_of(file) for file in run) for run in self.runs)
 
     @property
+    def recorded_facts(self) -> list[RunFacts]:
+        """Of each run, if `record` made them all. Otherwise it is empty."""
+        facts = [run[0].facts for run in self.runs]
+        recorded = [each for each in facts if each and each.made_by == "record"]
+        return recorded if len(recorded) == len(facts) else []
+
+    @property
+    def newest_file(self) -> Loaded:
+        return max(self.files, key=lambda file: file.modified)
+
+    @property
     def placer(self) -> "Placer":
         if self._placer is None:
             with self._placer_lock:
@@ -71,15 +83,18 @@ class Recording:
 
     def _place(self) -> "Placer":
         # These are slow to import, and a plain table does not need them.
+        from profls.facts.sources import SourcesThatRan
         from profls.placement.placer import Placer
         from profls.placement.profiled_text import ProfiledText
 
+        newest = self.newest_file
         profiled_text = ProfiledText(
             key=self.key,
             time=self.started,
             written=self.modified,
             revision=self.profile.revision,
             committed=self.files[0].path if self.is_committed else None,
+            text_that_ran=SourcesThatRan(newest.facts, newest.path).text if newest.facts else None,
         )
         return Placer(self.profile, self._sources(), profiled_text)
 
@@ -92,6 +107,8 @@ def _names_of(runs: Sequence[Sequence[Loaded]]) -> list[str]:
 
 def _start_of(file: Loaded) -> float:
     """By the profile's own word, or else counted back from when its file was written."""
+    if file.facts and file.facts.made_by == "record":
+        return file.facts.started
     span = file.profile.span
     if span is None:
         return file.modified

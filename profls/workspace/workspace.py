@@ -162,6 +162,9 @@ class Workspace:
         pinned = [self._store.files[path] for path in self._pinned if path in self._store.files]
         candidates = _Candidates(_as_read(found), _as_read(pinned))
         if candidates != self._candidates:  # grouping compares every file with every other
+            paths = {file.loaded.path for file in candidates.found}
+            if any(file.loaded.facts and file.loaded.path not in paths for file in self._candidates.found):
+                self.project.history.notice_a_deleted_run()
             self._candidates = candidates
             self._plans = choose_recordings(candidates.found, candidates.pinned)
 

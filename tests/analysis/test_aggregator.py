@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from profls.analysis.aggregator import Keys, Measure
-from profls.analysis.compare import Figures
+from profls.analysis.figures import Figures
 from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
 from profls.model import NONE, SAMPLES

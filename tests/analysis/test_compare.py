@@ -1,4 +1,4 @@
-"""Before and after. The simulations are the evidence for docs/compare.md."""
+"""Before and after: which rows meet, and the test behind `significant` and `--fail-over`."""
 
 import json
 

@@ -15,6 +15,7 @@ from profls.facts.stored import Period, path_of_facts, read_facts
 from profls.formats import read_profile
 from profls.system import cache
 from tests.support.capturing import profiles
+from tests.support.commands import ask
 from tests.support.profile_servers import CPU, DELTA, GZIPPED, IN_USE, PAGE, PPROF, parca, pyroscope, serving
 
 HEAP = "/debug/pprof/heap"
@@ -210,3 +211,15 @@ def test_a_bad_time(serve, capsys, since):
     with pytest.raises(SystemExit):
         main(["pull", serve(pyroscope)[0], f"--since={since}"])
     assert f"{since!r} is not a" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("server", "query"), [(pyroscope, CPU), (parca, DELTA)])
+def test_each_pull_is_a_run_of_its_own_over_the_range_that_was_asked_for(serve, tmp_path, server, query):
+    url, _ = serve(server)
+    for minute in range(3):
+        period = ["--since", f"2026-01-02T12:0{minute}Z", "--until", f"2026-01-02T12:1{minute}Z"]
+        assert main(["pull", url, "--query", query, *period]) == 0
+    newest = ask("top", max(profiles(tmp_path), key=lambda path: path.stat().st_mtime_ns))
+    shown = ask("top")
+    assert (shown["total"], shown["summary"]) == (newest["total"], newest["summary"])
+    assert shown["summary"].endswith(" in 600 s")

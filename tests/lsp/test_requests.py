@@ -105,7 +105,7 @@ async def test_pinning_and_comparing_files_from_anywhere(editor, tmp_path):
     assert status["baseline"]["summary"] == "whole run: 7,030 samples → 730 samples (-89.6%)"
     hints = await editor.hints("app.py")
     assert hints[3, 32] == "█ 97.3% 710 samples · ▼ 6,300, was 99.7%"
-    assert hints[2, 23] == "▁ 2.7% 20 samples · ≈"
+    assert hints[2, 23] == "▁ 2.7% 20 samples · was 20"
     with pytest.raises(JsonRpcException, match=r"notes\.txt: not a profile"):
         await editor.ask("select", profiles=[notes])
     assert await editor.active() == ["b.folded"]

@@ -4,8 +4,8 @@ from collections import Counter
 
 from hypothesis import strategies as st
 
-from profls.analysis.compare import Side, Sides
 from profls.analysis.pairing import Pairing
+from profls.analysis.sides import Side, Sides
 from profls.analysis.stages import unfiltered
 from profls.analysis.tables import Tables
 from profls.formats.common.builder import StackBuilder

@@ -87,6 +87,13 @@ export interface Recording {
 export interface Baseline {
   name: string;
   summary: string;
+  whole: Whole;
+}
+export interface Whole {
+  ratio: number | null;
+  low: number | null;
+  high: number | null;
+  verdict: 'less' | 'more' | 'same' | 'unknown';
 }
 export interface SelectParams {
   metric?: string | null;
@@ -121,6 +128,7 @@ export interface Annotations {
   total: number | null;
   baseline_total?: number | null;
   significant?: boolean | null;
+  whole?: Whole;
   summary: string;
   notes: string[];
   functions: FunctionAnnotation[];
@@ -134,6 +142,9 @@ export interface FunctionAnnotation {
   baseline_self?: number | null;
   baseline_total?: number | null;
   significant?: boolean | null;
+  verdict?: ('less' | 'more' | 'same' | 'unknown') | null;
+  self_verdict?: 'less' | 'more' | 'same' | 'unknown';
+  total_verdict?: 'less' | 'more' | 'same' | 'unknown';
   change?: number | null;
   name: string;
   line: number;
@@ -147,6 +158,9 @@ export interface LineAnnotation {
   baseline_self?: number | null;
   baseline_total?: number | null;
   significant?: boolean | null;
+  verdict?: ('less' | 'more' | 'same' | 'unknown') | null;
+  self_verdict?: 'less' | 'more' | 'same' | 'unknown';
+  total_verdict?: 'less' | 'more' | 'same' | 'unknown';
   change?: number | null;
   line: number;
   stale: boolean;
@@ -167,7 +181,7 @@ export interface TopParams {
   work?: number | null;
   baseline_work?: number | null;
   by?: 'file' | 'function' | 'line' | 'module' | 'type';
-  sort?: 'self' | 'total';
+  sort?: 'change' | 'self' | 'total';
   limit?: number;
   module?: string | null;
 }
@@ -177,6 +191,7 @@ export interface Table {
   total: number | null;
   baseline_total?: number | null;
   significant?: boolean | null;
+  whole?: Whole;
   summary: string;
   notes: string[];
   rows: Row[];
@@ -190,6 +205,9 @@ export interface Row {
   baseline_self?: number | null;
   baseline_total?: number | null;
   significant?: boolean | null;
+  verdict?: ('less' | 'more' | 'same' | 'unknown') | null;
+  self_verdict?: 'less' | 'more' | 'same' | 'unknown';
+  total_verdict?: 'less' | 'more' | 'same' | 'unknown';
   change?: number | null;
   name: string;
   file: string | null;

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from profls.analysis.aggregator import Direction, Keys, Measure, Weights
-from profls.analysis.compare import Figures, Role, figures_at
+from profls.analysis.compare import column
+from profls.analysis.figures import Figures, figures_at
+from profls.analysis.sides import Role
 from profls.documents.identity import DocumentId
 from profls.errors import ProflsError
 from profls.model import NONE, Floats, Ints
@@ -167,8 +169,8 @@ class Annotator:
 
         sides = self.view.sides if Role.BASELINE in files else self.view.sides.without_baseline()
         rows_in_all = len(self.view.recording.profile.functions)
-        own = sides.column(weigh_self, rows_in_all)
-        total = sides.column(weigh_total, rows_in_all)
+        own = column(sides, weigh_self, rows_in_all)
+        total = column(sides, weigh_total, rows_in_all)
         placed = [PlacedFigures(row.place, row.key, figures_at(own, total, row.number)) for row in rows.values()]
         shown = [each for each in placed if _is_worth_showing(each.figures, target)]
         return sorted(shown, key=lambda each: (each.place.line, each.place.columns))
@@ -193,9 +195,9 @@ def is_on_name(function: Place, line: int, column: int) -> bool:
 
 
 def _is_worth_showing(figures: Figures, target: Target) -> bool:
-    """What has lost its weight stays in view: any function, and a line whose loss is significant."""
+    """What has lost its weight stays in view: any function, and a line that is shown to have lost it."""
     if figures.self or figures.total:
         return True
     if target == "functions" and figures.total_change and np.nan_to_num(figures.total_change.baseline):
         return True
-    return bool(figures.self_change and figures.self_change.significant)
+    return bool(figures.self_change and (figures.self_change.has_moved or figures.self_change.significant))

@@ -1,13 +1,17 @@
 """Gathers the facts that stand above a reply's figures."""
 
-from profls.analysis.compare import Role, Sides
+from profls.analysis.compare import whole_change
+from profls.analysis.sides import Role, Sides
 from profls.model import Metric
 from profls.queries.replies import Comparison, Heading, RecordingFacts
 from profls.queries.selection import Selection
+from profls.queries.views.measured import Measured
 from profls.workspace.recording import Recording
 
 
-def heading_of(recordings: dict[Role, Recording], sides: Sides, selection: Selection) -> Heading:
+def heading_of(
+    recordings: dict[Role, Recording], sides: Sides, selection: Selection, measured: Measured | None
+) -> Heading:
     recording = recordings[Role.CURRENT]
     metric = sides.current.metric
     with_metric = [file.profile for file in recording.files if metric in file.profile.metrics]
@@ -19,7 +23,7 @@ def heading_of(recordings: dict[Role, Recording], sides: Sides, selection: Selec
         seconds=None if selection.time else _seconds_recorded(recording, metric),
         times_include_callees=recording.profile.traits.line_times_include_callees and metric.unit == "nanoseconds",
         caveats=list(dict.fromkeys(profile.caveat for profile in with_metric if profile.caveat)),
-        comparison=_comparison(recordings, sides),
+        comparison=_comparison(recordings, sides, selection, measured) if measured else None,
     )
 
 
@@ -46,8 +50,10 @@ def _seconds_recorded(recording: Recording, metric: Metric) -> float | None:
     return seconds if seconds > 0 else None
 
 
-def _comparison(recordings: dict[Role, Recording], sides: Sides) -> Comparison | None:
-    change = sides.whole_change()
+def _comparison(
+    recordings: dict[Role, Recording], sides: Sides, selection: Selection, measured: Measured
+) -> Comparison | None:
+    change = whole_change(sides, is_filtered=bool(selection.in_words))
     if sides.baseline is None or change is None:
         return None
     return Comparison(
@@ -55,7 +61,17 @@ def _comparison(recordings: dict[Role, Recording], sides: Sides) -> Comparison |
         whole=sides.baseline.whole,
         change=change,
         scale=sides.scale,
-        is_work_given=sides.current.work is not None,
-        is_sampled=sides.current.is_sampled and sides.baseline.is_sampled,
+        work=sides.work,
+        is_exact=sides.current.is_exact and sides.baseline.is_exact,
         runs=sides.current.runs + sides.baseline.runs,
+        clock=measured.clock,
+        elapsed=measured.elapsed,
+        by_benchmark=measured.by_benchmark,
+        commands_differ=measured.commands_differ,
+        lacking_facts=[
+            file.path.name
+            for recording in recordings.values()
+            for file in recording.files
+            if file.facts is None and file.is_named_by_profls
+        ],
     )

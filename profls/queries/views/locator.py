@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from profls.analysis.compare import Role
+from profls.analysis.sides import Role
 from profls.analysis.tables import FrameSets
 from profls.documents.identity import DocumentId
 from profls.documents.store import DocumentReader

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from profls.analysis.aggregator import Direction
-from profls.analysis.compare import Figures
+from profls.analysis.figures import Figures
 from profls.analysis.pairing import GroupRow
 from profls.errors import ProflsError
 from profls.model import NONE

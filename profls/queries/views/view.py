@@ -4,20 +4,23 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, TypeVar, cast
 from weakref import WeakValueDictionary
 
+from msgspec.structs import replace
+
 from profls.analysis.aggregator import Aggregator
-from profls.analysis.compare import Role, Side, Sides
 from profls.analysis.filters import FilteredSamples, filter_samples
 from profls.analysis.merge import counterpart, describe
 from profls.analysis.pairing import Pairing
+from profls.analysis.sides import Role, Side, Sides
 from profls.analysis.stages import TransformedStacks, aggregator_of, transform_stacks, unfiltered
 from profls.analysis.tables import Tables
 from profls.analysis.trees import CallTree, TreeShape
 from profls.errors import ProflsError, listed
-from profls.model import Bools, Metric, Samples
+from profls.model import Bools, Floats, Metric, Samples
 from profls.queries.replies import Heading
 from profls.queries.selection import Selection, Work
 from profls.queries.views.call_site import frames_of_call_site
 from profls.queries.views.heading import heading_of
+from profls.queries.views.measured import Measured, measure
 from profls.workspace.recording import Recording
 
 _T = TypeVar("_T")
@@ -41,7 +44,7 @@ class ViewChoice(NamedTuple):
 class View:
     """It knows no source text, so an edit leaves it as it is. Threads may share it."""
 
-    def __init__(self, choice: ViewChoice, tables: Tables) -> None:
+    def __init__(self, choice: ViewChoice, tables: Tables, measured: Measured | None) -> None:
         self.choice = choice
         self.recording = choice.recording
         self.recordings = choice.recordings
@@ -49,13 +52,14 @@ class View:
         self.tables = tables
         self.sides = tables.sides
         self.current = tables.sides.current
+        self._measured = measured
         self._trees: dict[TreeShape, CallTree] = {}
         self._heading: Heading | None = None
 
     @property
     def heading(self) -> Heading:
         if self._heading is None:
-            self._heading = heading_of(self.recordings, self.sides, self.selection)
+            self._heading = heading_of(self.recordings, self.sides, self.selection, self._measured)
         return self._heading
 
     def tree(self, shape: TreeShape) -> CallTree:
@@ -75,7 +79,7 @@ class ViewBuilder:
 
     def view(self, choice: ViewChoice) -> View:
         """Raises `ProflsError` if the selection or the baseline does not apply to the recording."""
-        return self._reuse((View, choice), lambda: View(choice, Tables(self._sides(choice), self._pairing(choice))))
+        return self._reuse((View, choice), lambda: self._new_view(choice))
 
     def _reuse(self, key: Hashable, make: Callable[[], _T]) -> _T:
         found = self._in_use.get(key)
@@ -87,28 +91,35 @@ class ViewBuilder:
         profiles = {role: recording.profile for role, recording in choice.recordings.items()}
         return self._reuse((Pairing, choice.recording, choice.baseline), lambda: Pairing(profiles))
 
-    def _sides(self, choice: ViewChoice) -> Sides:
+    def _new_view(self, choice: ViewChoice) -> View:
         metric = choice.recording.profile.metric(choice.selection.metric)
         aggregator = self._aggregator(choice.recording, choice.selection, Role.CURRENT)
         current = Side(aggregator, metric, runs=len(choice.recording.runs), work=choice.work.current)
         if choice.baseline is None:
-            return Sides(current)
-        return Sides(current, self._baseline_side(choice, choice.baseline, metric))
+            return View(choice, Tables(Sides(current), self._pairing(choice)), measured=None)
 
-    def _baseline_side(self, choice: ViewChoice, baseline: Recording, wanted: Metric) -> Side:
-        metric = counterpart(baseline.profile, wanted, choice.recording.profile)
-        if metric is None:
-            raise ProflsError(
-                f"{baseline.name} cannot be the baseline for {wanted.name} ({wanted.unit}): "
-                f"it has {describe(baseline.profile)}"
-            )
+        metrics = {Role.CURRENT: metric, Role.BASELINE: _baseline_metric(choice.recording, choice.baseline, metric)}
+        key = Measured, choice.recording, choice.baseline, metric, choice.work
+        measured = self._reuse(key, lambda: measure(choice.recordings, metrics, choice.work))
         try:
-            aggregator = self._aggregator(baseline, choice.selection, Role.BASELINE)
+            aggregator = self._aggregator(
+                choice.baseline, choice.selection, Role.BASELINE, measured.baseline_stack_scales
+            )
         except ProflsError as error:
-            raise ProflsError(f"{baseline.name}, the baseline: {error}") from None
-        return Side(aggregator, metric, runs=len(baseline.runs), work=choice.work.baseline)
+            raise ProflsError(f"{choice.baseline.name}, the baseline: {error}") from None
+        baseline = Side(
+            aggregator=aggregator,
+            metric=metrics[Role.BASELINE],
+            runs=len(choice.baseline.runs),
+            work=choice.work.baseline,
+            process_time=measured.times.get(Role.BASELINE),
+        )
+        sides = Sides(replace(current, process_time=measured.times.get(Role.CURRENT)), baseline, measured.work)
+        return View(choice, Tables(sides, self._pairing(choice)), measured)
 
-    def _aggregator(self, recording: Recording, selection: Selection, role: Role) -> Aggregator:
+    def _aggregator(
+        self, recording: Recording, selection: Selection, role: Role, stack_scales: Floats | None = None
+    ) -> Aggregator:
         profile = recording.profile
         if not isinstance(profile.data, Samples):
             if selection.in_words:
@@ -119,6 +130,8 @@ class ViewBuilder:
             return self._reuse((Aggregator, recording), lambda: unfiltered(profile))
         samples = self._filtered_samples(recording, profile.data, selection, role)
         stacks = self._transformed_stacks(recording, profile.data, selection)
+        if stack_scales is not None:
+            return aggregator_of(profile, stacks, samples, stack_scales)
         return self._reuse((Aggregator, stacks, samples), lambda: aggregator_of(profile, stacks, samples))
 
     def _transformed_stacks(self, recording: Recording, samples: Samples, selection: Selection) -> TransformedStacks:
@@ -148,3 +161,13 @@ class ViewBuilder:
             return filter_samples(recording.profile, samples, selection.sample_filter, site_frames)
 
         return self._reuse((FilteredSamples, recording, role, selection.sample_filter, site), make)
+
+
+def _baseline_metric(recording: Recording, baseline: Recording, wanted: Metric) -> Metric:
+    metric = counterpart(baseline.profile, wanted, recording.profile)
+    if metric is None:
+        raise ProflsError(
+            f"{baseline.name} cannot be the baseline for {wanted.name} ({wanted.unit}): "
+            f"it has {describe(baseline.profile)}"
+        )
+    return metric

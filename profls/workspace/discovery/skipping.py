@@ -3,6 +3,7 @@
 import os
 from collections.abc import Container
 
+from profls.facts import stored
 from profls.languages import SOURCE_SUFFIXES
 from profls.placement.files.paths import DEPENDENCY_FOLDERS
 
@@ -26,7 +27,9 @@ _COMPILED = {".o", ".a", ".so", ".dll", ".exe", ".class", ".pyc", ".rlib", ".rme
 _ARCHIVES = {".zip", ".jar", ".whl", ".vsix"}
 _UNFINISHED = {".swp", ".tmp", ".part", ".partial", ".crdownload"}
 
-NEVER_PROFILES = frozenset(SOURCE_SUFFIXES | _DOCUMENTS | _MEDIA | _CONFIGURATION | _COMPILED | _ARCHIVES | _UNFINISHED)
+NEVER_PROFILES = frozenset(
+    {stored.SUFFIX} | SOURCE_SUFFIXES | _DOCUMENTS | _MEDIA | _CONFIGURATION | _COMPILED | _ARCHIVES | _UNFINISHED
+)
 """Files with these suffixes are not opened to see whether they are profiles."""
 
 

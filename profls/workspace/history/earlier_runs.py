@@ -7,15 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from profls.errors import ProflsError
+from profls.facts.earlier import MOST_RUNS_IN_A_BASELINE
 from profls.placement.files.index import SourceIndex
 from profls.system import cache
 from profls.system.cancellation import check_cancelled
+from profls.workspace.history.by_facts import baseline_by_facts
 from profls.workspace.history.kept_run import KeptFile, KeptRun, describe_run
 from profls.workspace.loading.loaded import Load, Loaded
 from profls.workspace.recording import Recording
 
 _MOST_RUNS = 100
-_MOST_RUNS_IN_BASELINE = 5
 _MOST_RUNS_EXAMINED = 3
 """A run whose source is uncertain must be loaded and placed to tell whether it is of other text."""
 _MOST_DOCUMENTS_EXAMINED = 20
@@ -26,7 +27,7 @@ class History:
 
     def __init__(self, roots: Sequence[Path], load: Load) -> None:
         self.version = 0
-        """Goes up whenever a run is remembered."""
+        """Goes up whenever a baseline may have changed."""
         self._record = f"runs {roots[0] if roots else ''}"
         self._load = load
         self._lock = threading.Lock()
@@ -49,6 +50,11 @@ class History:
     def baseline(self, recording: Recording, sources: SourceIndex) -> Recording | None:
         """The last runs of the same program from before its source changed."""
         runs = self._runs
+        if recording.recorded_facts:
+            if found := baseline_by_facts(recording, self._load, lambda: sources):
+                return found
+            # The facts have ruled out every run that has some. For the others, it is left to likeness.
+            runs = [run for run in runs if not run.has_facts]
         current = describe_run(recording) if runs else None
         if current is None:
             return None
@@ -61,6 +67,10 @@ class History:
                 if old and _was_other_text(old, recording):
                     return old
         return None
+
+    def notice_a_deleted_run(self) -> None:
+        with self._lock:
+            self.version += 1
 
     def _stored_runs(self) -> list[KeptRun]:
         return cache.get_record(self._record, list[KeptRun]) or []
@@ -108,7 +118,7 @@ def _with_its_repeats(run: KeptRun, older: Sequence[KeptRun]) -> list[KeptRun]:
     if not run.is_source_certain:
         return [run]
     repeats = [each for each in older if each.is_same_source(run) and each.is_source_certain]
-    return [run, *repeats][:_MOST_RUNS_IN_BASELINE]
+    return [run, *repeats][:MOST_RUNS_IN_A_BASELINE]
 
 
 def _was_other_text(old: Recording, new: Recording) -> bool:

@@ -26,7 +26,7 @@ class KeptFile(NamedTuple):
 
 
 class KeptRun(msgspec.Struct, frozen=True):
-    """It is stored in the cache, so a change to its fields needs a new `cache.VERSION`."""
+    """It is stored in the cache, so a new field needs a default, and any other change a new `cache.VERSION`."""
 
     files: tuple[KeptFile, ...]
     modified: float
@@ -37,6 +37,7 @@ class KeptRun(msgspec.Struct, frozen=True):
     functions: frozenset[str]
     """The names of its hot functions in the workspace."""
     sources: dict[bytes, Seen]
+    has_facts: bool = False
 
     @property
     def digests(self) -> set[str]:
@@ -59,11 +60,16 @@ class KeptRun(msgspec.Struct, frozen=True):
         return all(self.sources[path].digest == other.sources[path].digest for path in both)
 
 
+def is_too_large_to_compare(recording: Recording) -> bool:
+    """A default baseline loads several more runs of this size without being asked to."""
+    return any(sum(file.memory for file in run) > _MOST_MEMORY_BYTES for run in recording.runs)
+
+
 def describe_run(recording: Recording) -> KeptRun | None:
     """None for a recording that has no part in comparisons: too large to keep, or not of this workspace."""
     placer = recording.placer
     profile = recording.profile
-    if not placer.my_documents or sum(file.memory for file in recording.files) > _MOST_MEMORY_BYTES:
+    if not placer.my_documents or is_too_large_to_compare(recording):
         return None
     aggregator = unfiltered(profile)
     measure = Measure(profile.default_metric)
@@ -91,4 +97,5 @@ def describe_run(recording: Recording) -> KeptRun | None:
         entries=frozenset(bytes(placer.documents[key].path) for key in entries),
         functions=frozenset(profile.functions[index].name for index in np.unique(function_of[is_hot_frame])),
         sources=sources,
+        has_facts=bool(recording.recorded_facts),
     )

@@ -1,15 +1,22 @@
 """A profile, and the file that it came from."""
 
+import re
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
-from profls.errors import ProflsError
-from profls.formats import read_profile, sniff
-from profls.model import Profile, Samples
+from msgspec.structs import replace
 
+from profls.errors import ProflsError
+from profls.facts.stored import RECORDINGS_FOLDER, SUFFIX, RunFacts, path_of_facts, read_facts
+from profls.formats import read_profile, sniff
+from profls.model import Profile, Samples, Span
+
+_NAME_WITH_TIME = re.compile(r"-\d{8}-\d{6}(-\d+)?\.")
+_SECONDS_OF_CLOCK_SKEW = 86400
 _BYTES_PER_FUNCTION = 1000
 _BYTES_PER_FRAME = 300
 _BYTES_PER_SAMPLE_OR_STACK = 50
@@ -22,6 +29,17 @@ class Loaded:
     profile: Profile
     known_digest: str | None = None
     """Given where `path` may hold another run by the time that the digest is needed."""
+    facts: RunFacts | None = None
+
+    @property
+    def is_named_by_profls(self) -> bool:
+        """Whether it has the folder and the name that `record` and `pull` give a profile."""
+        return self.path.parent.name == RECORDINGS_FOLDER and _NAME_WITH_TIME.search(self.path.name) is not None
+
+    @property
+    def is_a_whole_run(self) -> bool:
+        """`record` and `pull` write one file a run, so no other file is part of the same one."""
+        return self.facts is not None or self.is_named_by_profls
 
     @cached_property
     def digest(self) -> str:
@@ -60,14 +78,32 @@ def load(path: Path, roots: Sequence[Path]) -> Loaded:
         from profls.symbolication.symbolicate import symbolise
 
         profile = symbolise(profile, path, roots)
-    return Loaded(path, modified, profile)
+    return _with_its_facts(Loaded(path, modified, profile))
+
+
+def _with_its_facts(loaded: Loaded) -> Loaded:
+    profile = loaded.profile
+    try:
+        facts = read_facts(loaded.path)
+        if facts and facts.profile_sha1 != loaded.digest:
+            raise ProflsError(f"{path_of_facts(loaded.path).name} is of another profile that had this name")
+    except ProflsError as error:
+        facts = None
+        warning = f"{error}, so what ran and for how long is not known"
+        profile = replace(profile, warnings=(*profile.warnings, warning))
+    if facts and facts.period:
+        # Pyroscope gives the range's end as its start, and Parca's number for the start overflows.
+        profile = replace(profile, span=Span(facts.period.start, facts.period.end))
+    elif profile.span and profile.span.clock == "epoch" and profile.span.start > time.time() + _SECONDS_OF_CLOCK_SKEW:
+        profile = replace(profile, span=None)
+    return Loaded(loaded.path, loaded.modified, profile, facts.profile_sha1 if facts else None, facts)
 
 
 def profiles_in(path: Path) -> list[Path]:
     """A file itself, or the profiles in a folder and below it."""
     if not path.is_dir():
         return [path]
-    found = [file for file in sorted(path.rglob("*")) if sniff(file)]
+    found = [file for file in sorted(path.rglob("*")) if file.suffix != SUFFIX and sniff(file)]
     if not found:
         raise ProflsError(f"{path}: there is no profile in this folder")
     return found

@@ -64,6 +64,8 @@ def group_runs(files: Sequence[Loaded]) -> list[list[Loaded]]:
 
 def _gap(one: Loaded, other: Loaded) -> float | None:
     """The seconds between two files that may be of one run; None for two that are not."""
+    if one.is_a_whole_run or other.is_a_whole_run:
+        return None
     a = one.profile.span
     b = other.profile.span
     gap = None

@@ -65,6 +65,7 @@ export const NEVER_PROFILES = new Set([
   '.exs',
   '.f',
   '.f90',
+  '.facts',
   '.fs',
   '.gif',
   '.go',

@@ -1,10 +1,10 @@
-"""The rows whose self share grew by more than a limit: the gate behind `--fail-over`."""
+"""The checks behind `--fail-over` and `--fail-slower`. Each refuses to pass on nothing."""
 
 from msgspec import Struct
 
 from profls.errors import ProflsError
 from profls.queries.context import Context
-from profls.queries.replies import Row
+from profls.queries.replies import Row, WorkKnowledge
 from profls.queries.top import By, TopRequest, top
 
 
@@ -22,7 +22,7 @@ class Regression(Struct, frozen=True):
 
 
 def regressions(context: Context, request: RegressionsRequest) -> list[Regression]:
-    """Raises `ProflsError` where nothing can be compared, so that a gate never passes on nothing."""
+    """The rows whose self share grew by more than a limit."""
     view = context.active_view()
     comparison = view.heading.comparison if view else None
     if view is None or comparison is None:
@@ -44,3 +44,17 @@ def regressions(context: Context, request: RegressionsRequest) -> list[Regressio
             if (after - before) * 100 > request.points:
                 found.append(Regression(row, before, after))
     return found
+
+
+def is_slower(context: Context, percent: float) -> bool:
+    """Whether the whole run is shown to take more, and by more than this."""
+    view = context.active_view()
+    comparison = view.heading.comparison if view else None
+    if view is None or comparison is None:
+        raise ProflsError("--fail-slower needs a --baseline")
+    if comparison.work is WorkKnowledge.LACKING:
+        raise ProflsError(f"{view.recording.name}: --fail-slower needs to know how many iterations each benchmark did")
+    change = comparison.change
+    if change.ratio is None or not view.current.whole.base:
+        raise ProflsError(f"{view.recording.name}: --fail-slower has no samples to compare")
+    return change.verdict == "more" and change.ratio > 1 + percent / 100

@@ -1,0 +1,77 @@
+"""Comparisons that go by the facts of their runs: the process's own time, and the work that it did."""
+
+import pytest
+
+from profls.facts.stored import Benchmark, path_of_facts
+from tests.support.commands import ask, run
+from tests.support.recorded import EDITED, Runs, timed
+
+
+@pytest.fixture
+def runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Runs(tmp_path.resolve())
+
+
+def add_three(runs, hot, stretch=1):
+    for jitter in (0.99, 1, 1.01):
+        cpu = (hot + 500) / 100 * jitter
+        profile = timed(hot, stretch=stretch * jitter)
+        runs.add(profile, "json", cpu_seconds=cpu, elapsed_seconds=cpu * stretch, series=f"{hot} {stretch}")
+
+
+def compared(*flags):
+    table = ask("top", "--previous", *flags)
+    return table, {row["name"]: row["verdict"] for row in table["rows"]}
+
+
+def test_a_busy_computer_is_no_regression(runs):
+    add_three(runs, hot=1000)
+    runs.edit(EDITED)
+    add_three(runs, hot=1000, stretch=2.5)
+    table, verdicts = compared("--fail-slower", 1)
+    assert table["whole"]["verdict"] == "same"
+    assert table["whole"]["low"] < 1 < table["whole"]["high"]
+    assert verdicts == {"main": "same", "hot": "same", "steady": "same"}
+    assert any("Elapsed time went from 15 s to 37.5 s" in note for note in table["notes"])
+
+
+def test_a_gain_shows_although_the_computer_became_busy(runs):
+    add_three(runs, hot=1000)
+    runs.edit(EDITED)
+    add_three(runs, hot=250, stretch=2.5)
+    table, verdicts = compared("--sort", "change")
+    assert (table["whole"]["verdict"], table["whole"]["ratio"]) == ("less", pytest.approx(0.5))
+    assert (verdicts["hot"], verdicts["steady"]) == ("less", "same")
+    assert table["rows"][0]["name"] == "hot"
+    assert "▲" not in run("top", "--previous").out
+
+
+def add_benchmarks(runs, **nanoseconds):
+    """Each benchmark runs for 1,000 samples, however fast it is."""
+    profile = "".join(f"testing.(*B).runN;shop.{name};shop.in{name} 1000\n" for name in nanoseconds)
+    results = [
+        Benchmark(package="shop", name=name, iterations=10**9 // each, nanoseconds_per_iteration=each)
+        for name, each in nanoseconds.items()
+    ]
+    return runs.add(profile, benchmarks=tuple(results), cpu_seconds=2, elapsed_seconds=2)
+
+
+def test_each_benchmark_is_compared_for_as_many_iterations(runs):
+    before = add_benchmarks(runs, BenchmarkSum=4000, BenchmarkSort=900)
+    after = add_benchmarks(runs, BenchmarkSum=1000, BenchmarkSort=900)
+    table = ask("top", after, "--baseline", before)
+    assert (table["whole"]["verdict"], table["whole"]["ratio"]) == ("less", pytest.approx(0.5))
+    rows = {row["name"]: (row["baseline_self"], row["verdict"]) for row in table["rows"]}
+    assert rows["shop.inBenchmarkSum"] == (pytest.approx(4000), "less")
+    assert rows["shop.inBenchmarkSort"] == (pytest.approx(1000), "unknown")
+
+
+def test_a_benchmark_without_its_iterations_gets_no_verdict(runs):
+    before = add_benchmarks(runs, BenchmarkSum=4000)
+    after = add_benchmarks(runs, BenchmarkSum=1000)
+    path_of_facts(before).unlink()
+    table = ask("top", after, "--baseline", before)
+    assert {table["whole"]["verdict"], *(row["verdict"] for row in table["rows"])} == {"unknown"}
+    assert run("top", after, "--baseline", before, "--fail-slower", 5).status == 2
+    assert ask("top", after, "--baseline", before, "--work", 4, "--baseline-work", 1)["whole"]["verdict"] == "less"
