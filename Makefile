@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo setup test test-tools test-editor lint generate vsix bench soak
+.PHONY: demo setup test test-tools test-editor lint generate vsix bench bench-verdicts soak
 
 # Starts the real server on a recording, and prints what an editor gets from it.
 demo: $(VENV)/run.stamp
@@ -40,6 +40,9 @@ vsix: setup
 
 bench: $(VENV)/run.stamp
 	$(BIN)/python -m benchmarks.speed
+
+bench-verdicts: $(VENV)/dev.stamp
+	$(BIN)/python -m benchmarks.verdicts
 
 soak: $(VENV)/run.stamp
 	$(BIN)/python -m benchmarks.soak
