@@ -145,6 +145,7 @@ def _with_metrics(profile: Profile, sources: Mapping[Metric, Metric]) -> Profile
         metrics=tuple(sources),
         default_metric=next(iter(sources)).name,
         sampled=sampled if SAMPLES.name in sampled else frozenset(),
+        without_stack={new.name: profile.without_stack.get(old.name, 0) for new, old in sources.items()},
     )
 
 
@@ -187,6 +188,8 @@ def _merge(profiles: Sequence[Profile], are_runs: bool = False) -> Profile:
         caveat=" ".join(caveats) or None,
         traits=reduce(Traits.shared_with, (profile.traits for profile in profiles)),
         costs_by_run=tuple(costs_by_run),
+        without_stack={name: sum(profile.without_stack.get(name, 0) for profile in profiles) for name in names},
+        quoted_lines=_common([profile.quoted_lines for profile in profiles]) or {},
     )
 
 
@@ -208,7 +211,7 @@ class _FunctionUnifier:
         if not function.file or function.address is not None:
             return function
         namesakes = self._namesakes[function.name, function.file]
-        if not function.line:
+        if not function.line and not function.column:
             with_a_start = [each for each in namesakes.values() if each.line]
             if len(with_a_start) == 1:
                 return with_a_start[0]
@@ -258,4 +261,4 @@ def _without_stacks(profile: Profile) -> LineCosts:
 
 def _common(values: Sequence[_T | None]) -> _T | None:
     """The value if all are equal."""
-    return values[0] if len(set(values)) == 1 else None
+    return values[0] if values and all(value == values[0] for value in values) else None

@@ -1,6 +1,10 @@
 """Paths as profiles record them, which may be those of another operating system."""
 
+import re
 from collections.abc import Sequence
+
+TYPESCRIPT_FILE = re.compile(r"\.([cm]?ts|tsx)([?#].*)?$")
+"""The end of such a path or URL."""
 
 
 def components(path: str) -> list[str]:

@@ -77,6 +77,10 @@ class Traits(Struct, frozen=True, kw_only=True):
     """`Function.address` counts from the start of the loaded image, and not from the start of the binary's file."""
     functions_have_files: bool = False
     """Every function of the program has a file, so one without a file is built into the runtime."""
+    may_have_return_lines: bool = False
+    """A caller's line may be that of the address to return to, which is often the line after the call."""
+    traces_every_line: bool = False
+    """Each line that ran is recorded, so a function's lowest line is that of its first statement."""
 
     def shared_with(self, other: "Traits") -> "Traits":
         """The traits that hold for both profiles, and so for the two merged."""
@@ -84,6 +88,8 @@ class Traits(Struct, frozen=True, kw_only=True):
             line_times_include_callees=self.line_times_include_callees and other.line_times_include_callees,
             addresses_from_image_base=self.addresses_from_image_base and other.addresses_from_image_base,
             functions_have_files=self.functions_have_files and other.functions_have_files,
+            may_have_return_lines=self.may_have_return_lines and other.may_have_return_lines,
+            traces_every_line=self.traces_every_line and other.traces_every_line,
         )
 
 
@@ -180,6 +186,10 @@ class Profile(Struct, frozen=True, eq=False, dict=True):
     traits: Traits = Traits()
     costs_by_run: tuple[LineCosts, ...] = ()
     """Where several runs without stacks were merged: each run's part of `data`. `Samples` has `runs` for this."""
+    without_stack: Mapping[str, float] = {}
+    """By metric, the weight of the samples that had no stack, and so count nowhere."""
+    quoted_lines: Mapping[str, Mapping[int, str]] = {}
+    """The source text that the file quotes, by recorded file and line."""
 
     def __post_init__(self) -> None:
         names = [metric.name for metric in self.metrics]

@@ -30,6 +30,8 @@ class Function(Struct, frozen=True, gc=False):
     the call.
     """
     build_id: str | None = None
+    script: str | None = None
+    """Of a function whose file was not recorded: an id that it shares with the other functions of that file."""
 
 
 class Frames(Struct, frozen=True, eq=False):
@@ -42,6 +44,11 @@ class Frames(Struct, frozen=True, eq=False):
     """The executing line (in a caller, the call site), or 0."""
     type: Ints
     """Index into `types`, or NONE."""
+    site: Ints
+    """Keeps frames of one line apart, where the line may be a return address's and so mean a different call for each.
+
+    It is part of an address, or 0.
+    """
     files: tuple[str, ...]
     types: tuple[str, ...]
 
@@ -59,16 +66,16 @@ class AddedIds(NamedTuple):
 class SymbolTable:
     """Interns functions and frames, giving each an index.
 
-    A *home* is a frame without its line: a function, a file and a type. Readers look up each home once, and then
-    need only numbers for each of its lines.
+    A *home* is a frame without its line: a function, a file, a type and a site. Readers look up each home once, and
+    then need only numbers for each of its lines.
     """
 
     def __init__(self) -> None:
         self.functions: list[Function] = []
         self._function_ids: dict[Function, int] = {}
         # In both, looking up a new key gives it the next index, without running any Python code.
-        self._homes: dict[tuple[int, str | None, str | None], int] = defaultdict(count().__next__)
-        """By function, file and type."""
+        self._homes: dict[tuple[int, str | None, str | None, int], int] = defaultdict(count().__next__)
+        """By function, file, type and site."""
         self._frames: dict[int, int] = defaultdict(count().__next__)
         """By home and line, packed as by `pack_pairs`."""
 
@@ -82,8 +89,8 @@ class SymbolTable:
         """`function` executing `line` of `file`, which is the function's own unless given."""
         return self.frame_at(self.home(function, file, type), line)
 
-    def home(self, function: int, file: str | None = None, type: str | None = None) -> int:
-        return self._homes[function, file or self.functions[function].file, type]
+    def home(self, function: int, file: str | None = None, type: str | None = None, site: int = 0) -> int:
+        return self._homes[function, file or self.functions[function].file, type, site]
 
     def frame_at(self, home: int, line: int) -> int:
         """A line that no file can have counts as unknown."""
@@ -103,22 +110,26 @@ class SymbolTable:
         # As an index, NONE is the last item.
         files = (*frames.files, None)
         types = (*frames.types, None)
-        rows = zip(frames.function.tolist(), frames.file.tolist(), frames.type.tolist(), strict=True)
-        homes = [self.home(ids[function], files[file], types[type]) for function, file, type in rows]
+        rows = zip(
+            frames.function.tolist(), frames.file.tolist(), frames.type.tolist(), frames.site.tolist(), strict=True
+        )
+        homes = [self.home(ids[function], files[file], types[type], site) for function, file, type, site in rows]
         frame_ids = self.frames_at(np.array(homes, np.int64), frames.line)
         return AddedIds(functions=np.array(ids, np.int32), frames=frame_ids)
 
     def frames(self) -> Frames:
         """All frames so far, as columns."""
-        functions = np.array([function for function, _, _ in self._homes], np.int32)
-        files = _intern([file for _, file, _ in self._homes])
-        types = _intern([type for _, _, type in self._homes])
+        functions = np.array([function for function, _, _, _ in self._homes], np.int32)
+        files = _intern([file for _, file, _, _ in self._homes])
+        types = _intern([type for _, _, type, _ in self._homes])
+        sites = np.array([site for _, _, _, site in self._homes], np.int32)
         homes, lines = unpack_pairs(np.fromiter(self._frames, np.int64, len(self._frames)))
         return Frames(
             function=functions[homes],
             file=files.indices[homes],
             line=lines.astype(np.int32),
             type=types.indices[homes],
+            site=sites[homes],
             files=files.distinct,
             types=types.distinct,
         )

@@ -86,8 +86,12 @@ class Heading(Struct, frozen=True):
     """For how long the metric was recorded, where that is known and no time range is selected."""
     times_include_callees: bool
     """Each line's time includes its callees, so the times do not add up to the length of the run."""
+    without_stack: float
+    """The weight of the samples that count nowhere, whatever the filters."""
     caveats: list[str]
     comparison: Comparison | None
+    lacks_generated_lines: bool = False
+    """Recorded lines were left out, because they are those of code that was compiled in memory."""
 
 
 class SourcePosition(NamedTuple):

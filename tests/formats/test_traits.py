@@ -6,7 +6,8 @@ from profls.model import BYTES, CALLS, CPU, SAMPLES, TIME, TRACED, Traits
 from tests.support.figures import FIXTURES
 
 TRAITS = {
-    "line-profiler": Traits(line_times_include_callees=True),
+    "line-profiler": Traits(line_times_include_callees=True, traces_every_line=True),
+    "perf-script": Traits(may_have_return_lines=True),
     "firefox": Traits(addresses_from_image_base=True),
     "gecko": Traits(addresses_from_image_base=True),
     "cpuprofile": Traits(functions_have_files=True),

@@ -64,7 +64,7 @@ def _look_like_stacks(stacks: list[bytes]) -> bool:
         stack = syntax.split_thread(stack).frames
         if not stack:
             continue
-        spellings = syntax.protect_brackets(stack).split(b";")[:_FRAMES_EXAMINED]
+        spellings = syntax.protect_semicolons(stack).split(b";")[:_FRAMES_EXAMINED]
         texts = [syntax.split_type(spelled[:_BYTES_EXAMINED]).text for spelled in spellings]
         frames = [syntax.parse_frame(text) for text in texts if text not in syntax.DIVIDERS]
         if (len(frames) > 1 and all(texts)) or any(frame.file for frame in frames):

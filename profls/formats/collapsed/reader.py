@@ -9,6 +9,7 @@ import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats.collapsed import COLLAPSED, syntax
+from profls.formats.common import unifying
 from profls.formats.common.builder import StackBuilder
 from profls.formats.common.frame_names import jit_position
 from profls.formats.common.stream import ProfileStream
@@ -49,7 +50,7 @@ def read(source: ProfileStream) -> Profile:
     weights = rows["weight"][is_sample]
     builder.samples(stacks, {SAMPLES: weights}, thread=rows["thread"][is_sample])
     are_counts = (np.floor(weights) == weights).all()
-    return builder.finish(SAMPLES, sampled=[SAMPLES] if are_counts else [])
+    return unifying.across_tiers(builder.finish(SAMPLES, sampled=[SAMPLES] if are_counts else []))
 
 
 class _LineParser:
@@ -63,7 +64,7 @@ class _LineParser:
         """A `_ROW` for each line."""
         rows = [self.parse_row(line) if syntax.has_content(line) else None for line in lines]
         stacks = [syntax.split_thread(row.stack) for row in rows if row is not None]
-        packed_frames = self._frames.packed([syntax.protect_brackets(stack.frames) for stack in stacks])
+        packed_frames = self._frames.packed([syntax.protect_semicolons(stack.frames) for stack in stacks])
         parsed = zip(stacks, packed_frames, strict=True)
         for line, row in zip(lines, rows, strict=True):
             if row is None:

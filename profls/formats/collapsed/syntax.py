@@ -19,8 +19,9 @@ _LIBRARY = r".+\.(so(\.\d+)*|dylib|dll|pyd|exe)|python[\d.]*"
 _POSITIONS = (
     r"(?P<name>(?>.+? - ))(?P<file>.+):(?P<line>\d{1,9})",  # rbspy
     r"(?P<file>.+\.py|<.+>):(?P<name>[^:\d][^:]*):(?P<line>\d{1,9})",  # Austin
-    r"(?P<name>([\w$]+[./])*[A-Z][\w$]*\.[\w$<>]+)(?P<file>):(?P<line>\d{1,9})",  # async-profiler
+    r"(?P<name>([\w$]+[./])*[A-Z][\w$]*\.[\w$<>-]+(\(\S*\)[^\s:]+)?)(?P<file>):(?P<line>\d{1,9})",  # async-profiler
 )
+_PYROSCOPE_POSITION = r"(?P<file>.+?\.\w+|<.+?>):(?P<line>-?\d{1,9}) - (?P<name>.+)"
 # The roots that py-spy and async-profiler add.
 _ROOT_STARTS = (b"process ", b"thread (", b"[")
 _PROCESS = rb'process (?P<id>\d+):"(?P<name>.*?)"(?:;|$)'
@@ -28,6 +29,8 @@ _THREAD = rb"thread \((?P<id>\w+)\)(?:: (?P<name>[^;]*))?(?:;|$)|\[(?P<java>[^;]
 
 _WEIGHT = re.compile(rb"\d+(?:\.\d*)?(?:[eE][-+]?\d+)?")
 _SEMICOLON_IN_BRACKETS = re.compile(rb"\[[^][;]*;")
+# A JVM descriptor ends each class with a `;`. After the return type, one that starts another frame is the separator.
+_JVM_DESCRIPTOR = re.compile(rb"\((?:[\[BCDFIJSZ]|L[\w/$]+;)*+\)(?:\[*L[\w/$]+;(?=;|_\[|:\d|$))?")
 
 
 # The first two records are made for every line. A Struct is made several times as fast as a NamedTuple.
@@ -104,11 +107,15 @@ def split_thread(stack: bytes) -> ThreadedStack:
     return found
 
 
-def protect_brackets(stack: bytes) -> bytes:
-    """Puts a line feed for each `;` between brackets, as in Rust's `[T; N]`. `split_type` undoes that.
+def protect_semicolons(stack: bytes) -> bytes:
+    """Puts a line feed for each `;` that is part of a name. `split_type` undoes that."""
+    if b"Ljava/" in stack or b";)" in stack or b")L" in stack:  # Most stacks are spared the slower pattern.
+        stack = _JVM_DESCRIPTOR.sub(lambda descriptor: descriptor[0].replace(b";", b"\n"), stack)
+    return _protect_brackets(stack)
 
-    Only brackets that close count, because the JVM's `[B` never does.
-    """
+
+def _protect_brackets(stack: bytes) -> bytes:
+    """As in Rust's `[T; N]`. Only brackets that close count, because the JVM's `[B` never does."""
     if b"[" not in stack or not (b"; " in stack or _SEMICOLON_IN_BRACKETS.search(stack)):
         return stack
     opened: list[_Bracket] = []
@@ -145,6 +152,8 @@ def parse_frame(text: str) -> SpelledFrame:
             return SpelledFrame(name, group)
         if re.fullmatch(_LIBRARY, group):
             return SpelledFrame(name, binary=group)
+    if " - " in text and (found := re.fullmatch(_PYROSCOPE_POSITION, text)):
+        return SpelledFrame(found["name"], found["file"], int(found["line"]))
     if text[-1:].isdigit():
         for pattern in _POSITIONS:
             if found := re.fullmatch(pattern, text):

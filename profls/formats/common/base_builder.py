@@ -36,6 +36,7 @@ class Builder(SymbolTable):
         module: str | None = None,
         address: int | None = None,
         build_id: str | None = None,
+        script: str | None = None,
     ) -> int:
         """Intern a function; see `Function` for the fields. The name is demangled."""
         if len(name) > self._name_limit or (file and len(file) > self._name_limit):
@@ -49,6 +50,7 @@ class Builder(SymbolTable):
             module=module or None,
             address=address,
             build_id=build_id,
+            script=script,
         )
         return self.add_function(function)
 

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import ArrayLike, NDArray
 
 from profls.errors import ProflsError
@@ -143,7 +144,12 @@ class StackBuilder(Builder):
         kept = slice(None) if has_stack.all() else has_stack  # a slice copies nothing
 
         metrics = list(dict.fromkeys(metric for batch in batches for metric in batch.weights))
-        weights = {metric.name: _join([batch.weights_of(metric) for batch in batches])[kept] for metric in metrics}
+        weights = {}
+        without_stack = {}
+        for metric in metrics:
+            column = _join([batch.weights_of(metric) for batch in batches])
+            weights[metric.name] = column[kept]
+            without_stack[metric.name] = float(np.nansum(column[~has_stack]))
         time = _join([batch.times() for batch in batches])[kept]
         first_time = float(np.nanmin(time)) if np.isfinite(time).any() else None
         thread = self._drop_unused_threads(_join([batch.thread for batch in batches])[kept])
@@ -160,7 +166,8 @@ class StackBuilder(Builder):
             label_sets=tuple(self._label_sets),
             split=SelfSplit(source=became[split.source], target=became[split.target], share=split.share),
         )
-        return self._profile(data, metrics, default, [metric for metric in sampled if metric in metrics])
+        profile = self._profile(data, metrics, default, [metric for metric in sampled if metric in metrics])
+        return replace(profile, without_stack=without_stack)
 
     def _instant_at(self, time: float | None) -> Instant | None:
         if self.time_zero is None or time is None or abs(time) > LATEST_DATE:

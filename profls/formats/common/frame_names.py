@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 _PYTHON = "py::"
 _V8 = ("JS:", "LazyCompile:", "Function:", "InterpretedFunction:", "Script:", "Eval:")
+_TIER_MARKS = "~^+*"
 _LINE_AND_COLUMN = r":(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))?$"
 # A function's name may hold spaces ("get size") and so may a path, so prefer what plainly starts a path.
 _SPACES_BEFORE_A_PATH = (r" (?=file://|node:|/|[A-Za-z]:\\)", r" (?=\S+$)")
@@ -29,6 +30,14 @@ def jit_position(name: str) -> JitPosition | None:
             if space := re.search(pattern, text):
                 return JitPosition(text[space.end() :], int(numbers["line"]), int(numbers["column"] or 0))
     return None
+
+
+def without_tier(name: str) -> str | None:
+    """One spelling for all the names that V8's compilers give a function. None for any other name."""
+    if not name.startswith(_V8):
+        return None
+    _kind, _, rest = name.partition(":")
+    return f"JS:{rest.lstrip(_TIER_MARKS)}"
 
 
 class GroupedName(NamedTuple):

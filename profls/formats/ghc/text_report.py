@@ -22,6 +22,9 @@ _EPSILON = 1e-6
 _ROUNDING_STEPS = 1000
 """There are this many steps of 0.1% in the whole."""
 
+_SMALL_COSTS = "(rounded away)"
+"""The name for the costs that the rows with 0.0% have together."""
+
 # The columns of numbers in a row of the tree. Only `-P` and `-pa` print the last two.
 _ENTRIES, _OWN_TIME, _OWN_ALLOC, _INHERITED_TIME, _INHERITED_ALLOC, _TICKS, _BYTES = range(7)
 _PERCENTAGES = r"\d+( \d+\.\d){4}"
@@ -49,6 +52,11 @@ class _CostCentreTree(NamedTuple):
     def without_last_row(self) -> "_CostCentreTree":
         return self._replace(frames=self.frames[:-1], parents=self.parents[:-1], numbers=self.numbers[:-1])
 
+    def with_row_below_root(self, frame: int) -> "_CostCentreTree":
+        """All of its numbers are 0."""
+        numbers = np.pad(self.numbers, ((0, 1), (0, 0)))
+        return self._replace(frames=[*self.frames, frame], parents=[*self.parents, 0], numbers=numbers)
+
 
 def read(source: ProfileStream) -> Profile:
     builder = GhcBuilder(GHC_TEXT.name)
@@ -58,7 +66,8 @@ def read(source: ProfileStream) -> Profile:
     tree = _read_tree(lines, header, builder)
     builder.skipped(tree.skipped)
     # Costs that are missing mean a cut, unless skipped lines explain them.
-    if not tree.skipped and _lacks_costs(tree, header):
+    is_whole = not tree.skipped and not _lacks_costs(tree, header)
+    if not tree.skipped and not is_whole:
         builder.cut_short()
         if header.has_counts:  # the last row may end in the middle of its last number
             tree = tree.without_last_row()
@@ -70,8 +79,29 @@ def read(source: ProfileStream) -> Profile:
         if header.ticks < _ROUNDING_STEPS:  # a tick is more than a step, so the nearest whole number is the true count
             ticks = ticks.round()
         alloc = (tree.numbers[:, _OWN_ALLOC] / 100 * header.alloc).round()
+        if is_whole:
+            ticks = _adding_up_to(header.ticks, ticks)
+            alloc = _adding_up_to(header.alloc, alloc)
+            if ticks[-1] or alloc[-1]:
+                tree = tree.with_row_below_root(builder.frame(builder.function(_SMALL_COSTS)))
+            ticks = ticks[: len(tree.frames)]
+            alloc = alloc[: len(tree.frames)]
         builder.caveat = "Time and bytes come from percentages rounded to 0.1; `+RTS -P` records exact figures."
     return builder.finish_tree(tree.frames, tree.parents, ticks=ticks, alloc=alloc, entries=tree.numbers[:, _ENTRIES])
+
+
+def _adding_up_to(total: int, costs: Floats) -> Floats:
+    """The rows' costs, with one more row, such that they have the stated total.
+
+    The difference is spread evenly over the rows that have a cost, as far as their rounding allows. The further row
+    gets the rest, which can only be that of the rows with 0.0%.
+    """
+    has_cost = costs > 0
+    for_each = (total - costs.sum()) / max(has_cost.sum(), 1)
+    adjusted = np.where(has_cost, costs + min(for_each, _ROUNDING / 100 * total), 0)
+    # Rounding the running sum gives whole numbers that keep their sum.
+    whole = np.diff(np.cumsum(np.maximum(adjusted, 0)).round(), prepend=0)
+    return np.append(whole, max(total - whole.sum(), 0))
 
 
 def _read_header(lines: Iterator[str]) -> _ReportHeader:

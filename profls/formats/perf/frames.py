@@ -21,6 +21,7 @@ _INLINED = "inlined"
 _INDENT = b"\n\t"
 _KERNEL_SPACE = 0xFFFF << 48
 _LARGEST_OFFSET = 0xFFFFFFFF
+_SITE_BITS = 0xFFFFFF  # These are enough to tell the addresses of one function apart.
 # Stands for a line that could not be read. No frame's last byte is 0xff, so a search finds only these.
 _UNREAD = pack(NONE)
 
@@ -121,11 +122,12 @@ class CallChains:
     def _intern(self, frame: _PerfFrame, on_header: bool) -> int:
         # A header has the address in memory, which for a program at a fixed address would pass for an offset.
         offset = None if on_header else _offset_in_binary(frame)
-        home = self._home(frame.symbol, frame.binary, offset, frame.file, frame.address >= _KERNEL_SPACE)
+        site = frame.address & _SITE_BITS if frame.line and not on_header else 0
+        home = self._home(frame.symbol, frame.binary, offset, frame.file, site, frame.address >= _KERNEL_SPACE)
         return self._builder.frame_at(home, frame.line)
 
     def _add_home(
-        self, symbol: str, binary: str | None, offset: int | None, file: str | None, in_kernel_space: bool
+        self, symbol: str, binary: str | None, offset: int | None, file: str | None, site: int, in_kernel_space: bool
     ) -> int:
         builder = self._builder
         if binary == _UNKNOWN:
@@ -135,7 +137,7 @@ class CallChains:
         else:
             function = builder.function(symbol, binary=binary, address=offset)
         is_kernel = in_kernel_space or _KERNEL.match(binary or "")
-        return builder.home(function, file, "kernel" if is_kernel else "native")
+        return builder.home(function, file, "kernel" if is_kernel else "native", site)
 
 
 def count_unread(text: bytes) -> int:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from profls.errors import ProflsError
+from profls.formats.common import unifying
 from profls.formats.common.builder import StackBuilder
 from profls.formats.common.stream import ProfileStream
 from profls.formats.common.text_stacks import Memo, pack, unpack
@@ -15,7 +16,7 @@ from profls.formats.common.timing import SECOND, clock_of, instant_of, traced_by
 from profls.formats.perf import PERF_SCRIPT, headers
 from profls.formats.perf.events import CONTEXT_SWITCHES, event_name, event_weights
 from profls.formats.perf.frames import CHAIN_COLUMNS, CallChains, count_unread
-from profls.model import NONE, SAMPLES, TRACED, Ints, Profile, Span
+from profls.model import NONE, SAMPLES, TRACED, Ints, Profile, Span, Traits
 from profls.system import limits
 
 _POWERS_OF_TEN = 10 ** np.arange(10, dtype=np.int64)
@@ -67,7 +68,10 @@ def read_into(builder: StackBuilder, source: ProfileStream) -> Profile:
     builder.samples(stacks, weights, thread=threads, time=since_start, labels=labels)
     # Where events are mixed, `samples` is the count of none of them.
     is_one_event = len(set(names) - {headers.NOT_A_SAMPLE}) == 1
-    return builder.finish(default, sampled=[SAMPLES, *by_event] if is_one_event else [SAMPLES])
+    builder.traits = Traits(may_have_return_lines=True)
+    profile = builder.finish(default, sampled=[SAMPLES, *by_event] if is_one_event else [SAMPLES])
+    # perf names no binary for an inlined frame, and at times no frame at the same address does either.
+    return unifying.across_tiers(unifying.with_only_binary(profile))
 
 
 class _PerfTask(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import msgspec
+from msgspec.structs import replace
 
 from profls.formats.common.cost_builder import CostBuilder
 from profls.formats.common.python_data import unpickle
@@ -50,24 +51,28 @@ class _TimedFunction:
     start: int = 0
     name: str = "(unnamed)"  # a report leaves the name out if it cannot find the source
     rows: list[_LineTiming] = field(default_factory=list)
+    quoted: dict[int, str] = field(default_factory=dict)
+    """The source of each line, which only a report has."""
 
 
 def read(source: ProfileStream) -> Profile:
     builder = CostBuilder(LINE_PROFILER.name)
-    builder.traits = Traits(line_times_include_callees=True)
+    builder.traits = Traits(line_times_include_callees=True, traces_every_line=True)
     builder.caveat = _CAVEAT
     is_pickle = source.head(asked=True).data.startswith(_PICKLE_START)
     frames = []
     hits = []
     times = []
+    quoted_lines: dict[str, dict[int, str]] = {}
     for timed in _from_pickle(source) if is_pickle else _from_report(source, builder):
+        quoted_lines.setdefault(timed.file, {}).update(timed.quoted)
         for row in timed.rows:
             function = builder.function(timed.name, timed.file, timed.start)
             frames.append(builder.frame(function, row.line, type="cpython"))
             hits.append(row.hits)
             times.append(row.seconds * SECOND)
     builder.costs(frames, {TIME: times, CALLS: hits})
-    return builder.finish(TIME)
+    return replace(builder.finish(TIME), quoted_lines=quoted_lines)
 
 
 def _from_pickle(source: ProfileStream) -> Iterator[_TimedFunction]:
@@ -102,10 +107,14 @@ class _ReportTable(_TimedFunction):
     def read_row(self, found: re.Match[str], unit: float) -> bool:
         """Returns whether the row could be read."""
         self.start = self.start or int(found["line"])
+        self.quoted[int(found["line"])] = found.string[self.source_column :].strip()
         # A line that never ran has no figures, though its source may start with numbers.
         if not found["hits"] or found.start("hits") >= self.source_column:
             figures = found.string[found.end("line") : self.source_column]
             return not figures.strip()
+        # Figures that are too wide for their columns push the source to the right.
+        _percentage, _, text = found.string[found.end() :].strip().partition(" ")
+        self.quoted[int(found["line"])] = text.strip()
         time = float(found["time"])
         self.rows.append(_LineTiming(int(found["line"]), float(found["hits"]), time * unit))
         self.rounding += unit * (time * _EXPONENT_ROUNDING if "e" in found["time"] else _ROW_ROUNDING)

@@ -4,43 +4,19 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import chain
 from operator import attrgetter
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
 from profls.formats.common.timing import MICROSECOND, SECOND, ascending, clock_of, instant_of, traced
+from profls.formats.v8 import one_line
+from profls.formats.v8.nodes import CallFrame, Node
 from profls.model import NONE, SAMPLES, TRACED, Floats, Ints, Profile, Span
 from profls.model.arrays import lookup
 
-Count = Annotated[int, msgspec.Meta(ge=0)]
-
 _MICROSECONDS_PER_SECOND = 1e6
-
-
-class CallFrame(msgspec.Struct, rename="camel", frozen=True, gc=False):
-    """A function. The position is that of its parameter list: 0-based, and -1 if unknown."""
-
-    function_name: str = ""
-    url: str | None = None
-    line_number: int = -1
-    column_number: int = -1
-
-
-class LineTicks(msgspec.Struct, gc=False):
-    line: int
-    ticks: Count
-
-
-class Node(msgspec.Struct, rename="camel", gc=False):
-    id: int
-    call_frame: CallFrame
-    hit_count: Count = 0
-    children: tuple[int, ...] | None = None
-    parent: int | None = None
-    position_ticks: tuple[LineTicks, ...] | None = None
 
 
 class CpuProfile(NamedTuple):
@@ -76,6 +52,7 @@ class V8Builder(StackBuilder):
         super().__init__(format)
         self.call_frame = cache(self._call_frame)
         self._line_shares: list[_LineShares] = []
+        self._urls_on_one_line: set[str] = set()
         self._first_start: float | None = None
         """In microseconds: the start of the first thread that has timestamps. All times count from it."""
 
@@ -84,13 +61,22 @@ class V8Builder(StackBuilder):
         is_synthetic = not call.url and call.function_name.startswith("(")
         if is_synthetic and call.function_name == "(root)":
             return NONE
-        function = self.function(call.function_name, call.url, call.line_number + 1, call.column_number + 1)
+        start = call.line_number + 1
+        if call.url in self._urls_on_one_line:
+            line = 0
+            is_whole_script = call.line_number == 0 and call.column_number == 0
+            if not is_whole_script:
+                start = 0  # The column stays, since it tells the anonymous functions apart.
+        function = self.function(call.function_name, call.url, start, call.column_number + 1)
         # The lines of a built-in, which has no URL, are those of some caller's file.
         return self.frame(function, line if call.url else 0, type=None if is_synthetic else "v8js")
 
     def cpu_profile(self, profile: CpuProfile, thread: int = NONE, lines: Sequence[int] = ()) -> None:
         """Add one thread's profile. `lines` has each sample's executing line, where that was recorded."""
         nodes = profile.nodes
+        if urls := one_line.scripts_on_one_line(nodes):
+            self._urls_on_one_line |= urls
+            self.caveat = one_line.CAVEAT
         index = _NodeIndex(nodes)
         parents = index.parents()
         sampled = index.rows(profile.samples)
@@ -105,6 +91,8 @@ class V8Builder(StackBuilder):
             node_lines = _NodeLines(rows=pairs[:, 0], lines=pairs[:, 1])
         else:
             node_lines = _line_ticks(nodes)
+            if (node_lines.lines == one_line.ONE_OF_MANY_LINES).any():
+                self.caveat = one_line.CAVEAT
         stacks = self._add_tree(nodes, parents, node_lines)
 
         if not len(sampled):

@@ -10,7 +10,8 @@ from profls.formats.common.json_numbers import ABSENT, indices, numbers, parse_i
 from profls.formats.common.json_tree import flatten
 from profls.formats.common.stream import ProfileStream
 from profls.formats.v8 import CPU_PROFILE
-from profls.formats.v8.builder import CallFrame, Count, CpuProfile, LineTicks, Node, V8Builder
+from profls.formats.v8.builder import CpuProfile, V8Builder
+from profls.formats.v8.nodes import CallFrame, Count, LineTicks, Node
 from profls.model import NONE, Profile, Traits
 
 

@@ -9,7 +9,8 @@ import msgspec
 import numpy as np
 
 from profls.formats.common.json_numbers import indices, numbers
-from profls.formats.v8.builder import CpuProfile, Node, V8Builder
+from profls.formats.v8.builder import CpuProfile, V8Builder
+from profls.formats.v8.nodes import Node
 from profls.formats.v8.trace_events import Event, Id, ThreadOf, Trace, parse
 from profls.model import NONE
 from profls.model.arrays import lookup

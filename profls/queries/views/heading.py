@@ -22,6 +22,7 @@ def heading_of(
         filters=selection.in_words,
         seconds=None if selection.time else _seconds_recorded(recording, metric),
         times_include_callees=recording.profile.traits.line_times_include_callees and metric.unit == "nanoseconds",
+        without_stack=recording.profile.without_stack.get(metric.name, 0),
         caveats=list(dict.fromkeys(profile.caveat for profile in with_metric if profile.caveat)),
         comparison=_comparison(recordings, sides, selection, measured) if measured else None,
     )
