@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from profls.capture import commands
 from profls.capture.commands import Invocation
 from profls.capture.job import Job
@@ -116,6 +118,7 @@ def _merge_threads(job: Job, profiles: list[_ThreadProfile]) -> Path:
         job.tell(f"{len(unsaved)} of the Node processes left no profile: killed by a signal, or still running")
     for profile in profiles:
         own_frames.remove_from_cpuprofile(profile.content)
+    _apply_source_maps(job, profiles)
     if len(profiles) == 1:
         single = job.stage / "profile.cpuprofile"
         single.write_text(json.dumps(profiles[0].content, separators=(",", ":")))
@@ -125,6 +128,18 @@ def _merge_threads(job: Job, profiles: list[_ThreadProfile]) -> Path:
     trace = job.stage / "profile.trace.json"
     trace.write_text(json.dumps({"traceEvents": events}))
     return trace
+
+
+def _apply_source_maps(job: Job, profiles: list[_ThreadProfile]) -> None:
+    """The hook writes a file `PID.THREAD.scripts` for each thread that has scripts with source maps."""
+    for profile in profiles:
+        saved = job.stage / f"{profile.pid}.{profile.thread}.scripts"
+        if saved.exists():
+            from profls.capture.recorders import compiled_scripts  # Most runs need no parser.
+
+            # Only `json` reads the lone surrogates that a script may hold.
+            scripts = msgspec.convert(json.loads(saved.read_bytes()), list[compiled_scripts.ScriptText])
+            compiled_scripts.apply_source_maps(profile.content, scripts)
 
 
 def _trace_events(profile: _ThreadProfile) -> list[dict[str, Any]]:
