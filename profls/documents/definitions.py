@@ -93,6 +93,8 @@ def read_definitions(top: Node, scope: tuple[str, ...], query: Query, syntax: Sy
             open_scopes.pop()
         name_nodes = [*captured.qualifiers, captured.name]
         names = [name for name_node in name_nodes if name_node for name in spelling(name_node, syntax)]
+        if not names and captured.kind == "scope" and node.type in syntax.closure_names:
+            names = [syntax.closure_names[node.type]]
         around = open_scopes[-1].path if open_scopes else scope
         path = (*around, *names)
         open_scopes.append(_OpenScope(node.end_byte, path))

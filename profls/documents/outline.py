@@ -6,13 +6,14 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 
-from profls.documents.definitions import Definition
+from profls.documents.definitions import Definition, TreePoint
 from profls.documents.parsing import ParsedText
 from profls.documents.unreadable import UNREADABLE, could_be
 from profls.languages import Language
 from profls.languages.names import split_name
 
 _UTF16_UNIT_BYTES = 2
+_OPENINGS_OF_LONG_QUOTES = ("/*", '"""', "'''", "{-", "=begin")
 
 
 class Outline:
@@ -105,17 +106,40 @@ class Outline:
 
     def is_quoted(self, line: int) -> bool:
         """Whether the line starts inside a string or a comment of several lines."""
+        start = TreePoint(line - 1, indentation(self.lines[line - 1]))
+        return self._is_quoted(start, start)
+
+    def can_run(self, line: int) -> bool:
+        """Whether the line is code, and not wholly inside a string or a comment of several lines."""
+        if not self.is_code(line):
+            return False
+        if not self._has_long_quotes:
+            return True
+        text = self.lines[line - 1]
+        start = TreePoint(line - 1, indentation(text))
+        end = TreePoint(line - 1, len(text.rstrip().encode(errors="replace")))
+        return not self._is_quoted(start, end)
+
+    @cached_property
+    def _has_long_quotes(self) -> bool:
+        return any(opening in self.text for opening in _OPENINGS_OF_LONG_QUOTES)
+
+    def _is_quoted(self, start: TreePoint, end: TreePoint) -> bool:
         if self.language is None:
             return False
         parsed = self._parsed
         if parsed is None:
             parsed = ParsedText(self.text, self.language)
             self._parsed = parsed
-        return parsed.is_quoted(line - 1, indentation(self.lines[line - 1]))
+        return parsed.is_quoted(start, end)
 
     def forget_tree(self) -> None:
         """Free the syntax tree, which is many times the text's size. It is made again if it is needed."""
         self._parsed = None
+
+    def header(self, definition: Definition) -> str:
+        """The line of its name."""
+        return self.lines[definition.line - 1]
 
     def body(self, definition: Definition) -> list[str]:
         return self.lines[definition.start - 1 : definition.end]

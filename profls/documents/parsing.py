@@ -55,10 +55,9 @@ class ParsedText:
             self._tree = parser.parse(self._source)
             self._read_pieces(known={})
 
-    def is_quoted(self, row: int, column: int) -> bool:
-        """Whether this point, counted from 0, is in a string or a comment."""
-        point = TreePoint(row, column)
-        node = self._tree.copy().root_node.descendant_for_point_range(point, point)
+    def is_quoted(self, start: TreePoint, end: TreePoint) -> bool:
+        """Whether this stretch is within one string or comment."""
+        node = self._tree.copy().root_node.descendant_for_point_range(start, end)
         return node is not None and node.type.endswith(_QUOTED_NODE_TYPES)
 
     def _read_pieces(self, known: dict[_PieceKey, Defined]) -> None:

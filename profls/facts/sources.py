@@ -51,7 +51,7 @@ class SourcesThatRan:
             return normalise(file.text)
         if _blob_hash(document.path) == file.hash:
             return saved_text(document)
-        in_git = git.blob_text(document.path.parent, file.hash)
+        in_git = git.blob_text(document.path, file.hash)
         return None if in_git is None else normalise(in_git)
 
 

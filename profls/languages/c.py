@@ -21,7 +21,8 @@ class CLanguage(Language):
     is_exact = False
     has_bare_symbols = True
 
-    library_paths = ("usr/(?:local/)?include",)
+    # Bazel keeps the sources of dependencies in `external`, whatever their language.
+    library_paths = ("usr/(?:local/)?include", "(?:execroot/[^/]+|_bazel_[^/]+/[0-9a-f]+)/external")
 
     def is_module_named(self, qualifiers: Sequence[str], path: PurePath, text: str) -> bool:
         """C has no modules, so a qualified name is never that of a C function."""
@@ -39,6 +40,7 @@ class CppLanguage(Language):
         declarator_suffix="_declarator",
     )
     package_keywords = ("module", "namespace")
+    included_suffixes = (".h", ".hh", ".hpp", ".hxx", ".ipp", ".inl", ".inc", ".def", ".tcc")
     is_exact = False
     has_bare_symbols = True
 

@@ -29,4 +29,4 @@ class CSharpLanguage(Language):
     is_exact = False
     accessor_prefixes = ("get_", "set_")
 
-    closure_starts = (r".*<\w+>b__",)
+    closure_starts = (r".*<[\w.]+>b__",)

@@ -20,6 +20,7 @@ class GoLanguage(Language):
     family = "go"
     syntax = Syntax(package="tree_sitter_go", query=_QUERY)
     package_keywords = ("package",)
+    has_semicolons = False
     generated_functions = ("init",)
 
     closure_names = (r"(func|gowrap|deferwrap)?\d+", r".*-range\d+")

@@ -12,10 +12,21 @@ _QUERY = """
 (interface_declaration name: (_) @name) @scope
 (enum_declaration name: (_) @name) @scope
 (record_declaration name: (_) @name) @scope
+(object_creation_expression (class_body) @scope)
+(enum_constant (class_body) @scope)
 (lambda_expression) @closure
 """
 _PACKAGE = re.compile(r"L?([a-z_][\w]*(?:[./][a-z_]\w*)*)[./][A-Z][\w$]*;?(?:\.|::)[\w$<>]+")
-_JVM_SUFFIXES = (".java", ".kt", ".scala")
+_CLASS = re.compile(r"(?:L(?=[a-z]\w*/))?((?:[a-z_]\w*[./])*[A-Z]\w*)(?=$|[$.;])")
+JVM_SUFFIXES = (".java", ".kt", ".scala")
+ANONYMOUS_CLASS = "$"
+"""What an outline calls a class without a name. The JVM gives it a number."""
+
+
+def top_level_class(recorded: str) -> list[str] | None:
+    """The package and the name of the outermost class, from `shop/Cart$1` or from `shop/Cart$1.run`."""
+    found = _CLASS.match(recorded)
+    return re.split("[./]", found[1]) if found else None
 
 
 class JavaLanguage(Language):
@@ -24,6 +35,7 @@ class JavaLanguage(Language):
     syntax = Syntax(
         package="tree_sitter_java",
         query=_QUERY,
+        closure_names={"class_body": ANONYMOUS_CLASS},
         assignments={"variable_declarator": "name", "assignment_expression": "left"},
         receivers=("this",),
     )
@@ -45,4 +57,4 @@ class JavaLanguage(Language):
         if "." in recorded_name and not recorded_name.endswith(".class"):
             return []
         outer_class = recorded_name.removesuffix(".class").split("$")[0]
-        return [outer_class + suffix for suffix in _JVM_SUFFIXES]
+        return [outer_class + suffix for suffix in JVM_SUFFIXES]

@@ -20,7 +20,7 @@ class Syntax(NamedTuple):
     loader: str = "language"
     """The function of that package which returns the grammar."""
     closure_names: Mapping[str, str] = MappingProxyType({})
-    """What the runtime calls a closure, by node type."""
+    """What the runtime calls a closure, or a scope without a name, by node type."""
     assignments: Mapping[str, str] = MappingProxyType({})
     """The node types that give their name to a closure in them, each with the field that holds the name."""
     name_quotes: Mapping[str, str] = MappingProxyType({})
@@ -59,15 +59,35 @@ class Language:
     folder_module_stems: tuple[str, ...] = ()
     """A file with one of these stems is the module that its folder names."""
     has_source_maps = False
+    has_semicolons = True
+    """A statement may go on over several lines, until a semicolon or a brace."""
+    included_suffixes: tuple[str, ...] = ()
+    """The files whose lines may run as part of a function that another file defines."""
 
     def opens_body(self, line: str) -> bool:
         """Whether this line of a function's signature is the last before its body."""
         return line.split("#")[0].rstrip().endswith((":", "{"))
 
     def is_module_named(self, qualifiers: Sequence[str], path: PurePath, text: str) -> bool:
-        """Whether these outer qualifiers of a recorded name can mean this file, which declares no package."""
-        module = path.parent.name if path.stem in self.folder_module_stems else path.stem
-        return qualifiers[-1] == module
+        """Whether these outer qualifiers of a recorded name can mean this file, which declares no package.
+
+        `path` counts from the workspace's folder. It and the qualifiers must agree as far as the shorter goes.
+        """
+        module = path.parts[:-1] if path.stem in self.folder_module_stems else (*path.parts[:-1], path.stem)
+        count = min(len(module), len(qualifiers))
+        return count > 0 and tuple(qualifiers[-count:]) == module[-count:]
+
+    def class_of_file(self, path: PurePath, text: str) -> str | None:
+        """The class into which the compiler puts the file's top-level functions."""
+        return None
+
+    def is_macro(self, header: str) -> bool:
+        """Whether a definition, given by the line of its name, is of a macro whose lines run under other names."""
+        return False
+
+    def runs_as_closure(self, header: str) -> bool:
+        """Whether the body of a function, given by the line of its name, is recorded as a closure in the function."""
+        return False
 
     # How profiles record its functions
 
@@ -83,6 +103,10 @@ class Language:
     """What the compiler puts before a property's name to name its accessors."""
     generated_functions: tuple[str, ...] = ()
     """The functions that the compiler makes up, and that stand in no text."""
+    numbers_inlined_lines_past_end = False
+    """The compiler gives the code that it inlined line numbers after the file's last."""
+    is_compiled_in_memory = False
+    """A runner may compile a file as it loads it, and V8 then records the generated positions under the file's name."""
 
     # A recorded name or path does not tell its language, so the facts below are asked of every language.
     # Each pattern is a regular expression without flags.
@@ -103,6 +127,8 @@ class Language:
     # How profiles record its files
 
     import_paths: ImportPaths | None = None
+    package_manifest: str | None = None
+    """The file at the top of each package, if every recorded name starts with its package's."""
     built_in_paths: tuple[str, ...] = ()
     """Patterns for a whole recorded path that is part of the runtime, and no file."""
     library_paths: tuple[str, ...] = ()
@@ -111,6 +137,14 @@ class Language:
     """The names of the folders in a workspace whose files are not the user's own."""
     library_globs: tuple[str, ...] = ()
     """Where libraries are installed below a workspace folder."""
+
+    def package_names(self, manifest: str) -> set[str]:
+        """What the text of a `package_manifest` says that recorded names start with."""
+        return set()
+
+    def programs_of(self, path: PurePath) -> set[str]:
+        """The names of the programs that a file may be part of without the manifest's word, by its path below that."""
+        return set()
 
     def is_library_path(self, parts: Sequence[str]) -> bool:
         """Whether a recorded path is a library's, although it has none of the `library_paths`."""

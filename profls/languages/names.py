@@ -48,6 +48,11 @@ _DECORATIONS = [
         r".+\(\d+\): (.+)",  # app.py(3): run
         r"py::([^:]+):.*",  # py::run:app.py
         r"\S*:-?\d+ - (.*)",  # app.py:3 - run
+        r"([\w.<>]+) .+\.pyw?:\d+",  # run app.py:3
+        r"[\w.-]+!([\w<][^(]*(?:\.|::).+)",  # Assembly!Shop.Cart.Run()
+        r"(.+>d__\d+)(?:`\d+)?(?:\[.*\])?\.MoveNext(?:\(\))?",  # Cart+<Run>d__3.MoveNext(), the body of an async method
+        r"(.+)\((?:[\[BCDFIJSZ]|L[\w/$]+[;|])*+\)\[*(?:[BCDFIJSZV]|L[\w/$]+[;|]?)",  # Cart.run(I)J
+        r"(.+)\$suspendImpl",  # Kotlin's body of an open suspending function
         r"(?:get|set|async|new|bound) (\S+)",  # async run
         # run.isra.0, run [clone .cold], memcpy@@GLIBC_2.14, run-fm
         r"(.*?)(?: \[clone [^\]]*\]|\.(?:isra|part|constprop|cold|llvm|lto_priv)\b[.\w]*|@.*GLIBC.*|-fm|\.abi0)+",
@@ -60,8 +65,8 @@ _CONSTRUCTORS = ("<init>", "ctor")
 _PLAIN = re.compile(r"\w+(?:[./]\w+)*")
 _OPERATOR = re.compile(r"\boperator(\(\)|\[\]|\s*[-+*/%^&|~!=<>,]+|\s+\w+(\[\])?)")
 _SPACE_BEFORE_SYMBOL = re.compile(r"\s+(?=\W)")
-_CLOSURE_COMPONENT = re.compile(r"\{(\{closure\}|(closure|async_\w+)#\d+)\}$|lambda\$[\w$]+")
-_NO_COMPONENT = re.compile(r"\(anonymous namespace\)::|<locals>\.|\[abi:\w+\]|^L(?=[\w/$]+;)")
+_CLOSURE_COMPONENT = re.compile(r"\{(\{closure\}|(closure|async_\w+)#\d+)\}$|(\w+\$)?lambda\$[\w$]+")
+_NO_COMPONENT = re.compile(r"\(anonymous namespace\)::|<locals>\.|\[abi:\w+\]|^L(?=[\w/$]+;)|`\d+")
 # C# names the state machine of an async method `<Run>d__3`, and a local function `<Run>g__Inner|0_0`.
 _MADE_FROM_METHOD = re.compile(r"<(?P<method>\w+)>[dg]__(?P<inner>\w*).*")
 _BRACKETS = re.compile(r"(?<=[\w>\]])(<[^<>]*>|\[[^\[\]]*\]|\([^()]*\))|::<[^<>]*>")
@@ -75,9 +80,9 @@ _SEPARATOR = re.compile(r"::|->|[./!\\+;]|(?<=\w)#|(?<=\w)\$(?=[\w$]+[.;])")
 
 @lru_cache(maxsize=_NAMES_REMEMBERED)
 def parse_name(recorded: str, module: str | None = None) -> Name:
-    if _TOP_LEVEL.fullmatch(recorded):
-        return Name(recorded, kind="top level")
     text = _undecorated(recorded[:_MOST_CHARACTERS])
+    if _TOP_LEVEL.fullmatch(recorded) or _TOP_LEVEL.fullmatch(text):
+        return Name(recorded, kind="top level")
     if module and text.startswith(f"{module}."):
         parts = [*module.split("."), *_DOT_AFTER_WORD.split(text.removeprefix(f"{module}."))]
     elif _CLOSURE_START.match(text):

@@ -14,6 +14,7 @@ class TypeScriptLanguage(EcmaScriptLanguage):
         assignments={**_JAVASCRIPT.assignments, "public_field_definition": "name"},
     )
     package_keywords = ("module", "namespace")
+    is_compiled_in_memory = True
 
 
 class TsxLanguage(TypeScriptLanguage):

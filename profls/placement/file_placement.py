@@ -49,6 +49,8 @@ class FilePlacement:
         """How many recorded functions do not fit that text."""
         self.inlined = anchors.inlined
         """The frames whose line is that of code which V8 inlined into their function."""
+        self.generated = anchors.generated
+        """The frames that have no line, because theirs is one of code that was compiled in memory from this file."""
 
         functions: dict[int, int | UnparsedFunction] = {**anchors.definitions, **anchors.unparsed}
         self._line_of_key = list(dict.fromkeys(anchors.lines.values()))

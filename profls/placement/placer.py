@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -10,13 +10,17 @@ import numpy as np
 
 from profls.documents.identity import DocumentId
 from profls.documents.outline import Outline
-from profls.languages import LANGUAGES, family_of, language_of
+from profls.languages import INCLUDED_SUFFIXES, LANGUAGES, family_of, language_of
+from profls.languages.java import top_level_class
 from profls.model import NONE, Bools, Ints, Profile
 from profls.model.paths import base_name
+from profls.placement.advice import Adviser
+from profls.placement.definition_lines import DefinitionLines
 from profls.placement.file_placement import FilePlacement
 from profls.placement.files.by_name import find_by_name
 from profls.placement.files.evidence import PathEvidence
 from profls.placement.files.index import SourceIndex
+from profls.placement.files.moves import MovedFiles
 from profls.placement.files.name_rules import NAME_RULES, NameEvidence
 from profls.placement.files.path_rules import PATH_RULES
 from profls.placement.files.resolution import Resolution
@@ -49,8 +53,15 @@ class Placer:
 
         visits = Visits(profile)
         self._has_recorded_paths = len(visits) > 0
-        self._choose_files_by_path(visits, visits.frames_in, known_texts={})
-        self._choose_files_by_name(visits.without_a_file())
+        self._chosen: dict[str, Path] = {}
+        self._definition_homes: dict[int, DocumentId] = {}
+        self._has_searched = False
+        self._visits = visits
+        self._definition_lines = DefinitionLines(profile, self._reached.values())
+        survey = Survey(files, visits, self._text)
+        self._choose_files_by_path(survey, visits, visits.frames_in, known_texts={})
+        self._choose_files_by_name(survey, visits.without_a_file())
+        self._has_searched |= survey.classes.has_searched
         profiled_text.keep(self._my_documents())
         for document in self._my_documents():
             self._follow_source_map(self._reached[document])
@@ -72,6 +83,16 @@ class Placer:
         key = self.document_keys.item(frame)
         return None if key == NONE else self.documents[key]
 
+    def home_of(self, function: int) -> DocumentId | None:
+        """The document that defines a function whose frames are all in files that it includes."""
+        return self._definition_homes.get(function)
+
+    def ran_as_it_is(self, document: DocumentId) -> bool:
+        return self._reached[document].ran_as_it_is
+
+    def adviser(self) -> Adviser:
+        return Adviser(Survey(self.files, self._visits, self._text), self._chosen)
+
     def placement(self, document: DocumentId) -> FilePlacement | None:
         """None for a document without frames. This may run git, but only callers for the same document wait."""
         file = self._reached.get(document)
@@ -84,10 +105,12 @@ class Placer:
         """
         if not stems.isdisjoint(self._recorded_stems):
             return True
-        if not self._has_recorded_paths:  # Functions were found by name, which any source file could define.
-            return any_source
-        manifests = {_stem(language.import_paths.manifest) for language in LANGUAGES if language.import_paths}
-        return not stems.isdisjoint(manifests)
+        # Any source file could define a function or a class that was sought by name, or be a file that has moved.
+        if any_source and (self._has_searched or not self._has_recorded_paths):
+            return True
+        manifests = [language.import_paths.manifest for language in LANGUAGES if language.import_paths]
+        manifests += [language.package_manifest for language in LANGUAGES if language.package_manifest]
+        return not stems.isdisjoint(map(_stem, manifests))
 
     def _my_documents(self) -> list[DocumentId]:
         return [document for document, file in self._reached.items() if file.is_mine]
@@ -101,17 +124,23 @@ class Placer:
         return self.profiled_text.text(DocumentId(path))
 
     def _choose_files_by_path(
-        self, visits: Mapping[str, list[Visit]], frames_in: Callable[[str], list[int]], known_texts: Mapping[str, str]
+        self,
+        survey: Survey,
+        visits: Mapping[str, list[Visit]],
+        frames_in: Callable[[str], list[int]],
+        known_texts: Mapping[str, str],
     ) -> list[ReachedFile]:
-        """Return the files that were chosen. Each argument is by recorded path."""
-        survey = Survey(self.files, visits, self._text)
+        """Return the files that were chosen. The last three arguments are by recorded path."""
         chosen = []
-        for recorded in visits:
-            resolution: Resolution = decide(PATH_RULES, PathEvidence(recorded, survey)).result
-            self._assign(recorded, frames_in(recorded), partial(visits.__getitem__, recorded), resolution)
+        for recorded, resolution in self._resolve(survey, visits).items():
             self._recorded_stems.add(_stem(recorded))
+            self._assign(recorded, frames_in(recorded), partial(visits.__getitem__, recorded), resolution)
+            for path, own in resolution.split.items():
+                self._assign(recorded, [frame for visit in own for frame in visit.lines], own.copy, Resolution(path))
             if resolution.path is None:
                 continue
+            self._chosen[recorded] = resolution.path
+            self._recorded_stems.add(_stem(resolution.path.name))
             file = self._reach(resolution.path)
             chosen.append(file)
             known_text = known_texts.get(recorded)
@@ -119,25 +148,52 @@ class Placer:
                 known_text = self._text(resolution.original)
             if known_text:
                 file.known_texts.append(known_text)
+            file.known_texts += resolution.earlier_texts
         return chosen
 
-    def _choose_files_by_name(self, without_a_file: dict[int, Visit]) -> None:
-        # A native function may have no recorded line but those of library code that was inlined into it.
-        # So every function is looked for that has no frame in the workspace yet.
+    def _resolve(self, survey: Survey, recorded_paths: Iterable[str]) -> dict[str, Resolution]:
+        evidences = [PathEvidence(recorded, survey) for recorded in recorded_paths]
+        resolutions: dict[str, Resolution] = {each.recorded: decide(PATH_RULES, each).result for each in evidences}
+        missing = [each for each in evidences if resolutions[each.recorded].reason in ("missing", "different")]
+        moved = MovedFiles(survey, self.profiled_text)
+        resolutions |= moved.find(missing, taken={each.path for each in resolutions.values() if each.path})
+        self._has_searched |= moved.has_searched
+        return resolutions
+
+    def _choose_files_by_name(self, survey: Survey, without_a_file: dict[int, Visit]) -> None:
+        # A native function may have no recorded line but those of code that was inlined or included into it.
+        # So every function is looked for that has no frame yet in a file of the workspace that could define it.
+        documents = list(self._reached)
         mine = self._my_frames()
-        visits = {index: visit for index, visit in without_a_file.items() if not mine[list(visit.lines)].any()}
-        definitions = find_by_name(self.profile, visits, self.files, self._text)
+        visits = {}
+        only_included = set()
+        for index, visit in without_a_file.items():
+            my_keys = {self.document_keys.item(frame) for frame in visit.lines if mine[frame]}
+            if all(documents[key].path.suffix.lower() in INCLUDED_SUFFIXES for key in my_keys):
+                visits[index] = visit
+                if my_keys:
+                    only_included.add(index)
+
+        definitions = find_by_name(self.profile, visits, survey)
         for index, visit in visits.items():
             function = self.profile.functions[index]
+            qualified_class = top_level_class(function.name) if any(visit.lines.values()) else None
             evidence = NameEvidence(
                 profile=self.profile,
                 function=function,
                 defined_in=definitions.get(index, []),
+                class_declared_in=survey.classes.files_of(qualified_class) if qualified_class else [],
                 has_frames_in_files=self.profile.function_files[index] is not None,
             )
             resolution: Resolution = decide(NAME_RULES, evidence).result
-            what = function.name if evidence.defined_in else function.binary or ""
-            self._assign(what, list(visit.lines), [visit].copy, resolution)
+            if index not in only_included:
+                what = function.name if evidence.defined_in else function.binary or ""
+                self._assign(what, list(visit.lines), [visit].copy, resolution)
+            elif resolution.path:  # The file gets the function's lens, and the frames stay with their lines.
+                file = self._reach(resolution.path)
+                self._definition_homes[index] = file.document
+                if file.key not in self.document_keys[list(visit.lines)]:
+                    file.visit_makers.append([visit].copy)
 
     def _assign(
         self, what: str, frames: list[int], make_visits: Callable[[], list[Visit]], resolution: Resolution
@@ -162,6 +218,7 @@ class Placer:
                 is_mine=self.files.is_mine(path),
                 profiled_text=self.profiled_text,
                 frame_count=len(self.profile.frames),
+                are_definition_lines=self._definition_lines.are_recorded,
             )
         return self._reached[document]
 
@@ -183,7 +240,8 @@ class Placer:
         def frames_in(source: str) -> list[int]:
             return [frame for visit in originals[source] for frame in visit.lines]
 
-        for original in self._choose_files_by_path(originals, frames_in, source_map.contents):
+        survey = Survey(self.files, originals, self._text)
+        for original in self._choose_files_by_path(survey, originals, frames_in, source_map.contents):
             original.doubtful |= generated.doubtful
             original.inlined |= generated.inlined
 

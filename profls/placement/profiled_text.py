@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from profls.system import cache, git
 
 # A file that was written within this many seconds of the profile may have been copied along with it.
 _COPYING_SECONDS = 2
+_CLOCK_STEP_SECONDS = 0.02
 
 
 class Seen(NamedTuple):
@@ -23,6 +25,8 @@ class Seen(NamedTuple):
     """It had not been written since the recording, so it is what ran, unless that was another machine's."""
     postdates: bool
     """It had been written well after the profile's own file."""
+    time: float = 0
+    """When it was read from disk. It is 0 for a text that came with the recording."""
 
 
 class ProfiledText:
@@ -31,7 +35,7 @@ class ProfiledText:
     def __init__(
         self,
         key: str,
-        time: float,
+        started: float,
         written: float,
         revision: str | None = None,
         committed: Path | None = None,
@@ -39,12 +43,12 @@ class ProfiledText:
     ) -> None:
         """`key` identifies the recording's content.
 
-        `time` is when it was recorded, and `written` is when its file was written. `revision` is the commit that it
+        `started` is when it was recorded, and `written` is when its file was written. `revision` is the commit that it
         names. `committed` is its file, if git tracks that. `text_that_ran` gives a document as it was stored
         beside the recording.
         """
         self._record = f"texts {key}"
-        self._time = time
+        self._time = started
         self._written = written
         self._revision = revision
         self._committed = committed
@@ -86,6 +90,18 @@ class ProfiledText:
         self.keep([document])
         return (normalise(text) for text in self._texts_in_order(document) if text)
 
+    def texts_of_gone_file(self, document: DocumentId) -> list[str]:
+        """As `texts`, and then the file as it was first seen, and as git last had it."""
+        self.keep([document])  # The facts of the run may have it.
+        commit = git.last_commit_with(document.path)
+        last = [text for text in (self._kept(document), commit and git.text_at(document.path, commit)) if text]
+        return list(dict.fromkeys([*self.texts(document), *map(normalise, last)])) if last else []
+
+    def last_known_at(self, document: DocumentId) -> float:
+        """A time at which the file was still in its place, less the step of a file system's clock."""
+        seen = self.seen(document)
+        return max(seen.time if seen else 0, self._written) - _CLOCK_STEP_SECONDS
+
     def _texts_in_order(self, document: DocumentId) -> Iterator[str | None]:
         seen = self.seen(document)
         at_revision = git.text_at(document.path, self._revision) if self._revision else None
@@ -104,9 +120,10 @@ class ProfiledText:
             return Seen(digest, predates=True, postdates=False)
         if self._committed:
             # In a clone, modification times only tell in which order git wrote the files.
-            return Seen(digest, predates=False, postdates=False)
+            return Seen(digest, predates=False, postdates=False, time=time.time())
         modified = _modified(document.path)
-        return Seen(digest, predates=modified <= self._time, postdates=modified > self._written + _COPYING_SECONDS)
+        postdates = modified > self._written + _COPYING_SECONDS
+        return Seen(digest, predates=modified <= self._time, postdates=postdates, time=time.time())
 
     def _kept(self, document: DocumentId) -> str | None:
         if document in self._texts:

@@ -25,8 +25,15 @@ class ReachedFile:
     """The `Placer` fills in the public attributes while it is built. After that, any thread may call `placement`."""
 
     def __init__(
-        self, document: DocumentId, key: int, is_mine: bool, profiled_text: ProfiledText, frame_count: int
+        self,
+        document: DocumentId,
+        key: int,
+        is_mine: bool,
+        profiled_text: ProfiledText,
+        frame_count: int,
+        are_definition_lines: Callable[[], bool],
     ) -> None:
+        """`are_definition_lines` says whether the whole recording has its frames where their functions start."""
         self.document = document
         self.key = key
         """Its position among the `Placer`'s documents."""
@@ -34,7 +41,7 @@ class ReachedFile:
         self.visit_makers: list[Callable[[], list[Visit]]] = []
         """One for each recorded path or name that means this file. Visits are made only when they are needed."""
         self.known_texts: list[str] = []
-        """What ran, from outside the file's own history: an installed copy, or a source map's content."""
+        """What ran, from outside the file's own history: an installed copy, a source map's content, an old name."""
         self.ran_here = False
         self.doubtful: set[int] = set()
         """The frames that were doubtful in a file that was generated from this one."""
@@ -42,12 +49,24 @@ class ReachedFile:
         """The frames that were of inlined code in such a file."""
         self._profiled_text = profiled_text
         self._frame_count = frame_count
+        self._are_definition_lines = are_definition_lines
         self._lock = threading.Lock()
         self._placement: FilePlacement | None = None
         self._last_tried: str | None = None
 
     def visits(self) -> list[Visit]:
         return [visit for make_visits in self.visit_makers for visit in make_visits()]
+
+    def anchors_as_first_seen(self) -> Anchors:
+        text = self._profiled_text.text(self.document) or ""
+        return anchor(self.visits(), Outline(text, language_of(self.document.path)))
+
+    @property
+    def ran_as_it_is(self) -> bool:
+        """Whether this very file ran, and has not changed since."""
+        seen = self._profiled_text.seen(self.document)
+        is_unchanged = self._profiled_text.text(self.document) == saved_text(self.document)
+        return self.ran_here and seen is not None and seen.predates and is_unchanged
 
     def placement(self) -> FilePlacement:
         """The first call may run git. The lock is this file's own, so no other file waits for that."""
@@ -78,7 +97,7 @@ class ReachedFile:
             if possible.text in tried:
                 continue
             anchors = self._anchored(visits, possible)
-            if possible.text and not anchors.misfits:
+            if possible.text and not anchors.misfits and not anchors.generated:
                 return anchors
             tried[possible.text] = anchors
         not_empty = [anchors for text, anchors in tried.items() if text]
@@ -86,6 +105,8 @@ class ReachedFile:
 
     def _anchored(self, visits: list[Visit], possible: _PossibleText) -> Anchors:
         anchors = anchor(visits, Outline(possible.text, language_of(self.document.path)))
+        if anchors.frames_on_definitions and anchors.lines and self._are_definition_lines():
+            anchors.lines.clear()
         seen = self._profiled_text.seen(self.document)
         was_saved_since_it_ran = self.ran_here and seen is not None and seen.postdates
         if was_saved_since_it_ran and not possible.is_vouched_for:

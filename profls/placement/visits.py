@@ -51,6 +51,11 @@ class Visit:
     ticks: Ticks | None = None
     calls: Mapping[int, set[str]] = field(default_factory=dict)
     """For some frames, the names of the functions that they call."""
+    quoted: Mapping[int, str] = field(default_factory=dict)
+    """The lines of its file that the profile quotes, without indentation."""
+    may_have_return_lines: bool = False
+    traces_every_line: bool = False
+    """These two are the profile's `Traits`."""
 
 
 class _RecordedCalls(NamedTuple):
@@ -70,7 +75,8 @@ class Visits(Mapping[str, list[Visit]]):
         self._frames_of_file = Groups(frames.file, len(frames.files))
         self._files = {file: index for index, file in enumerate(frames.files) if len(self._frames_of_file[index])}
         self._has_ticks = isinstance(profile.data, Samples) and len(profile.data.split.source) > 0
-        self._calls = _recorded_calls(profile, of_every_stack=self._has_ticks)
+        self._may_have_return_lines = profile.traits.may_have_return_lines and bool(frames.line.any())
+        self._calls = _recorded_calls(profile, of_every_stack=self._has_ticks or self._may_have_return_lines)
         self._calls_of_function = Groups(frames.function[self._calls.calling_frames], len(profile.functions))
         self._foreign_callees: dict[int, ForeignCallee] = {}
 
@@ -128,6 +134,9 @@ class Visits(Mapping[str, list[Visit]]):
             elsewhere=elsewhere,
             ticks=self._ticks(index) if self._has_ticks else None,
             calls=self._names_called(index),
+            quoted=self._profile.quoted_lines.get(function.file or "", {}),
+            may_have_return_lines=self._may_have_return_lines,
+            traces_every_line=self._profile.traits.traces_every_line,
         )
 
     def _names_called(self, index: int) -> dict[int, set[str]]:

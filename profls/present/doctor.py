@@ -10,7 +10,7 @@ from profls.present.escaping import plain
 from profls.present.json_replies import DECIMALS
 from profls.present.json_types import DoctorJson, FoundProfileJson, UnplacedJson
 from profls.present.numbers import age, percent
-from profls.queries.doctor import MOST_CANDIDATES, Checkup, Diagnosis, Miss, Reason
+from profls.queries.doctor import MOST_CANDIDATES, Checkup, Diagnosis, MisfitCause, Miss, Reason
 
 _REASONS: dict[Reason, str] = {
     "ambiguous": "several files or functions fit it equally, so none gets its figures",
@@ -21,9 +21,16 @@ _REASONS: dict[Reason, str] = {
     "library": "a library or runtime whose source is not on this machine",
     "built in": "built into the runtime",
 }
+_MISFITS: dict[MisfitCause, str] = {
+    "changed": "The recording does not fit these files, so their figures are marked stale; record again:",
+    "unchanged": (
+        "These files have not changed, and yet the recording does not fit them, so their figures are marked stale. "
+        "What ran was an older build, or code that a tool made from them:"
+    ),
+    "compiled in memory": f"In these files only functions have figures. {summaries.WHY_NO_LINES}",
+}
 _MOST_FILES = 20
 _MOST_MISSES = 5
-_LEAST_SHARE_WORTH_A_SETTING = 0.005
 _INDENT_OF_A_MISS = " " * 11
 
 
@@ -97,11 +104,10 @@ def _diagnosis(diagnosis: Diagnosis, roots: Sequence[Path]) -> Iterator[str]:
             yield _share_line(sum(miss.self_share for miss in misses), explanation)
         if reason != "built in":
             yield from (_miss_line(miss, roots) for miss in misses[:_MOST_MISSES] if miss.what)
-    if diagnosis.changed:
-        yield ""
-        yield "  The recording does not fit these files, so their figures are marked stale; record again:"
-        for path in diagnosis.changed:
-            yield f"    {_short(path, roots)}"
+    for cause, explanation in _MISFITS.items():
+        if paths := [misfit.path for misfit in diagnosis.misfits if misfit.cause == cause]:
+            yield from ("", f"  {explanation}")
+            yield from (f"    {_short(path, roots)}" for path in paths)
 
 
 def _share_line(share: float, explanation: str) -> str:
@@ -117,9 +123,8 @@ def _miss_line(miss: Miss, roots: Sequence[Path]) -> str:
 def _setting(misses: list[Miss]) -> Iterator[str]:
     folders_by_prefix = defaultdict(list)
     for miss in misses:
-        if max(miss.self_share, miss.total_share) >= _LEAST_SHARE_WORTH_A_SETTING:
-            for setting in miss.settings:
-                folders_by_prefix[setting.prefix].append(setting.folder)
+        for setting in miss.settings:
+            folders_by_prefix[setting.prefix].append(setting.folder)
     if folders_by_prefix:
         yield from ("", "If that is your code, say where it is in profls.toml:", "", "[paths]")
     for prefix, folders in list(folders_by_prefix.items())[:_MOST_MISSES]:

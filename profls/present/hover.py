@@ -151,6 +151,8 @@ def _weight_of_call(details: Details, weight: float | None) -> str:
 def _remarks(details: Details) -> Iterator[str]:
     if details.libraries:
         yield f"Only my code: self includes what was spent in {_listed(details.libraries)}."
+    if details.has_generated_lines:
+        yield markdown(f"Its lines have no figures. {summaries.WHY_NO_LINES}")
     if details.inlined and details.place.name:
         inlined = markdown(amount(details.inlined, details.heading.metric))
         yield f"{inlined} of self is code that V8 inlined from other functions; `--no-turbo-inlining` keeps them apart."

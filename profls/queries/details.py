@@ -55,6 +55,8 @@ class Details(Struct, frozen=True, kw_only=True):
     """The libraries whose time was charged here, under "only my code"."""
     inlined: float
     """The self weight that V8 recorded here, or under a caller, for inlined code."""
+    has_generated_lines: bool
+    """The function has no figures on its lines, because those that were recorded are not the source's."""
 
 
 class FunctionList(Struct, frozen=True):
@@ -113,6 +115,7 @@ def _details_of(context: Context, annotator: Annotator, locator: Locator, placed
         frame_types=[profile.frames.types[index] for index in np.unique(profile.frames.type[here]) if index != NONE],
         binaries=list(dict.fromkeys(function.binary for function in functions if function.binary)),
         libraries=_libraries(context, view, frames) if view.selection.filters.only_my_code else [],
+        has_generated_lines=bool(here[list(annotator.placement.generated)].any()),
         inlined=float(view.current.self_weights[inlined_frames].sum()),
     )
 

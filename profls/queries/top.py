@@ -1,15 +1,17 @@
 """The heaviest functions, lines, files, modules or types of frame."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from profls.analysis.grouping import By as By
 from profls.analysis.pairing import GroupRow
 from profls.analysis.tables import Sort as Sort
-from profls.model.paths import components
+from profls.model.paths import TYPESCRIPT_FILE, components
 from profls.queries.context import Context
 from profls.queries.replies import Detail, Row, Table
 from profls.queries.views.locator import Locator
 from profls.queries.views.rows import RowMaker
+from profls.queries.views.view import View
 
 _COMPONENTS_OF_A_FOREIGN_PATH = 2
 
@@ -32,7 +34,14 @@ def top(context: Context, request: TopRequest) -> Table:
         return Table(heading=None, rows=[])
     locator = context.locator(view)
     maker = RowMaker(context, locator, request.detail)
-    found = view.tables.top(request.by, request.sort, request.limit, request.module, locator.line_identity)
+    may_have_generated_lines = request.by == "line" and _has_typescript(view)
+    limit = 0 if may_have_generated_lines else request.limit
+    found = view.tables.top(request.by, request.sort, limit, request.module, locator.line_identity)
+    heading = view.heading
+    if may_have_generated_lines:
+        of_source = [each for each in found if not locator.has_generated_line(each.group.frame, each.role)]
+        heading = replace(heading, lacks_generated_lines=len(of_source) < len(found))
+        found = of_source[: request.limit or None]
     if request.only_changed:
         found = [each for each in found if each.figures.verdict in ("less", "more")]
     if request.by == "function" or request.detail != "source":
@@ -41,7 +50,13 @@ def top(context: Context, request: TopRequest) -> Table:
         rows = [maker.row(each, locator.line(each.group.frame, each.role)) for each in found]
     else:
         rows = [_row_of_group(each, maker, locator) for each in found]
-    return Table(view.heading, rows, lead="total" if request.sort == "total" else "self", detail=request.detail)
+    return Table(heading, rows, lead="total" if request.sort == "total" else "self", detail=request.detail)
+
+
+def _has_typescript(view: View) -> bool:
+    """Only then does a table of lines need the source, to tell whether they are the source's."""
+    functions = view.recording.profile.functions
+    return any(each.column and each.file and TYPESCRIPT_FILE.search(each.file) for each in functions)
 
 
 def _row_of_group(found: GroupRow, maker: RowMaker, locator: Locator) -> Row:

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from profls.errors import ProflsError
 from profls.system import programs
@@ -43,8 +44,9 @@ def commits_around(path: Path, time: float) -> Iterator[str]:
 
     The second takes longer to find, so git is asked for it only if it is read.
     """
-    yield from _commits(path.parent, "-1", "--first-parent", f"--min-age={int(time)}", "HEAD")
-    newest_first = _commits(path.parent, f"--max-age={int(time) + 1}", "HEAD", "--", path.name)
+    place = _seen_from_a_folder(path)
+    yield from _commits(place.folder, "-1", "--first-parent", f"--min-age={int(time)}", "HEAD")
+    newest_first = _commits(place.folder, f"--max-age={int(time) + 1}", "HEAD", "--", place.below)
     if newest_first:
         yield newest_first[-1]
 
@@ -52,13 +54,24 @@ def commits_around(path: Path, time: float) -> Iterator[str]:
 def text_at(path: Path, commit: str) -> str | None:
     if not _OBJECT_NAME.fullmatch(commit):
         return None
-    return decode(_git(path.parent, "cat-file", "blob", f"{commit}:./{path.name}")) or None
+    place = _seen_from_a_folder(path)
+    return decode(_git(place.folder, "cat-file", "blob", f"{commit}:./{place.below}")) or None
 
 
-def blob_text(folder: Path, object_hash: str) -> str | None:
+def last_commit_with(path: Path) -> str | None:
+    """For a file that may since have been deleted or renamed."""
+    place = _seen_from_a_folder(path)
+    if _git(place.folder, "rev-parse", "--verify", "--quiet", f"HEAD:./{place.below}"):
+        return commit_named(place.folder, "HEAD")
+    removals = _commits(place.folder, "-1", "HEAD", "--", place.below)
+    return commit_named(place.folder, f"{removals[0]}^") if removals else None
+
+
+def blob_text(path: Path, object_hash: str) -> str | None:
+    """From the repository that has the path, or had it."""
     if not _OBJECT_NAME.fullmatch(object_hash):
         return None
-    return decode(_git(folder, "cat-file", "blob", object_hash)) or None
+    return decode(_git(_seen_from_a_folder(path).folder, "cat-file", "blob", object_hash)) or None
 
 
 def top_folder(folder: Path) -> Path | None:
@@ -111,6 +124,17 @@ def _chunks_with_lf(path: Path) -> Iterator[bytes]:
     with path.open(encoding="latin-1") as file:
         while chunk := file.read(_CHUNK_BYTES):
             yield chunk.encode("latin-1")
+
+
+class _PathInFolder(NamedTuple):
+    folder: Path
+    below: str
+
+
+def _seen_from_a_folder(path: Path) -> _PathInFolder:
+    """Git has to run in a folder that exists, and the file's own may be gone."""
+    folder = next((each for each in path.parents if os.path.isdir(each)), path.parent)
+    return _PathInFolder(folder, path.relative_to(folder).as_posix())
 
 
 def _commits(folder: Path, *words: str) -> list[str]:

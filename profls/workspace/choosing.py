@@ -16,6 +16,8 @@ MOST_PER_FORMAT = 24
 MOST_PER_BURST = 256
 """The newest files of each format are read: `MOST_PER_FORMAT` of them, or this many of the newest burst."""
 MOST_RECORDINGS = 48
+LEAST_REACH = 0.01
+"""A recording with less of its weight in the workspace is of some other program, which merely touched it."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,7 @@ def choose_by_language(recordings: Iterable[Recording]) -> list[Recording]:
     """The first recording that reaches the source, and each that reaches a language which none before it does."""
     chosen = []
     families: set[str] = set()
-    for recording in recordings:
+    for recording in sorted(recordings, key=lambda recording: recording.reach < LEAST_REACH):
         if recording.placer.families - families:
             chosen.append(recording)
             families |= recording.placer.families

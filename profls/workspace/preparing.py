@@ -128,6 +128,7 @@ def _prepare_all(
             prepared = _merge(plan, sources)
             if prepared.recording:
                 _ = prepared.recording.placer  # placing keeps the source's text, which must happen before an edit
+                _ = prepared.recording.reach  # so that choosing what to show does not wait for it
                 if history:
                     history.remember(prepared.recording)
         except Cancelled:

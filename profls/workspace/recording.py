@@ -4,7 +4,10 @@ from collections.abc import Callable, Sequence
 from threading import Lock
 from typing import TYPE_CHECKING
 
+from profls.analysis.aggregator import Measure
 from profls.analysis.merge import merge_parts, merge_runs
+from profls.analysis.reach import share_through
+from profls.analysis.stages import unfiltered
 from profls.facts.stored import RunFacts
 from profls.workspace.loading.loaded import Loaded
 
@@ -35,6 +38,7 @@ class Recording:
         merged_runs = [merge_parts([file.profile for file in run]) for run in runs]
         self.profile = merge_runs(dict(zip(_names_of(runs), merged_runs, strict=True)), metric)
         self._sources = sources
+        self._reach: float | None = None
         self._placer: Placer | None = None
         # Not cached_property: in Python 3.11 its one lock would make all recordings wait for each other.
         self._placer_lock = Lock()
@@ -81,6 +85,15 @@ class Recording:
                 self._placer = self._placer or self._place()
         return self._placer
 
+    @property
+    def reach(self) -> float:
+        """The share of its weight that passes through the workspace's own code."""
+        if self._reach is None:
+            self._reach = share_through(
+                unfiltered(self.profile), self.placer.mine, Measure(self.profile.default_metric)
+            )
+        return self._reach
+
     def _place(self) -> "Placer":
         # These are slow to import, and a plain table does not need them.
         from profls.facts.sources import SourcesThatRan
@@ -90,7 +103,7 @@ class Recording:
         newest = self.newest_file
         profiled_text = ProfiledText(
             key=self.key,
-            time=self.started,
+            started=self.started,
             written=self.modified,
             revision=self.profile.revision,
             committed=self.files[0].path if self.is_committed else None,

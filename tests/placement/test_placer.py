@@ -78,7 +78,9 @@ def test_a_recording_that_fitted_no_text_fits_after_a_checkout(root):
 
 
 def test_which_new_files_could_change_the_choice(root):
-    write(root, {"by path": "parse (/ci/Cart$Item.class:2) 5\n", "by name": "main;parse 5\n"})
+    write(root, {"Cart.java": "class Cart {\n  int parse() {}\n}\n", "gone": "parse (text.py:2) 5\n"})
+    write(root, {"by path": "parse (Cart$Item.class:2) 5\n", "by name": "main;parse 5\n"})
+    assert place(root, "gone").depends_on({"other"}, any_source=True)
     by_path = place(root, "by path")
     assert by_path.depends_on({"cart"}, any_source=True)
     assert by_path.depends_on({"go"}, any_source=False)

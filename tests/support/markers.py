@@ -12,6 +12,7 @@ MARKERS = Path(__file__).parents[1] / "placement" / "markers"
 
 _SECTION = re.compile(r"^-- (.+) --\n", re.MULTILINE)
 _RULES = re.compile(r"^rules: (.+)", re.MULTILINE)
+_METRIC = re.compile(r"^metric: (.+)", re.MULTILINE)
 _V8_FUNCTION = re.compile(r"(?P<indent> *)(?P<name>\S+) (?P<url>\S*):(?P<line>\d+):(?P<column>\d+)(?P<ticks>.*)")
 _EXPECTATION = "@@"
 _EDITED = " (edited)"
@@ -28,6 +29,7 @@ class MarkedSource:
 @dataclass
 class Marker:
     rules: list[str] = field(default_factory=list)
+    metric: str = "samples"
     profile: str = ""
     sources: dict[str, MarkedSource] = field(default_factory=dict)
     edited: dict[str, MarkedSource] = field(default_factory=dict)
@@ -40,6 +42,8 @@ def read_marker(path, folder=Path("/")):
     text = text.replace("{root}", (folder / "root").as_posix()).replace("{outside}", (folder / "outside").as_posix())
     comment, *sections = _SECTION.split(text)
     marker = Marker(rules=[rule for line in _RULES.findall(comment) for rule in line.split(", ")])
+    if metric := _METRIC.search(comment):
+        marker.metric = metric[1]
     for name, content in zip(sections[::2], sections[1::2], strict=True):
         if name == "profile":
             marker.profile = content
@@ -103,27 +107,30 @@ def write_workspace(marker, root):
 def check_marker(marker, folder):
     root = folder / "root"
     write_workspace(marker, root)
-    _check_sources(marker.sources, root)
+    _check_sources(marker.sources, root, marker.metric)
     if marker.unplaced is not None:
         report = ask("doctor", root / "profile", "--root", root)
         unplaced = sorted(f"{row['reason']}: {row['what']}".strip() for row in report["unplaced"])
         assert unplaced == marker.unplaced, f"unplaced are {unplaced}, but expected were {marker.unplaced}"
     write(root, {name: source.text for name, source in marker.edited.items()})
-    _check_sources(marker.edited, root)
+    _check_sources(marker.edited, root, marker.metric)
 
 
-def _check_sources(sources, root):
+def _check_sources(sources, root, metric):
     for name, source in sources.items():
-        shown = _shown(root, name)
+        shown = _shown(root, name, metric, with_calls=any(": calls " in each for each in source.expected))
         assert shown == source.expected, f"{name} shows {shown}, but expected was {source.expected}"
 
 
-def _shown(root, name):
-    found = ask("annotate", root / name, root / "profile", "--root", root, "--metric", "samples")
+def _shown(root, name, metric, with_calls):
+    found = ask("annotate", root / name, root / "profile", "--root", root, "--metric", metric)
     shown = []
     for row in found["lines"] + found["functions"]:
         if row["self"]:
             subject = f"function {row['name']}" if "name" in row else "line"
             stale = " stale" if row["stale"] else ""
             shown.append(f"{row['line']}: {subject} {row['self']:g}{stale}")
+    if with_calls:
+        calls = [row for row in found["lines"] if row["total"] != row["self"]]
+        shown += [f"{row['line']}: calls {row['total'] - row['self']:g}" for row in calls]
     return sorted(shown)

@@ -11,4 +11,4 @@ def place(root, profile="profile"):
     path = root / profile
     written = path.stat().st_mtime
     files = SourceIndex([root], [str(each) for each in root.rglob("*") if each.is_file()], mappings={})
-    return Placer(read_profile(path), files, ProfiledText(str(path), time=written, written=written))
+    return Placer(read_profile(path), files, ProfiledText(str(path), started=written, written=written))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from profls.languages import language_of
+from profls.languages import LANGUAGES, language_of
 from profls.placement.files.paths import RecordedPath
 from profls.placement.files.survey import Namesake, Survey, TextFit, real_path
 from profls.placement.visits import Visit
@@ -54,8 +54,22 @@ class PathEvidence:
             return path.in_library
         language = language_of(PurePosixPath(path.parts[-1]))
         if language and language.import_paths and self.survey.files.modules(language.import_paths):
-            return path.parts
+            return None if self.in_modules else path.parts
         return None
+
+    @cached_property
+    def in_modules(self) -> list[Path]:
+        """The place that the path names in each module of the workspace whose name it starts with, as in go.mod."""
+        path = self.path
+        if path.absolute or path.in_library or not path.parts:
+            return []
+        places = []
+        for language in LANGUAGES:
+            if language.import_paths and path.parts[-1].endswith(language.import_paths.suffixes):
+                for module in self.survey.files.modules(language.import_paths):
+                    if path.parts[: len(module.name)] == module.name:
+                        places.append(module.folder.joinpath(*path.parts[len(module.name) :]))
+        return places
 
     def fit(self, path: Path) -> TextFit:
         """This parses the file, so a rule asks for it last."""

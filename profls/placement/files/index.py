@@ -52,6 +52,10 @@ class SourceIndex:
         """The files of this name, whatever its case."""
         return [Path(path) for path in sorted(self._by_name.get(name.casefold(), ()))]
 
+    def with_suffixes(self, suffixes: tuple[str, ...]) -> Iterator[Path]:
+        """The suffixes are in lower case, and match any."""
+        return (Path(path) for name, paths in self._by_name.items() if name.endswith(suffixes) for path in paths)
+
     def namesakes(self, parts: Sequence[str]) -> list[Path]:
         """The files that a recorded path could mean, going by its name.
 

@@ -17,10 +17,17 @@ class NameEvidence:
     function: Function
     defined_in: list[Path]
     """A path for every definition in the workspace that the function's name could mean."""
+    class_declared_in: list[Path]
+    """For a method of the JVM with recorded lines, the files that declare its class."""
     has_frames_in_files: bool
 
     def __str__(self) -> str:
         return self.function.name
+
+
+def in_its_class(evidence: NameEvidence) -> Resolution | None:
+    """The class gives the file, and the lines will tell its overloads and lambdas apart."""
+    return Resolution(evidence.class_declared_in[0].resolve()) if len(evidence.class_declared_in) == 1 else None
 
 
 def one_definition(evidence: NameEvidence) -> Resolution | None:
@@ -58,6 +65,7 @@ def has_no_file(evidence: NameEvidence) -> Resolution:
 
 
 NAME_RULES = (
+    in_its_class,
     one_definition,
     several_definitions,
     reported_by_its_path,

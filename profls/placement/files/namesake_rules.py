@@ -11,6 +11,7 @@ from profls.documents.identity import DocumentId
 from profls.documents.store import saved_text
 from profls.languages import LANGUAGES, language_of
 from profls.placement.files.evidence import PathEvidence
+from profls.placement.files.packages import packages_named_by
 from profls.placement.files.survey import Namesake, TextFit
 from profls.placement.rules import decide
 
@@ -96,6 +97,34 @@ def copy_of_file_that_ran(evidence: NamesakeEvidence) -> bool | None:
     ran = _lines_with_text(saved_text(DocumentId(original)))
     ours = _lines_with_text(evidence.recorded.survey.text(evidence.namesake.path))
     return Indel.normalized_similarity(ran, ours) >= _LEAST_SHARE_OF_COPY
+
+
+def under_foreign_root(evidence: NamesakeEvidence) -> bool | None:
+    """The recorded file is in the folder of another project."""
+    parts = evidence.recorded.path.parts
+    root = evidence.namesake.root
+    foreign_roots = evidence.recorded.survey.foreign_roots
+    if root in evidence.recorded.survey.known_roots:
+        return None
+    return False if any(parts[: len(foreign)] == foreign for foreign in foreign_roots) else None
+
+
+def of_another_package(evidence: NamesakeEvidence) -> bool | None:
+    """Its functions are all of crates that the workspace does not have, and no other file vouches for its root."""
+    survey = evidence.recorded.survey
+    language = language_of(evidence.namesake.path)
+    own = survey.packages.of_file(evidence.namesake.path)
+    if language is None or not own or evidence.is_relative:
+        return None
+    named = {package for visit in evidence.recorded.visits for package in packages_named_by(visit)}
+    named -= set(language.standard_namespaces)
+    if not named or not named.isdisjoint(own | survey.packages.all_in(language)):
+        return None
+    # A dependency's generic function may have lines of ours inlined into it. Then other files show whose root this is.
+    for other in survey.by_root.get(evidence.namesake.root or (), []):
+        if any(not packages_named_by(visit).isdisjoint(own) for visit in survey.visits(other)):
+            return None
+    return False
 
 
 def under_known_root(evidence: NamesakeEvidence) -> bool | None:
@@ -196,6 +225,8 @@ NAMESAKE_RULES = (
     belongs_to_library,
     in_other_folder,
     copy_of_file_that_ran,
+    under_foreign_root,
+    of_another_package,
     under_known_root,
     has_rival,
     weak_path_must_fit,

@@ -5,26 +5,33 @@ Where they cannot be sure, they say why and choose no file.
 
 import os
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 
-from profls.languages import LANGUAGES
+from profls.languages.java import top_level_class
 from profls.placement.files.evidence import NO_FILE, PathEvidence
 from profls.placement.files.namesake_rules import is_plausible
+from profls.placement.files.packages import packages_named_by
+from profls.placement.files.paths import RecordedPath
 from profls.placement.files.resolution import Resolution
 from profls.placement.files.survey import Namesake, real_path
 
 
 def mapped_by_setting(evidence: PathEvidence) -> Resolution | None:
     """The longest prefix in the `paths` setting leads to the file."""
-    mappings = evidence.survey.files.mappings
-    spellings = [evidence.recorded.replace("\\", "/")]
-    if evidence.path.absolute:
-        spellings.append(evidence.path.absolute)
+    path = mapped_path(evidence.recorded, evidence.path, evidence.survey.files.mappings)
+    return _if_it_exists(path) if path else None
+
+
+def mapped_path(recorded: str, path: RecordedPath, mappings: Mapping[str, Path]) -> Path | None:
+    spellings = [recorded.replace("\\", "/")]
+    if path.absolute:
+        spellings.append(path.absolute)
     for prefix in sorted(mappings, key=len, reverse=True):
         start = prefix.replace("\\", "/").rstrip("/")
         for spelling in spellings:
             if spelling == start or spelling.startswith(f"{start}/"):
-                return _if_it_exists(mappings[prefix] / spelling[len(start) + 1 :])
+                return mappings[prefix] / spelling[len(start) + 1 :]
     return None
 
 
@@ -49,18 +56,40 @@ def deleted_from_workspace(evidence: PathEvidence) -> Resolution | None:
     return None
 
 
+def doubled_by_bazel(evidence: PathEvidence) -> Resolution | None:
+    """Bazel records a Go file as its package's import path, followed by the file's whole path in the repository."""
+    if not evidence.in_modules or os.path.isfile(evidence.in_modules[0]):
+        return None
+    doubled = evidence.in_modules[0]
+    for package_folder in doubled.parents:
+        path = package_folder / doubled.name
+        in_repository = doubled.relative_to(package_folder).parts
+        if path.parts[-len(in_repository) :] == in_repository and os.path.isfile(path):
+            return Resolution(real_path(path))
+    return None
+
+
 def in_declared_module(evidence: PathEvidence) -> Resolution | None:
     """The path starts with the name of a module that the workspace declares, as in a go.mod."""
-    path = evidence.path
-    if path.absolute or path.in_library:
+    return _if_it_exists(evidence.in_modules[0]) if evidence.in_modules else None
+
+
+def told_apart_by_package(evidence: PathEvidence) -> Resolution | None:
+    """The path fits files of several crates equally, as when each was built alone in one folder. The names tell."""
+    equals = [each.path for each in evidence.namesakes if each.depth == evidence.namesakes[0].depth]
+    if len(equals) <= 1 or evidence.in_library is not None:
         return None
-    for language in LANGUAGES:
-        if not language.import_paths or not path.parts[-1].endswith(language.import_paths.suffixes):
-            continue
-        for module in evidence.survey.files.modules(language.import_paths):
-            if path.parts[: len(module.name)] == module.name:
-                return _if_it_exists(module.folder.joinpath(*path.parts[len(module.name) :]))
-    return None
+    survey = evidence.survey
+    packages = {path: survey.packages.of_file(path) for path in equals}
+    split = defaultdict(list)
+    for visit in evidence.visits:
+        named = packages_named_by(visit)
+        homes = [path for path in equals if packages[path] & named and survey.defines(path, visit)]
+        if len(homes) == 1:
+            split[homes[0]].append(visit)
+    if len(split) <= 1:
+        return None
+    return Resolution(split=split, reason="ambiguous", candidates=tuple(split))
 
 
 def best_namesake(evidence: PathEvidence) -> Resolution | None:
@@ -74,6 +103,16 @@ def best_namesake(evidence: PathEvidence) -> Resolution | None:
         if plausible:
             return Resolution(plausible[0], original=evidence.original)
     return None
+
+
+def declares_class(evidence: PathEvidence) -> Resolution | None:
+    """The JVM records a class in the place of a file, and one file of the class's package declares it."""
+    is_class = "." not in evidence.recorded or evidence.recorded.endswith(".class")
+    qualified_class = top_level_class(evidence.recorded) if is_class else None
+    paths = evidence.survey.classes.files_of(qualified_class) if qualified_class else []
+    if len(paths) > 1:
+        return Resolution(reason="ambiguous", candidates=tuple(paths))
+    return Resolution(real_path(paths[0])) if paths else None
 
 
 def outside_workspace(evidence: PathEvidence) -> Resolution | None:
@@ -122,7 +161,9 @@ def _ranked(evidence: PathEvidence) -> list[list[Namesake]]:
 
 
 def _best_fitting(evidence: PathEvidence, paths: list[Path]) -> list[Path]:
-    """The files that define the most recorded names; and of those, the ones in which the most functions fit."""
+    """Of the files in a named crate, those that define the most names; and of those, where most functions fit."""
+    named = {package for visit in evidence.visits for package in packages_named_by(visit)}
+    paths = [path for path in paths if evidence.survey.packages.of_file(path) & named] or paths
     fits = {path: evidence.fit(path) for path in paths}
     most_known = max(fit.known for fit in fits.values())
     margins = {path: fit.fits - fit.misfits for path, fit in fits.items() if fit.known == most_known}
@@ -135,8 +176,11 @@ PATH_RULES = (
     not_a_file,
     ran_in_workspace,
     deleted_from_workspace,
+    doubled_by_bazel,
     in_declared_module,
+    told_apart_by_package,
     best_namesake,
+    declares_class,
     outside_workspace,
     installed_dependency,
     library_not_here,

@@ -23,6 +23,8 @@ _URL = re.compile(r"(?P<scheme>[a-z][\w+.-]+)://(?P<host>[^/]*)(?P<path>[^?#]*).
 _SERVER_PREFIX = re.compile(r"^/+(\([\w-]+\)/)?")
 _BEFORE_DRIVE = re.compile(r"^(/|//\?/)(?=[A-Za-z]:/)")
 _DRIVE = re.compile(r"[A-Za-z]:/")
+# Bazel's compilers record this for the folder of the build. Here it would lead to the folder of profls itself.
+_WORKING_FOLDER = "/proc/self/cwd/"
 
 
 class RecordedPath(NamedTuple):
@@ -51,7 +53,7 @@ def parse_path(recorded: str) -> RecordedPath | None:
     elif url := _URL.fullmatch(text):
         text = _path_of_url(url)
 
-    text = _BEFORE_DRIVE.sub("", text)
+    text = _BEFORE_DRIVE.sub("", text).removeprefix(_WORKING_FOLDER)
     is_on_drive = _DRIVE.match(text) is not None
     is_on_share = text.startswith("//")
     text = posixpath.normpath(text)

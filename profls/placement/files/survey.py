@@ -1,7 +1,7 @@
 """Compares all the paths of one recording with the workspace, for the rules that judge one path by the others."""
 
 import os
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -10,7 +10,9 @@ from typing import NamedTuple
 from profls.documents.outline import Outline
 from profls.languages import LANGUAGES, language_of
 from profls.model.paths import shared_ending
+from profls.placement.files.classes import DeclaredClasses
 from profls.placement.files.index import SourceIndex
+from profls.placement.files.packages import DeclaredPackages
 from profls.placement.files.paths import RecordedPath, parse_path
 from profls.placement.lines.anchors import anchor
 from profls.placement.visits import Visit
@@ -50,6 +52,8 @@ class Survey:
         """`text` gives a file as near to the time of the recording as is known without asking git."""
         self.files = files
         self.text = text
+        self.packages = DeclaredPackages(files)
+        self.classes = DeclaredClasses(files, text)
         self.visits = lru_cache(_FILES_REMEMBERED)(visits.__getitem__)
         self._outline = lru_cache(_FILES_REMEMBERED)(lambda path: Outline(text(path) or "", language_of(path)))
         self._fits: dict[tuple[str, Path], TextFit] = {}
@@ -57,7 +61,12 @@ class Survey:
         """By recorded spelling. What is no file is left out."""
         self.namesakes = {recorded: self._namesakes_of(path) for recorded, path in self.paths.items()}
         """For each of those paths, with the namesakes whose folders agree best first."""
-        self.known_roots = self._find_known_roots()
+        self.by_root = self._group_by_root()
+        """The recorded paths that end in the whole path of a file in the workspace, by what comes before that."""
+        roots = {root for root, paths in self.by_root.items() if self._votes(paths) >= _VOTES_FOR_KNOWN_ROOT}
+        self.foreign_roots = self._find_foreign_roots(roots)
+        """The folders of other projects that merely have files with the same paths, such as `src/lib.rs`."""
+        self.known_roots = roots - self.foreign_roots
         """What the workspace's folders were called on the machine that recorded."""
 
     def fit(self, recorded: str, path: Path) -> TextFit:
@@ -71,6 +80,10 @@ class Survey:
                 has_definitions=bool(anchors.outline.definitions),
             )
         return self._fits[recorded, path]
+
+    def defines(self, path: Path, visit: Visit) -> bool:
+        """Whether the file has a definition for the recorded function."""
+        return bool(anchor([visit], self._outline(path)).definitions)
 
     def _namesakes_of(self, recorded: RecordedPath) -> list[Namesake]:
         folders = recorded.parts[:-1]
@@ -96,12 +109,31 @@ class Survey:
             return Namesake(real_path(path), depth, root=None)
         return Namesake(real_path(path), depth_in_workspace, root=parts[:-depth_in_workspace])
 
-    def _find_known_roots(self) -> set[tuple[str, ...]]:
-        votes: Counter[tuple[str, ...]] = Counter()
+    def _group_by_root(self) -> dict[tuple[str, ...], list[str]]:
+        by_root = defaultdict(list)
         for recorded, namesakes in self.namesakes.items():
             if namesakes and self.paths[recorded].in_library is None and (root := namesakes[0].root):
-                votes[root] += namesakes[0].depth
-        return {root for root, count in votes.items() if count >= _VOTES_FOR_KNOWN_ROOT}
+                by_root[root].append(recorded)
+        return dict(by_root)
+
+    def _votes(self, paths: list[str]) -> int:
+        return sum(self.namesakes[recorded][0].depth for recorded in paths)
+
+    def _find_foreign_roots(self, roots: set[tuple[str, ...]]) -> set[tuple[str, ...]]:
+        """Of several roots, those whose files here define none of the recorded names, while another's do."""
+        if len(roots) <= 1:
+            return set()
+        refuted = {root for root in roots if self._is_refuted(self.by_root[root])}
+        return refuted if refuted != roots else set()
+
+    def _is_refuted(self, paths: list[str]) -> bool:
+        has_unknown_names = False
+        for recorded in paths:
+            fit = self.fit(recorded, self.namesakes[recorded][0].path)
+            if fit.known and (fit.known > fit.unknown or fit.fits > fit.misfits):
+                return False
+            has_unknown_names |= fit.has_definitions and (fit.unknown > 0 or fit.misfits > 0)
+        return has_unknown_names
 
 
 def real_path(path: Path) -> Path:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from profls.documents.outline import Outline
 from profls.placement.lines.anchoring import Anchoring, Fit, UnparsedFunction
 from profls.placement.lines.evidence import FunctionEvidence, gather_evidence
+from profls.placement.lines.in_memory import is_compiled_in_memory, without_positions
+from profls.placement.lines.return_lines import with_lines_of_calls
 from profls.placement.lines.rules import LINE_RULES
 from profls.placement.rules import decide
 from profls.placement.visits import Visit
@@ -16,7 +18,7 @@ _FITS_PER_TOLERATED_MISFIT = 3
 # A generator or a callback is also entered from a line that does not name it, so one call astray proves nothing.
 _LEAST_CALLS_ASTRAY = 2
 # One frame may well be on its function's first line.
-_LEAST_FRAMES_ON_DEFINITIONS = 2
+LEAST_FRAMES_ON_DEFINITIONS = 2
 
 
 @dataclass
@@ -38,6 +40,10 @@ class Anchors:
     """How many it does not. Without a grammar, this is 0."""
     fits: int = 0
     misfits: int = 0
+    frames_on_definitions: int | None = None
+    """How many frames are on the first line of their function. None if some frame is further down in its function."""
+    generated: set[int] = field(default_factory=set)
+    """The frames whose recorded line is one of code that was compiled in memory from this text."""
 
 
 class _FunctionStart(NamedTuple):
@@ -48,13 +54,18 @@ class _FunctionStart(NamedTuple):
 def anchor(visits: Sequence[Visit], outline: Outline) -> Anchors:
     anchors = Anchors(outline)
     fits = []
+    visits = with_lines_of_calls(visits, outline)
+    if is_compiled_in_memory(visits, outline):
+        anchors.generated = {frame for visit in visits if visit.column for frame in visit.lines}
+        visits = [without_positions(visit) for visit in visits]
     for visit in visits:
         evidence = gather_evidence(visit, outline)
         anchoring: Anchoring = decide(LINE_RULES, evidence).result
         _add(anchors, evidence, anchoring)
         fits.append(anchoring.fit)
 
-    if _are_definition_lines(visits, anchors):
+    anchors.frames_on_definitions = _frames_on_definitions(visits, anchors)
+    if (anchors.frames_on_definitions or 0) >= LEAST_FRAMES_ON_DEFINITIONS:
         anchors.lines.clear()
     for position in _with_calls_astray(visits, anchors):
         fits[position] = Fit.MISFITS
@@ -81,7 +92,7 @@ def _add(anchors: Anchors, evidence: FunctionEvidence, anchoring: Anchoring) -> 
         anchors.unknown += 1
 
 
-def _are_definition_lines(visits: Sequence[Visit], anchors: Anchors) -> bool:
+def _frames_on_definitions(visits: Sequence[Visit], anchors: Anchors) -> int | None:
     """Some producers put where a function starts in the place of its executing line, and do not say so."""
     on_definitions = 0
     for visit in visits:
@@ -94,9 +105,9 @@ def _are_definition_lines(visits: Sequence[Visit], anchors: Anchors) -> bool:
             if definition.end == definition.line:  # A function of one line tells nothing.
                 continue
             if not definition.starts_on(line):
-                return False
+                return None
             on_definitions += 1
-    return on_definitions >= _LEAST_FRAMES_ON_DEFINITIONS
+    return on_definitions
 
 
 def _with_calls_astray(visits: Sequence[Visit], anchors: Anchors) -> set[int]:

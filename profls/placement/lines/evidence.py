@@ -1,8 +1,10 @@
 """What is known about one recorded function and one text, before any line rule runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from profls.documents.outline import Outline
+from profls.languages.java import ANONYMOUS_CLASS
+from profls.languages.names import Name
 from profls.placement.visits import Visit
 
 
@@ -44,6 +46,9 @@ class FunctionEvidence:
 
 
 def gather_evidence(visit: Visit, outline: Outline) -> FunctionEvidence:
+    if outline.language and outline.language.numbers_inlined_lines_past_end:
+        last_line = outline.text.rstrip().count("\n") + 1
+        visit = replace(visit, lines={frame: line if line <= last_line else 0 for frame, line in visit.lines.items()})
     is_named = visit.name.kind == "named"
     return FunctionEvidence(
         visit=visit,
@@ -84,13 +89,28 @@ def _candidates_by_name(visit: Visit, outline: Outline) -> list[int]:
     return named
 
 
+def functions_run_as_closure(name: Name, outline: Outline) -> list[int]:
+    """The definitions whose body a recorded closure may be, as `run::{{closure}}` is that of `async fn run`."""
+    language = outline.language
+    if language is None or name.kind != "closure":
+        return []
+    if name.qualifiers:
+        possible = outline.definitions_named(name.qualifiers[-1])
+    else:  # Debug information has this name for an inlined body, and says no more.
+        possible = list(range(len(outline.definitions))) if name.simple.startswith("{async_fn") else []
+    return [index for index in possible if language.runs_as_closure(outline.header(outline.definitions[index]))]
+
+
 def closures_of(outline: Outline) -> list[int]:
     return [index for index, definition in enumerate(outline.definitions) if definition.is_closure]
 
 
 def _in_recorded_scope(visit: Visit, outline: Outline, indices: list[int]) -> list[int]:
     """The definitions whose innermost scope is the recorded name's last qualifier."""
-    return [index for index in indices if outline.definitions[index].scope[-1:] == visit.name.qualifiers[-1:]]
+    wanted = visit.name.qualifiers[-1]
+    if wanted.isdecimal():
+        wanted = ANONYMOUS_CLASS
+    return [index for index in indices if outline.definitions[index].scope[-1:] == (wanted,)]
 
 
 def _properties_with_accessor(accessor: str, outline: Outline) -> list[int]:

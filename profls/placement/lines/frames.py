@@ -28,7 +28,7 @@ def in_definitions(evidence: FunctionEvidence, indices: list[int], shift: int = 
             inlined.add(frame)
             if not shift and not holding and v8_inlining.is_in_local_callee(visit.ticks, outline, indices[0], line):
                 lines[frame] = line
-        elif outline.is_code(line) and (holding or not evidence.is_exact):
+        elif outline.can_run(line) and (holding or not evidence.is_exact):
             lines[frame] = line
         else:
             fit = Fit.MISFITS
@@ -55,7 +55,7 @@ def on_lines(evidence: FunctionEvidence, outside_bodies: bool = False) -> Anchor
             continue
         if line in inlined_lines:
             inlined.add(frame)
-        elif outline.is_code(line) and not (outside_bodies and _is_in_body(outline, line)):
+        elif outline.can_run(line) and not (outside_bodies and _is_in_body(outline, line)):
             lines[frame] = line
         elif not visit.ticks and line > 1:  # A module starts on line 1, whatever stands there.
             fit = Fit.MISFITS

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from profls.placement.lines import traced
 from profls.placement.lines.anchoring import Anchoring, Fit, UnparsedFunction
-from profls.placement.lines.evidence import FunctionEvidence, closures_of
+from profls.placement.lines.evidence import FunctionEvidence, closures_of, functions_run_as_closure
 from profls.placement.lines.frames import in_definitions, on_lines
 
 
@@ -12,6 +13,49 @@ def top_level_code(evidence: FunctionEvidence) -> Anchoring | None:
     if evidence.visit.name.kind != "top level":
         return None
     return on_lines(evidence, outside_bodies=evidence.is_exact)
+
+
+def lines_as_quoted(evidence: FunctionEvidence) -> Anchoring | None:
+    """The profile quotes the function's text, so each line goes to where that text is now."""
+    visit = evidence.visit
+    if not visit.quoted.get(visit.start) or not evidence.candidates:
+        return None
+    definitions = evidence.outline.definitions
+    moves = {
+        index: traced.quoted_lines_now(visit, definitions[index], evidence.outline) for index in evidence.candidates
+    }
+    # Of two functions that are equally like the quoted one, the nearer is taken.
+    best = max(moves, key=lambda index: (len(moves[index]), -abs(definitions[index].start - visit.start)))
+    lines = {frame: moves[best][line] for frame, line in visit.lines.items() if line in moves[best]}
+    if not lines:
+        return None
+    fit = Fit.FITS if len(lines) == len(visit.lines) else Fit.MISFITS
+    return Anchoring(fit, lines=lines, definitions=dict.fromkeys(visit.lines, best))
+
+
+def decorator_removed(evidence: FunctionEvidence) -> Anchoring | None:
+    """The body was traced one line further below the start than it is now, so the tracer's decorator has gone."""
+    visit = evidence.visit
+    if not visit.traces_every_line or not visit.start or len(evidence.candidates) != 1:
+        return None
+    definition = evidence.outline.definitions[evidence.candidates[0]]
+    shift = definition.start - visit.start - 1
+    if traced.first_statement(definition, evidence.outline) != min(visit.lines.values()) + shift:
+        return None
+    return replace(in_definitions(evidence, evidence.candidates, shift), fit=Fit.MISFITS)
+
+
+def body_of_async_function(evidence: FunctionEvidence) -> Anchoring | None:
+    """Rust records the body of an `async fn` as a closure in that function."""
+    indices = functions_run_as_closure(evidence.visit.name, evidence.outline)
+    lines = [line for line in evidence.visit.lines.values() if line]
+    holding = [index for index in indices if any(evidence.outline.definitions[index].holds(line) for line in lines)]
+    if holding:
+        return in_definitions(evidence, holding)
+    if not indices or not evidence.visit.name.qualifiers:
+        return None
+    as_named = replace(evidence, candidates=indices, is_named=True)
+    return inlined_into_definition(as_named) or expanded_from_macro(as_named) or function_alone(as_named)
 
 
 def starts_at_definition(evidence: FunctionEvidence) -> Anchoring | None:
@@ -51,8 +95,12 @@ def lines_within_definition(evidence: FunctionEvidence) -> Anchoring | None:
 
 
 def class_body(evidence: FunctionEvidence) -> Anchoring | None:
-    """A frame with the name of a class runs the class's body or its default constructor."""
-    return on_lines(evidence) if evidence.names_a_scope else None
+    """A frame with the name of a class runs the class's body or its default constructor.
+
+    Without a position, it is taken for the constructor that the class defines.
+    """
+    is_constructor = evidence.candidates and not _has_position(evidence)
+    return on_lines(evidence) if evidence.names_a_scope and not is_constructor else None
 
 
 def inlined_into_definition(evidence: FunctionEvidence) -> Anchoring | None:
@@ -62,12 +110,26 @@ def inlined_into_definition(evidence: FunctionEvidence) -> Anchoring | None:
     return replace(on_lines(evidence), definitions=_all_in_only_candidate(evidence))
 
 
+def expanded_from_macro(evidence: FunctionEvidence) -> Anchoring | None:
+    """All the function's lines are in macros of this file, which it expands."""
+    outline = evidence.outline
+    lines = [line for line in evidence.visit.lines.values() if line]
+    if outline.language is None or len(evidence.candidates) != 1 or not lines:
+        return None
+    macros = [each for each in outline.definitions if outline.language.is_macro(outline.header(each))]
+    body = "".join(outline.body(outline.definitions[evidence.candidates[0]]))
+    uses_a_macro = any(f"{macro.name}!" in body for macro in macros)
+    if uses_a_macro and all(any(macro.holds(line) for macro in macros) for line in lines):
+        return in_definitions(evidence, evidence.candidates)
+    return None
+
+
 def function_alone(evidence: FunctionEvidence) -> Anchoring | None:
     """The name is defined, but no recorded line lies in the definition."""
     if not evidence.is_named or not evidence.candidates:
         return None
-    has_position = evidence.visit.start or any(evidence.visit.lines.values())
-    return Anchoring(Fit.MISFITS if has_position else Fit.UNTOLD, definitions=_all_in_only_candidate(evidence))
+    fit = Fit.MISFITS if _has_position(evidence) else Fit.UNTOLD
+    return Anchoring(fit, definitions=_all_in_only_candidate(evidence))
 
 
 def standard_library(evidence: FunctionEvidence) -> Anchoring | None:
@@ -117,6 +179,10 @@ def lines_alone(evidence: FunctionEvidence) -> Anchoring:
     return on_lines(evidence)
 
 
+def _has_position(evidence: FunctionEvidence) -> bool:
+    return bool(evidence.visit.start) or any(evidence.visit.lines.values())
+
+
 def _should_be_defined(evidence: FunctionEvidence) -> bool:
     """Whether the grammar would have found a function of this name, had the text one."""
     return evidence.is_exact and evidence.is_named and bool(evidence.outline.definitions)
@@ -131,12 +197,16 @@ def _all_in_only_candidate(evidence: FunctionEvidence) -> dict[int, int]:
 
 LINE_RULES = (
     top_level_code,
+    lines_as_quoted,
+    decorator_removed,
+    body_of_async_function,
     starts_at_definition,
     wrapper_made_by_compiler,
     moved_function,
     lines_within_definition,
     class_body,
     inlined_into_definition,
+    expanded_from_macro,
     function_alone,
     standard_library,
     closure_with_invented_name,

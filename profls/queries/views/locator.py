@@ -80,6 +80,11 @@ class Locator:
                 return found
         return self.line(frame, role) if frames.line[frame] else None
 
+    def has_generated_line(self, frame: int, role: Role = Role.CURRENT) -> bool:
+        """Whether the frame's recorded line is one of code that was compiled in memory."""
+        file = self._file_of(frame, role)
+        return file is not None and frame in file.placement.generated
+
     def recorded_file(self, recorded: str) -> Spot | None:
         """The start of the document that a recorded path means."""
         frames = self.view.recording.profile.frames
@@ -137,7 +142,9 @@ class Locator:
         return self.file(document, role) if document else None
 
     def _definition(self, frame: int, role: Role) -> Spot | None:
-        file = self._file_of(frame, role)
+        recording = self.view.recordings[role]
+        home = recording.placer.home_of(recording.profile.frames.function.item(frame))
+        file = self.file(home, role) if home else self._file_of(frame, role)
         if file and (place := file.function_of(frame)):
             return Spot(file.document, place)
         return None

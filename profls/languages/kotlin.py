@@ -1,0 +1,38 @@
+"""Kotlin. It runs on the JVM, so Java declares how its classes are recorded."""
+
+import re
+from pathlib import PurePath
+
+from profls.languages.java import ANONYMOUS_CLASS
+from profls.languages.language import Language, Syntax
+
+_QUERY = """
+(function_declaration name: (_) @name (function_body)) @function
+(class_declaration name: (_) @name) @scope
+(object_declaration name: (_) @name) @scope
+(companion_object) @scope
+(object_literal) @scope
+[(lambda_literal) (anonymous_function)] @closure
+"""
+_JVM_NAME = re.compile(r'^@file:\s*JvmName\(\s*"(\w+)"', re.MULTILINE)
+
+
+class KotlinLanguage(Language):
+    suffixes = (".kt", ".kts")
+    family = "java"
+    syntax = Syntax(
+        package="tree_sitter_kotlin",
+        query=_QUERY,
+        closure_names={"companion_object": "Companion", "object_literal": ANONYMOUS_CLASS},
+        name_quotes={"identifier": "`"},
+    )
+    package_keywords = ("package",)
+    has_semicolons = False
+    is_exact = False
+    numbers_inlined_lines_past_end = True
+
+    closure_names = (r".+\$lambda[$-]\d+",)
+
+    def class_of_file(self, path: PurePath, text: str) -> str | None:
+        chosen = _JVM_NAME.search(text)
+        return chosen[1] if chosen else f"{path.stem[:1].upper()}{path.stem[1:]}Kt"

@@ -1,0 +1,99 @@
+"""The doctor's advice is tried before it is given."""
+
+import tomllib
+
+from tests.support.commands import ask, marks, run
+from tests.support.markers import v8_profile
+from tests.support.programs import APP, folded, write
+
+OTHER = "def export(rows):\n    count = 0\n    for row in rows:\n        count += 1\n"
+
+
+def report(root):
+    return ask("doctor", "--root", root)["text"]
+
+
+def advice(root):
+    _, table, entries = report(root).partition("[paths]")
+    return table + entries
+
+
+def test_no_mapping_to_a_namesake_with_other_functions(tmp_path):
+    write(tmp_path, {"export/app.py": OTHER, "p.folded": folded(file="billing/app.py")})
+    assert "export" in report(tmp_path)
+    assert advice(tmp_path) == ""
+
+
+def test_the_advised_mapping_places_the_file_and_leaves_the_others(tmp_path):
+    profile = folded(file="lib/app.py") + "export (lib/rows.py:4) 9\n"
+    write(tmp_path, {"a/app.py": APP, "b/app.py": APP, "lib/rows.py": OTHER, "p.folded": profile})
+    setting = advice(tmp_path)
+    assert tomllib.loads(setting) == {"paths": {"lib/app.py": "a/app.py"}}
+    write(tmp_path, {"profls.toml": setting})
+    assert marks(tmp_path, "a/app.py")[4] == 80
+    assert marks(tmp_path, "lib/rows.py")[4] == 9
+
+
+def test_recording_again_is_advised_only_for_a_file_that_may_have_changed(tmp_path):
+    root = tmp_path.resolve()
+    write(root, {"app.py": "\n" * 5 + APP}, age=60)
+    write(root, {"p.folded": folded(file=(root / "app.py").as_posix())})
+    assert "record again" not in report(root)
+    assert "have not changed" in report(root)
+    write(root, {"p.folded": folded()})
+    assert "record again" in report(root)
+
+
+def test_lines_of_typescript_that_was_compiled_in_memory_are_in_no_table(tmp_path):
+    source = "interface Row {}\nexport function find(rows: Row[]) {\n  let n = 0;\n  return n;\n}\n"
+    profile = v8_profile("find file:///ci/lib.ts:1:14 3=5\n  load file:///ci/main.js:1:14 2=1")
+    write(tmp_path, {"lib.ts": source, "p.cpuprofile": profile})
+    table = ask("top", tmp_path / "p.cpuprofile", "--root", tmp_path, "--by=line", "--limit=1", "--metric=samples")
+    assert [(row["name"], row["line"]) for row in table["rows"]] == [("load", 2)]
+    assert "compiled in memory" in table["notes"][0]
+    assert "compiled in memory" in report(tmp_path)
+    assert "record again" not in report(tmp_path)
+
+
+def test_weight_below_the_workspace_counts_as_reached_in_a_profile_of_pairs(tmp_path):
+    profile = """events: Ir
+fl=/opt/run.c
+fn=start
+1 10
+cfl=app.c
+cfn=work
+calls=1 1
+1 60
+cfl=/opt/sort.c
+cfn=sort
+calls=1 1
+1 30
+fl=app.c
+fn=work
+2 10
+cfl=/opt/sort.c
+cfn=sort
+calls=1 1
+2 50
+fl=/opt/sort.c
+fn=sort
+1 80
+"""
+    write(tmp_path, {"app.c": "void work() {\n  sort();\n}\n", "callgrind.out": f"# callgrind format\n{profile}"})
+    assert ask("doctor", tmp_path / "callgrind.out", "--root", tmp_path)["reached"] == 0.6
+
+
+def test_a_note_gives_the_weight_of_samples_without_a_stack(tmp_path):
+    write(tmp_path, {"a.folded": "main;work 5\n 3\n", "b.folded": "main;work 5\n 4\n", "c.folded": "main;work 5\n"})
+    table = ask("top", tmp_path / "a.folded", tmp_path / "b.folded")
+    assert (table["total"], table["notes"]) == (10, ["The figures leave out 7 samples recorded without a stack."])
+    assert "without a stack" not in run("top", tmp_path / "c.folded").out
+
+
+def test_a_recording_that_barely_touches_the_workspace_displaces_none(tmp_path):
+    write(tmp_path, {"app.py": APP, "old.folded": folded()}, age=60)
+    tool = "pack (/usr/lib/python3.11/zipfile.py:9) {}\nparse (/ci/app.py:2) 1\n"
+    write(tmp_path, {"new.folded": tool.format(100)})
+    assert marks(tmp_path, "app.py")["parse", 1] == 100
+    write(tmp_path, {"new.folded": tool.format(98)})
+    assert marks(tmp_path, "app.py")["parse", 1] == 1
