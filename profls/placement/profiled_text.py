@@ -48,7 +48,7 @@ class ProfiledText:
         beside the recording.
         """
         self._record = f"texts {key}"
-        self._time = started
+        self.recorded_at = started
         self._written = written
         self._revision = revision
         self._committed = committed
@@ -111,7 +111,7 @@ class ProfiledText:
             yield self.text(document)
         if self._committed and (commit := git.last_change(self._committed)):
             yield git.text_at(document.path, commit)
-        for commit in git.commits_around(document.path, self._time):
+        for commit in git.commits_around(document.path, self.recorded_at):
             yield git.text_at(document.path, commit)
 
     def _store(self, document: DocumentId, text: str, is_what_ran: bool) -> Seen:
@@ -123,7 +123,7 @@ class ProfiledText:
             return Seen(digest, predates=False, postdates=False, time=time.time())
         modified = _modified(document.path)
         postdates = modified > self._written + _COPYING_SECONDS
-        return Seen(digest, predates=modified <= self._time, postdates=postdates, time=time.time())
+        return Seen(digest, predates=modified <= self.recorded_at, postdates=postdates, time=time.time())
 
     def _kept(self, document: DocumentId) -> str | None:
         if document in self._texts:

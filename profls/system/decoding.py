@@ -2,7 +2,6 @@
 
 import codecs
 from collections.abc import Iterable, Iterator
-from typing import cast
 
 import webencodings
 
@@ -18,7 +17,7 @@ def decode(content: bytes) -> str:
 def decode_blocks(blocks: Iterable[bytes]) -> Iterator[str]:
     """`decode` for content that comes in pieces, which may end anywhere."""
     texts, _encoding = webencodings.iter_decode(blocks, "utf-8")
-    return cast(Iterator[str], texts)  # its stubs allow the encoding among the texts
+    return texts
 
 
 def has_byte_order_mark(start: bytes) -> bool:

@@ -39,13 +39,20 @@ def last_change(path: Path) -> str | None:
     return commits[0] if commits else None
 
 
+def commit_before(path: Path, time: float) -> str | None:
+    """The last commit before that time in the file's repository, whether or not it has the file."""
+    commits = _commits(_seen_from_a_folder(path).folder, "-1", "--first-parent", f"--min-age={int(time)}", "HEAD")
+    return commits[0] if commits else None
+
+
 def commits_around(path: Path, time: float) -> Iterator[str]:
     """The last commit before that time, and then the first after it that changed the file.
 
     The second takes longer to find, so git is asked for it only if it is read.
     """
+    if before := commit_before(path, time):
+        yield before
     place = _seen_from_a_folder(path)
-    yield from _commits(place.folder, "-1", "--first-parent", f"--min-age={int(time)}", "HEAD")
     newest_first = _commits(place.folder, f"--max-age={int(time) + 1}", "HEAD", "--", place.below)
     if newest_first:
         yield newest_first[-1]

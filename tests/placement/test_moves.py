@@ -68,6 +68,12 @@ def test_a_copy_that_was_committed_beside_the_deleted_file_is_not_that_file(root
     assert marks(root, "shop/twin.py") == {}
 
 
+def test_a_look_alike_that_was_committed_before_the_recording_is_no_arrival(root):
+    move(root, "shop/app.py", "shop/twin.py")
+    commit(root, date=time.time() - 50)
+    assert marks(root, "shop/twin.py") == {}
+
+
 def test_two_new_copies_get_nothing_and_the_doctor_names_both(root):
     assert marks(root, "shop/app.py") == WHOLE
     move(root, "shop/app.py", "shop/one.py")

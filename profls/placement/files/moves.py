@@ -120,7 +120,7 @@ class MovedFiles:
         moved_along = [path, *(folder for folder in path.parents if not former.is_relative_to(folder))]
         if max(map(_last_changed, moved_along)) < self._profiled_text.last_known_at(DocumentId(former)):
             return False
-        commit = git.last_commit_with(former)
+        commit = git.last_commit_with(former) or git.commit_before(path, self._profiled_text.recorded_at)
         return commit is None or git.text_at(path, commit) is None
 
 
