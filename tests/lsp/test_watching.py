@@ -89,3 +89,15 @@ async def test_a_linked_workspace_and_a_second_folder(root, start, tmp_path):
     editor = await start(folders=[root / "link", tmp_path / "profiles"])
     assert await editor.lines("link/app.py") == WHOLE
     assert (await editor.ask("top"))["rows"][0]["location"]["uri"] == editor.uri("link/app.py")
+
+
+async def test_figures_follow_a_file_that_is_renamed_while_it_is_open(root, start):
+    write(root, {"app.py": APP}, age=60)
+    write(root, {"p.folded": folded()})
+    editor = await start()
+    editor.open("app.py")
+    await editor.shows("app.py", WHOLE)
+    (root / "shop").mkdir()
+    (root / "app.py").rename(root / "shop/words.py")
+    editor.open("shop/words.py", "import os\n" + APP)
+    await editor.shows("shop/words.py", {4: 20, 5: 80})

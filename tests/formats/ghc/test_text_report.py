@@ -29,8 +29,22 @@ def test_recording_with_counts():
 
 def test_recording_with_percentages():
     profile = read_profile(PERCENT)
-    assert total(profile, "bytes") == pytest.approx(8_848_400, rel=0.002)
+    assert total(profile, "bytes") == 8_848_400
     assert "-P" in profile.caveat and not profile.warnings
+
+
+def test_rounded_rows_add_up_to_the_stated_total(tmp_path):
+    thirds = [f" {name} M A.hs:2:3 2 1 33.3 33.3 33.3 33.3" for name in "fgh"]
+    root = "MAIN MAIN <built-in> 1 0 0.0 0.0 100.0 100.0"
+    profile = read(tmp_path, report(root, *thirds, time="90000 ticks @ 1000 us"))
+    assert figures(profile) == {"MAIN.MAIN": (0, 90000), **dict.fromkeys(["M.f", "M.g", "M.h"], (30000, 30000))}
+
+
+def test_what_rounding_cannot_explain_goes_to_no_recorded_row(tmp_path):
+    small = [f" small{index} M A.hs:3:1 3 1 0.0 0.0 0.0 0.0" for index in range(30)]
+    rows = "MAIN MAIN <built-in> 1 0 0.0 0.0 100.0 100.0", " f M A.hs:2:3 2 1 99.0 99.0 99.0 99.0", *small
+    found = figures(read(tmp_path, report(*rows, time="100000 ticks @ 1000 us")))
+    assert (found["M.f"], found["(rounded away)"]) == ((99050, 99050), (950, 950))
 
 
 def test_ticks_are_recovered_from_percentages(tmp_path):
