@@ -80,7 +80,7 @@ def _show_top(options: Namespace, context: Context, only_changed: bool) -> int:
         detail="recorded",
     )
     table = top(context, request)
-    heading = _heading(context)
+    heading = table.heading or _heading(context)
     if options.by == "line" and not heading.recording.has_lines:
         _tell(f"{heading.recording.name}: it records no executing lines; it can be shown by function, file and module")
     failures = [] if options.fail_over is None else _rows_that_grew(context, options)

@@ -27,6 +27,7 @@ class EcmaScriptLanguage(Language):
         assignments={
             "variable_declarator": "name",
             "assignment_expression": "left",
+            "augmented_assignment_expression": "left",
             "pair": "key",
             "field_definition": "property",
         },

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from profls.analysis.aggregator import Measure
 from profls.model import NONE, SAMPLES, TRACED
@@ -73,8 +74,11 @@ def annotations(context: Context, request: AnnotationsRequest) -> Annotations | 
 
     lines = wanted("lines") if request.lines else []
     functions = wanted("functions") if request.functions else []
+    heading = annotator.view.heading
+    if (file := locator.file(request.document)) and file.placement.generated:
+        heading = replace(heading, lacks_generated_lines=True)
     return Annotations(
-        heading=annotator.view.heading,
+        heading=heading,
         threshold=threshold,
         source=annotator.outline(locator).lines,
         lines=[_annotate_line(annotator, each, threshold) for each in lines],

@@ -51,6 +51,10 @@ def test_lines_of_typescript_that_was_compiled_in_memory_are_in_no_table(tmp_pat
     table = ask("top", tmp_path / "p.cpuprofile", "--root", tmp_path, "--by=line", "--limit=1", "--metric=samples")
     assert [(row["name"], row["line"]) for row in table["rows"]] == [("load", 2)]
     assert "compiled in memory" in table["notes"][0]
+    assert "compiled in memory" in run("top", tmp_path / "p.cpuprofile", "--root", tmp_path, "--by=line").out
+    assert "compiled in memory" in run("annotate", tmp_path / "lib.ts", "--root", tmp_path).out
+    functions = ask("top", tmp_path / "p.cpuprofile", "--root", tmp_path, "--metric=samples")["rows"]
+    assert [(row["name"], row["line"]) for row in functions] == [("find", None), ("load", 1)]
     assert "compiled in memory" in report(tmp_path)
     assert "record again" not in report(tmp_path)
 

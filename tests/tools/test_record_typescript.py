@@ -9,7 +9,7 @@ import pytest
 from tests.support.capturing import profiles, profls, rows, write
 from tests.support.commands import annotate
 
-RUNNERS = ["tsx@4", "ts-node@10", "typescript@5", "vitest@3"]
+RUNNERS = ["tsx@4", "ts-node@10", "typescript@5", "vitest@5"]
 # The types at the top vanish, so that each generated line has another number than its source.
 PRIMES = """export interface Range {
   from: number;
@@ -64,7 +64,7 @@ def record(project, command):
     return profile, found
 
 
-@pytest.mark.parametrize("command", ["ts-node --transpile-only main.ts", "vitest run"])
+@pytest.mark.parametrize("command", ["ts-node --transpile-only main.ts", "vitest run", "vitest run --pool=threads"])
 def test_the_hot_line_gets_the_figure(project, command):
     profile, found = record(project, command)
     hottest = max(found["lines"], key=lambda row: row["self"])

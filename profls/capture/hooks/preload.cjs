@@ -3,9 +3,9 @@
 const fs = require("fs");
 const path = require("path");
 const { Worker, isMainThread, threadId, workerData } = require("worker_threads");
+const { saveScriptsTo } = require("./scripts.cjs");
 
 const PACKAGE_MANAGER = /(^|[\\/])(np[mx](-cli)?|pnp[mx]|yarn(pkg|-[\d.]+)?|corepack)(\.c?js)?$/;
-const DEPENDENCY = /[\\/]node_modules[\\/]/;
 const STOP = "process[Symbol.for('profls.stop')]()";
 const INTERRUPTED_STATUS = 130;
 const STDERR = 2;
@@ -22,7 +22,7 @@ if (workerData?.proflsStopFile) {
     exitOnInterrupt();
   }
   if (!process.execArgv.includes("--cpu-prof")) profileByInspector();
-  process.on("exit", saveScriptsWithSourceMaps);
+  saveScriptsTo(path.join(stage, `${process.pid}.${threadId}.scripts`));
 }
 
 // Inlined code is charged to its caller, at the line numbers of the callee.
@@ -72,27 +72,6 @@ function interruptMainThread(stopFile) {
     session.post("Runtime.evaluate", { expression: STOP });
     session.disconnect();
   }, STOP_FILE_POLL_MS);
-}
-
-// A runner such as tsx compiles files in memory, and only the process has the result and its source map.
-// The debugger lists the scripts. It is switched on only at the end, because it slows WebAssembly down.
-function saveScriptsWithSourceMaps() {
-  const session = new (require("inspector").Session)();
-  const scripts = [];
-  session.connect();
-  session.on("Debugger.scriptParsed", ({ params: { scriptId, url, sourceMapURL } }) => {
-    if (sourceMapURL && !DEPENDENCY.test(url)) scripts.push({ scriptId, url });
-  });
-  session.post("Debugger.enable");
-  for (const script of scripts) {
-    session.post("Debugger.getScriptSource", { scriptId: script.scriptId }, (_error, result) => {
-      script.text = result?.scriptSource ?? "";
-    });
-  }
-  session.disconnect();
-  if (scripts.length && fs.existsSync(stage)) {
-    fs.writeFileSync(path.join(stage, `${process.pid}.${threadId}.scripts`), JSON.stringify(scripts));
-  }
 }
 
 // Starts the same profiler in a process that was started by Node's full path, and so without --cpu-prof.

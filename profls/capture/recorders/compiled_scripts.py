@@ -4,7 +4,8 @@ tsx, ts-node, vitest and jest hand V8 generated code under the source file's nam
 gone when the process ends, so the map is applied here, once, and the saved profile is true to the files that it names.
 """
 
-from collections.abc import Iterable
+import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from profls.documents.identity import DocumentId
 from profls.documents.outline import Outline
 from profls.documents.store import saved_text
 from profls.documents.text import normalise
-from profls.formats.v8.one_line import ONE_OF_MANY_LINES
+from profls.formats.v8.generated import ONE_OF_MANY_LINES
 from profls.languages import language_of
 from profls.languages.names import Name, parse_name
 from profls.placement.files.paths import parse_path
@@ -27,11 +28,12 @@ _UNKNOWN_LINE = 0
 
 
 class ScriptText(msgspec.Struct, rename="camel"):
-    """What hooks/preload.cjs saves of a script that has a source map."""
+    """What hooks/scripts.cjs saves of a script that has a source map."""
 
-    script_id: str
     url: str
     text: str
+    script_id: str | None = None
+    """V8's id, which a script that was saved before it was compiled lacks."""
 
 
 class _Compiled(NamedTuple):
@@ -50,19 +52,43 @@ class _SourceFunction(NamedTuple):
     definition: Definition | None = None
 
 
-def apply_source_maps(content: dict[str, Any], scripts: Iterable[ScriptText]) -> None:
+def read_scripts(file: Path) -> list[ScriptText]:
+    *whole_lines, _cut_short = file.read_bytes().split(b"\n")
+    # Only `json` reads the lone surrogates that a script may hold.
+    return [msgspec.convert(json.loads(line), ScriptText) for line in whole_lines]
+
+
+def apply_source_maps(content: dict[str, Any], scripts: Sequence[ScriptText]) -> None:
     """Changes a .cpuprofile in place."""
-    sampled = {str(node["callFrame"]["scriptId"]) for node in content["nodes"]}
-    compiled = {script.script_id: _read(script) for script in scripts if script.script_id in sampled}
+    urls = {str(node["callFrame"]["scriptId"]): node["callFrame"]["url"] for node in content["nodes"]}
+    compiled = {script_id: _read(script) for script_id, script in _by_id(scripts, urls).items()}
     for node in content["nodes"]:
         if script := compiled.get(str(node["callFrame"]["scriptId"])):
             _move_to_source(node, script)
 
 
+def _by_id(scripts: Sequence[ScriptText], urls: dict[str, str]) -> dict[str, ScriptText]:
+    """For the ids in `urls`. A script without an id is known by its file, unless that was compiled in two ways."""
+    found = {script.script_id: script for script in scripts if script.script_id and script.script_id in urls}
+    by_file: dict[Path | None, dict[str, ScriptText]] = {}
+    for script in scripts:
+        if script.script_id is None:
+            by_file.setdefault(_file_of(script.url), {})[script.text] = script
+    for script_id, url in urls.items():
+        versions = list(by_file.get(_file_of(url), {}).values())
+        if len(versions) == 1:
+            found[script_id] = versions[0]
+    return found
+
+
+def _file_of(url: str) -> Path | None:
+    recorded = parse_path(url)
+    return recorded.local() if recorded else None
+
+
 def _read(script: ScriptText) -> _Compiled | None:
     """None if the script is its file as it stands, whose map is followed when the profile is shown."""
-    recorded = parse_path(script.url)
-    path = recorded.local() if recorded else None
+    path = _file_of(script.url)
     source = saved_text(DocumentId(path)) if path else None
     generated = normalise(script.text)
     if path is None or source is None or source == generated:
@@ -92,19 +118,26 @@ def _move_to_source(node: dict[str, Any], script: _Compiled) -> None:
 
 def _function_in_source(call: dict[str, Any], script: _Compiled) -> _SourceFunction | None:
     name = parse_name(call["functionName"])
-    start = _position_in_source(script.source_map.position(call["lineNumber"] + 1, call["columnNumber"] + 1), script)
-    is_whole_script = call["lineNumber"] == 0 and call["columnNumber"] == 0
-    if start and not is_whole_script and (definition := _definition_at(start, name, script.source)):
+    line = call["lineNumber"] + 1
+    column = call["columnNumber"] + 1
+    start = _position_in_source(script.source_map.position(line, column), script)
+    # A map may have nothing for the `(` at which V8 puts a function, so the first parameter is tried first.
+    after_start = _position_in_source(script.source_map.position(line, column + 1), script)
+    is_whole_script = line == 1 and column <= 1  # vitest gives its wrapper a negative column.
+    definition = _definition_at(after_start, name, script.source) or _definition_at(start, name, script.source)
+    if definition and not is_whole_script:
         before = script.source.lines[definition.parameters - 1].encode()[: definition.parameters_column]
-        column = len(before.decode(errors="ignore").encode("utf-16-le")) // 2
-        return _SourceFunction(definition.parameters - 1, column, definition)
+        utf16_units = len(before.decode(errors="ignore").encode("utf-16-le")) // 2
+        return _SourceFunction(definition.parameters - 1, utf16_units, definition)
     if name.kind == "closure":  # A runner wraps a module's top-level code in a function.
         return _SourceFunction(line=0, column=0)
     is_of_a_class = script.source.has_scope(name.simple) or not name.simple.isidentifier()
     return _SourceFunction(start.line - 1, start.column - 1) if start and is_of_a_class else None
 
 
-def _definition_at(start: OriginalPosition, name: Name, source: Outline) -> Definition | None:
+def _definition_at(start: OriginalPosition | None, name: Name, source: Outline) -> Definition | None:
+    if start is None:
+        return None
     visit = Visit(name.simple, Name(name.simple, kind="any"), start=start.line, column=start.column, lines={0: 0})
     index = anchor([visit], source).definitions.get(0)
     if index is None:

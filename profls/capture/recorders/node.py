@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from profls.capture import commands
 from profls.capture.commands import Invocation
 from profls.capture.job import Job
@@ -137,9 +135,7 @@ def _apply_source_maps(job: Job, profiles: list[_ThreadProfile]) -> None:
         if saved.exists():
             from profls.capture.recorders import compiled_scripts  # Most runs need no parser.
 
-            # Only `json` reads the lone surrogates that a script may hold.
-            scripts = msgspec.convert(json.loads(saved.read_bytes()), list[compiled_scripts.ScriptText])
-            compiled_scripts.apply_source_maps(profile.content, scripts)
+            compiled_scripts.apply_source_maps(profile.content, compiled_scripts.read_scripts(saved))
 
 
 def _trace_events(profile: _ThreadProfile) -> list[dict[str, Any]]:

@@ -11,6 +11,9 @@ _LAUNCHER = str(HOOKS / "launch.py")
 _LAUNCHER_COMMAND = re.compile(rf'(?<=:").*{re.escape(_LAUNCHER)} \d+ \d+ \d+ ')
 """In py-spy's frame `process PID:"COMMAND"`, the words before the program's own."""
 _IDLE = "(idle)"
+_NODE_HOOKS = ("profls/capture/hooks/preload.cjs", "profls/capture/hooks/scripts.cjs")
+_FORWARDER = "forward"
+"""The function of scripts.cjs that passes the program's calls on to Node's `vm`."""
 
 
 def remove_from_speedscope(content: dict[str, Any], launcher_pid: str) -> None:
@@ -72,7 +75,7 @@ def remove_from_pstats(stats: dict[Any, Any], hook_file: str) -> None:
 
 
 def remove_from_cpuprofile(content: dict[str, Any]) -> None:
-    """Removes preload.cjs, and the parts of Node that it calls.
+    """Removes the hooks, and the parts of Node that they call.
 
     Their samples become idle ones, because a sample that is left out would give its time to its neighbour.
     """
@@ -80,7 +83,7 @@ def remove_from_cpuprofile(content: dict[str, Any]) -> None:
     removed: set[int] = set()
     for node in content["nodes"]:
         if node["id"] not in removed and "children" in node:
-            node["children"] = list(_children_without_preload(node, nodes, removed))
+            node["children"] = list(_children_without_hooks(node, nodes, removed))
     if not removed:
         return
     content["nodes"] = [node for node in content["nodes"] if node["id"] not in removed]
@@ -89,16 +92,20 @@ def remove_from_cpuprofile(content: dict[str, Any]) -> None:
     content["samples"] = [idle["id"] if sample in removed else sample for sample in content["samples"]]
 
 
-def _children_without_preload(parent: dict[str, Any], nodes: dict[int, Any], removed: set[int]) -> Iterator[int]:
-    """The parent's children, with the user's functions that preload.cjs calls in its place. Adds to `removed`."""
-    for child in parent["children"]:
-        if not _is_preload(nodes[child]):
+def _children_without_hooks(parent: dict[str, Any], nodes: dict[int, Any], removed: set[int]) -> Iterator[int]:
+    """The parent's children, with the user's functions that a hook calls in its place. Adds to `removed`."""
+    for child in parent.get("children", []):
+        if not _is_hook(nodes[child]):
             yield child
+            continue
+        if nodes[child]["callFrame"]["functionName"] == _FORWARDER:  # The program itself asked for what it calls.
+            removed.add(child)
+            yield from _children_without_hooks(nodes[child], nodes, removed)
             continue
         below = [child]
         while below:
             node = nodes[below.pop()]
-            if _is_preload(node) or parse_path(node["callFrame"]["url"]) is None:
+            if _is_hook(node) or parse_path(node["callFrame"]["url"]) is None:
                 removed.add(node["id"])
                 below += node.get("children", [])
             else:
@@ -117,10 +124,10 @@ def _idle_node(nodes: list[dict[str, Any]], unused_id: int) -> dict[str, Any]:
     return idle
 
 
-def _is_preload(node: dict[str, Any]) -> bool:
+def _is_hook(node: dict[str, Any]) -> bool:
     """Node gives the file's real path, so only its last parts are compared."""
     url: str = node["callFrame"]["url"]
-    return url.replace("\\", "/").endswith("profls/capture/hooks/preload.cjs")
+    return url.replace("\\", "/").endswith(_NODE_HOOKS)
 
 
 def _is_library(file: str) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
 from profls.formats.common.timing import MICROSECOND, SECOND, ascending, clock_of, instant_of, traced
-from profls.formats.v8 import one_line
+from profls.formats.v8 import generated
 from profls.formats.v8.nodes import CallFrame, Node
 from profls.model import NONE, SAMPLES, TRACED, Floats, Ints, Profile, Span
 from profls.model.arrays import lookup
@@ -53,6 +53,7 @@ class V8Builder(StackBuilder):
         self.call_frame = cache(self._call_frame)
         self._line_shares: list[_LineShares] = []
         self._urls_on_one_line: set[str] = set()
+        self._wrapped_urls: set[str] = set()
         self._first_start: float | None = None
         """In microseconds: the start of the first thread that has timestamps. All times count from it."""
 
@@ -62,21 +63,25 @@ class V8Builder(StackBuilder):
         if is_synthetic and call.function_name == "(root)":
             return NONE
         start = call.line_number + 1
-        if call.url in self._urls_on_one_line:
+        column = 1 if generated.is_wrapper(call) else call.column_number + 1
+        if call.url in self._urls_on_one_line or call.url in self._wrapped_urls:
             line = 0
-            is_whole_script = call.line_number == 0 and call.column_number == 0
-            if not is_whole_script:
-                start = 0  # The column stays, since it tells the anonymous functions apart.
-        function = self.function(call.function_name, call.url, start, call.column_number + 1)
+        is_whole_script = start == 1 and column == 1
+        if call.url in self._urls_on_one_line and not is_whole_script:
+            start = 0  # The column stays, since it tells the anonymous functions apart.
+        function = self.function(call.function_name, call.url, start, column)
         # The lines of a built-in, which has no URL, are those of some caller's file.
         return self.frame(function, line if call.url else 0, type=None if is_synthetic else "v8js")
 
     def cpu_profile(self, profile: CpuProfile, thread: int = NONE, lines: Sequence[int] = ()) -> None:
         """Add one thread's profile. `lines` has each sample's executing line, where that was recorded."""
         nodes = profile.nodes
-        if urls := one_line.scripts_on_one_line(nodes):
+        if urls := generated.scripts_on_one_line(nodes):
             self._urls_on_one_line |= urls
-            self.caveat = one_line.CAVEAT
+            self.caveat = generated.ONE_LINE_CAVEAT
+        if urls := generated.wrapped_scripts(nodes):
+            self._wrapped_urls |= urls
+            self.caveat = generated.WRAPPED_CAVEAT
         index = _NodeIndex(nodes)
         parents = index.parents()
         sampled = index.rows(profile.samples)
@@ -91,8 +96,8 @@ class V8Builder(StackBuilder):
             node_lines = _NodeLines(rows=pairs[:, 0], lines=pairs[:, 1])
         else:
             node_lines = _line_ticks(nodes)
-            if (node_lines.lines == one_line.ONE_OF_MANY_LINES).any():
-                self.caveat = one_line.CAVEAT
+            if (node_lines.lines == generated.ONE_OF_MANY_LINES).any():
+                self.caveat = generated.ONE_LINE_CAVEAT
         stacks = self._add_tree(nodes, parents, node_lines)
 
         if not len(sampled):

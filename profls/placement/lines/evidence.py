@@ -64,12 +64,13 @@ def _candidates(visit: Visit, outline: Outline) -> list[int]:
     if visit.name.kind == "top level":
         return []
     by_name = _candidates_by_name(visit, outline)
-    if visit.name.kind == "named" and by_name:
-        return by_name
     if any(outline.definitions[index].starts_on(visit.start) for index in by_name):
         return by_name
     # Runtimes invent names. V8's line and column together are as good as a name.
-    return _with_parameters_as_recorded(visit, outline) or by_name
+    at_position = with_parameters_as_recorded(visit, outline)
+    if visit.name.kind == "named" and by_name:  # A function with another name is there only after an edit.
+        at_position = [index for index in at_position if not outline.definitions[index].name]
+    return at_position or by_name
 
 
 def _candidates_by_name(visit: Visit, outline: Outline) -> list[int]:
@@ -121,7 +122,7 @@ def _properties_with_accessor(accessor: str, outline: Outline) -> list[int]:
     return []
 
 
-def _with_parameters_as_recorded(visit: Visit, outline: Outline) -> list[int]:
+def with_parameters_as_recorded(visit: Visit, outline: Outline) -> list[int]:
     if not visit.column:
         return []
     column = outline.byte_column(visit.start, visit.column - 1)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from profls.documents.outline import Outline
+from profls.placement.lines.evidence import with_parameters_as_recorded
 from profls.placement.visits import Visit
 
 
@@ -31,6 +32,8 @@ def _starts_elsewhere(visit: Visit, outline: Outline) -> bool:
     if visit.name.kind == "closure":
         # V8 puts an arrow function at its `async` or its first parameter, so for a closure only the line is compared.
         return not any(definition.starts_on(visit.start) for definition in outline.definitions)
+    if any(outline.definitions[index].is_closure for index in with_parameters_as_recorded(visit, outline)):
+        return False  # V8 infers names that the text does not plainly give.
     named = [outline.definitions[index] for index in outline.definitions_named(visit.name.simple)]
     column = outline.byte_column(visit.start, visit.column - 1)
     for definition in named:

@@ -8,6 +8,7 @@ from profls.analysis.figures import Figures
 from profls.analysis.pairing import GroupRow
 from profls.errors import ProflsError
 from profls.model import NONE
+from profls.model.paths import TYPESCRIPT_FILE
 from profls.queries.context import Context
 from profls.queries.replies import Detail, Row
 from profls.queries.views.locator import Locator, Spot
@@ -48,6 +49,9 @@ class RowMaker:
             source_name=group.name,
         )
         is_function = group.frame != NONE
+        is_typescript = is_function and TYPESCRIPT_FILE.search(group.file or "")
+        if is_typescript and self._locator.has_generated_line(group.frame, found.role):
+            row.line = None
         if is_function and self._detail != "recorded":
             keys = self._locator.view.tables.keys("function").keys[found.role]
             row.id = f"{self._id_prefix}{keys.of_frame.item(group.frame)}"

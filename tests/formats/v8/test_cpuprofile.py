@@ -123,6 +123,14 @@ def test_refusals(tmp_path, content, cause):
         read(tmp_path, content)
 
 
+def test_a_module_that_vitest_wrapped_has_no_lines(tmp_path):
+    wrapper = node(2, "", column=-196, ticks={9: 1}, children=[3, 4])
+    nodes = [root(2), wrapper, node(3, "find", line=4, ticks={6: 1}), node(4, "load", "b.js", ticks={2: 1})]
+    profile = read(tmp_path, text(nodes, [2, 3, 4]))
+    assert figures(profile, "samples", by="line") == {("b.js", 2): (1, 1)}
+    assert "source maps" in profile.caveat
+
+
 def test_found_unasked_from_its_start_but_not_inside_a_report(tmp_path):
     path = tmp_path / "x"
     path.write_bytes(gzip.compress(RECORDED.read_bytes()[:500]))
