@@ -26,6 +26,8 @@ class Measure(NamedTuple):
     """Add up the number of samples that measured the metric, and not their weight."""
     run: int | None = None
     """Add up only this run of a merged profile."""
+    bound: Literal["least", "most"] | None = None
+    """Where stacks are scaled by factors that are not known exactly, take the least or the most that they can be."""
 
 
 class Keys(Struct, frozen=True, eq=False):

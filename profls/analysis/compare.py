@@ -11,7 +11,7 @@ from profls.analysis.figures import Changes, Column
 from profls.analysis.sides import Role, Side, Sides, Weigh, WorkKnowledge
 from profls.analysis.significance import significance
 from profls.analysis.verdicts import LESS, MORE, UNKNOWN, VERDICTS, Evidence, Judgements, Verdict, judge
-from profls.model import Floats
+from profls.model import Floats, Ints
 
 _RESOLUTION_WITHOUT_SAMPLES = 0.002
 """As a share of a run. A tracer reports far smaller weights, but they vary too much to be judged."""
@@ -49,7 +49,20 @@ def column(sides: Sides, weigh: Weigh, rows_in_all: int = 0) -> Column:
     before = _weigh(sides, Role.BASELINE, weigh)
     tested = significance(sides, after.evidence, before.evidence, rows_in_all)
     verdicts = _judge_rows(sides, after, before).verdicts
+    if sides.work is WorkKnowledge.COUNTED:
+        verdicts = _holding_at_both_bounds(verdicts, sides, weigh, after, before)
     return Column(after.weights, Changes(before.weights, verdicts, tested.significant if tested else None))
+
+
+def _holding_at_both_bounds(verdicts: Ints, sides: Sides, weigh: Weigh, after: _Weighed, before: _Weighed) -> Ints:
+    """Where the baseline's amount of work is known only within bounds, a verdict must not depend on the choice."""
+    for bound in ("least", "most"):
+        weights = weigh(Role.BASELINE, Measure(before.side.metric.name, bound=bound)) * sides.scale
+        factors = np.divide(weights, before.weights, out=np.ones(len(weights)), where=before.weights != 0)
+        evidence = Evidence(before.evidence.by_run * factors, before.evidence.samples)
+        at_bound = _judge_rows(sides, after, _Weighed(before.side, weights, evidence)).verdicts
+        verdicts = np.where(at_bound == verdicts, verdicts, UNKNOWN)
+    return verdicts
 
 
 def whole_change(sides: Sides, is_filtered: bool) -> WholeChange | None:

@@ -46,15 +46,28 @@ def transform_stacks(profile: Profile, samples: Samples, hide: str | None, mine:
     return TransformedStacks(stacks, became)
 
 
+class StackScales(Struct, frozen=True, eq=False):
+    """A factor for each recorded stack, and its bounds."""
+
+    likeliest: Floats
+    least: Floats
+    most: Floats
+
+    def under(self, measure: Measure) -> Floats:
+        if measure.bound is None:
+            return self.likeliest
+        return self.least if measure.bound == "least" else self.most
+
+
 def aggregator_of(
-    profile: Profile, transformed: TransformedStacks, filtered: FilteredSamples, scales: Floats | None = None
+    profile: Profile, transformed: TransformedStacks, filtered: FilteredSamples, scales: StackScales | None = None
 ) -> StackAggregator:
     """`scales` multiply the weight of each recorded stack, but not its number of samples."""
 
     def weigh_stacks(measure: Measure) -> Floats:
         weights = _weigh_recorded_stacks(filtered, measure)
         if scales is not None and not measure.counts:
-            weights *= scales
+            weights *= scales.under(measure)
         if transformed.became is None:
             return weights
         return sum_by(transformed.became, weights, len(transformed.stacks))

@@ -61,7 +61,7 @@ class Tables:
         shown = own.has_weight | total.has_weight
         if module is not None:
             shown &= self._in_module(keys, module)
-        order = _by_change(own, total) if sort == "change" else _by_weight(own, total, sort)
+        order = _by_change(own, total, keys.unsure) if sort == "change" else _by_weight(own, total, sort)
 
         rows = []
         for key in order[shown[order]][: limit or None].tolist():
@@ -171,7 +171,7 @@ def _rank(weights: Floats, changes: Changes | None) -> Floats:
     return heavier
 
 
-def _by_change(own: Column, total: Column) -> Ints:
+def _by_change(own: Column, total: Column, unsure: frozenset[int]) -> Ints:
     """The rows whose own work changed, then their callers, then the rest; in each part, the largest change first."""
     if own.changes is None or total.changes is None:
         raise ProflsError("sorting by change needs a baseline; give --baseline or --previous")
@@ -179,4 +179,5 @@ def _by_change(own: Column, total: Column) -> Ints:
     total_change = np.nan_to_num(np.abs(total.weights - total.changes.baseline))
     only_total_moved = total.changes.has_moved & ~own.changes.has_moved
     size = np.where(only_total_moved, total_change, self_change)
-    return np.lexsort([-total_change, -size, ~only_total_moved, ~own.changes.has_moved])
+    has_no_baseline = np.isin(np.arange(len(size)), list(unsure))
+    return np.lexsort([-total_change, -size, ~only_total_moved, ~own.changes.has_moved, has_no_baseline])

@@ -68,12 +68,13 @@ def judge(
 
         # Runs differ by a factor and not by an amount, so everything from here on is a logarithm.
         padding = resolution / 2
-        change = np.log((mean_after + padding) / (mean_before + padding))
+        padding_of_mean = padding / min(len(after.by_run), len(before.by_run))
+        change = np.log((mean_after + padding_of_mean) / (mean_before + padding_of_mean))
         sampling_error = np.sqrt(_sampling_variance(after) + _sampling_variance(before))
         margin = _margin(np.log(after.by_run + padding), np.log(before.by_run + padding), sampling_error)
 
         deviations = _DEVIATIONS_FOR_95_PERCENT if is_whole_run else _DEVIATIONS_OF_SAMPLING_NOISE
-        is_beyond_sampling = np.abs(change) > deviations * sampling_error
+        is_beyond_sampling = np.abs(change) > _sampling_margin(deviations, sampling_error)
         has_changed = is_beyond_sampling & (np.abs(change) - margin > _LEAST_CHANGE)
         is_little = np.abs(change) + margin < _LITTLE
         verdicts = np.select([has_changed & (change < 0), has_changed, is_little], [LESS, MORE, SAME], UNKNOWN)
@@ -104,11 +105,20 @@ def _sampling_variance(side: Evidence) -> Floats:
     return 1 / np.maximum(side.samples, _HALF_A_SAMPLE)
 
 
+def _sampling_margin(deviations: float, sampling_error: Floats) -> Floats:
+    """Half the width of Wilson's interval for two counts, as a logarithm of their ratio.
+
+    For large counts this is `deviations * sampling_error`, which would be far too wide where one count is near 0.
+    """
+    margin: Floats = 2 * np.arcsinh(deviations * sampling_error / 2)
+    return margin
+
+
 def _margin(after: Floats, before: Floats, sampling_error: Floats) -> Floats:
     """Half the width of the 95% interval: by the spread of the runs, but no less than is known beforehand."""
     freedom = len(after) + len(before) - 2
     error_of_unit_spread = math.sqrt(1 / len(after) + 1 / len(before))
-    from_sampling = _DEVIATIONS_FOR_95_PERCENT * sampling_error
+    from_sampling = _sampling_margin(_DEVIATIONS_FOR_95_PERCENT, sampling_error)
     if freedom == 0:
         assumed: Floats = np.hypot(
             from_sampling, _DEVIATIONS_FOR_95_PERCENT * _SPREAD_OF_SINGLE_RUNS * error_of_unit_spread

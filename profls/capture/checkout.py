@@ -15,6 +15,7 @@ from profls.placement.files.paths import DEPENDENCY_FOLDERS
 from profls.system import git, programs
 
 _SECONDS_FOR_GIT = 600
+_BUILT_SUFFIXES = (".o", ".obj", ".exe", ".so", ".dll", ".dylib", ".class", ".tsbuildinfo")
 _LEAVING_NO_TRACE = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false")
 
 
@@ -53,7 +54,7 @@ def checked_out(revision: str, command: Sequence[str], tell: Tell) -> Iterator[C
             working_top=working_top,
             folder=top / here.relative_to(working_top),
             tracked=_write_files(working_top, commit, top),
-            changed=_paths(_git(working_top, "diff", "--name-only", "--no-renames", "-z", commit, "--")),
+            changed=_changed_since(working_top, commit),
         )
         if not checkout.folder.is_dir():
             raise ProflsError(f"{revision} has no folder {here.relative_to(working_top)}")
@@ -69,6 +70,28 @@ def _write_files(working_top: Path, commit: str, top: Path) -> frozenset[Path]:
         _git(working_top, "read-tree", commit, index=index)
         _git(working_top, "checkout-index", "--all", f"--prefix={top.as_posix()}/", index=index)
         return _paths(_git(working_top, "ls-files", "-z", index=index))
+
+
+def _changed_since(working_top: Path, commit: str) -> frozenset[Path]:
+    """Through a copy of the index, because `git diff` rewrites the index when it finds a file merely touched."""
+    index = working_top / os.fsdecode(_git(working_top, "rev-parse", "--git-path", "index").rstrip(b"\n"))
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = os.path.join(scratch, "index")
+        if index.is_file():
+            shutil.copy2(index, copy)
+        return _paths(_git(working_top, "diff", "--name-only", "--no-renames", "-z", commit, "--", index=copy))
+
+
+def built_files(checkout: Checkout) -> set[Path]:
+    """The programs and compiled files in the checkout that the revision does not have. Links are not followed."""
+    paths = {Path(folder, name) for folder, _, names in os.walk(checkout.top) for name in names}
+    untracked = {path for path in paths if path.relative_to(checkout.top) not in checkout.tracked}
+    return {path for path in untracked if path.suffix in _BUILT_SUFFIXES or _is_executable(path)}
+
+
+def _is_executable(path: Path) -> bool:
+    """On Windows every file passes for one."""
+    return os.name != "nt" and os.access(path, os.X_OK)
 
 
 def _lend_untracked_files(checkout: Checkout, here: Path, command: Sequence[str], tell: Tell) -> None:

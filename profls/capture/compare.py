@@ -12,8 +12,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from profls.capture import Tell, commands
-from profls.capture.checkout import Checkout, checked_out
+from profls.capture.checkout import Checkout, built_files, checked_out
 from profls.capture.destination import Destination
+from profls.capture.loaded_files import SAMPLERS_OF_SCRIPTS, SCRIPT_SUFFIXES, loaded_files
 from profls.capture.record import new_series, record_run
 from profls.capture.touched_files import own_files
 from profls.errors import ProflsError
@@ -45,6 +46,11 @@ class _StagedRun(NamedTuple):
     local_files: frozenset[Path]
 
 
+class _Round(NamedTuple):
+    baseline: _StagedRun
+    current: _StagedRun
+
+
 def record_both_sides(order: CompareOrder, tell: Tell) -> RecordedSides:
     """The runs appear in .profiles/ together at the end. If any of them fails, none does."""
     commands.check_runnable(order.command)
@@ -57,13 +63,21 @@ def record_both_sides(order: CompareOrder, tell: Tell) -> RecordedSides:
         stage = cleanup.enter_context(Destination(None, subject).stage())
         cleanup.enter_context(_output_on_standard_error())
 
-        baseline = []
-        current = []
-        for number in range(1, order.repeat + 1):
+        def record_round(number: int) -> _Round:
             tell(f"run {number} of {order.repeat} at {order.revision}")
-            baseline.append(_record_baseline(order, checkout, stage, tell))
+            at_revision = _record_baseline(order, checkout, stage, tell)
             tell(f"run {number} of {order.repeat} in the working tree")
-            current.append(_record(order, stage, "in the working tree", tell))
+            return _Round(baseline=at_revision, current=_record(order, stage, "in the working tree", tell))
+
+        lent = built_files(checkout)
+        first = record_round(1)
+        if built_files(checkout) - lent:
+            tell("the command built something, which the working tree may have had already; that round does not count")
+            first = record_round(1)
+        _check_unsampled_files(order, checkout, first.baseline, tell)
+        rounds = [first, *map(record_round, range(2, order.repeat + 1))]
+        baseline = [each.baseline for each in rounds]
+        current = [each.current for each in rounds]
 
         baseline_series = new_series()
         series = new_series()
@@ -87,9 +101,30 @@ def _record_baseline(order: CompareOrder, checkout: Checkout, stage: Path, tell:
         )
     with _working_in(checkout.folder):
         run = _record(order, stage, f"at {order.revision}", tell)
-    if reason := _why_it_is_no_baseline(checkout, run.local_files):
-        raise ProflsError(f"the run at {order.revision} cannot be the baseline: {reason}")
+    _check_baseline(order, checkout, run.local_files)
     return run
+
+
+def _check_unsampled_files(order: CompareOrder, checkout: Checkout, run: _StagedRun, tell: Tell) -> None:
+    """If the baseline ran today's version of a file, and that is fast, no sample gives it away."""
+    unsampled = {
+        path
+        for path in checkout.changed & checkout.tracked
+        if path.suffix in SCRIPT_SUFFIXES and checkout.top / path not in run.local_files
+    }
+    if not unsampled or run.facts.profiler not in SAMPLERS_OF_SCRIPTS:
+        return
+    tell(f"no sample names {min(unsampled)}, so one more run at {order.revision} checks which files it loads")
+    with _working_in(checkout.folder):
+        loaded = loaded_files(order.command)
+    # A compiled file keeps the stem of its source.
+    stems = {path.stem for path in unsampled}
+    _check_baseline(order, checkout, run.local_files | {path for path in loaded if path.stem in stems})
+
+
+def _check_baseline(order: CompareOrder, checkout: Checkout, ran: frozenset[Path]) -> None:
+    if reason := _why_it_is_no_baseline(checkout, ran):
+        raise ProflsError(f"the run at {order.revision} cannot be the baseline: {reason}")
 
 
 def _record(order: CompareOrder, stage: Path, where: str, tell: Tell) -> _StagedRun:

@@ -81,7 +81,7 @@ class Job(ExitStack):
         start = time.perf_counter()
         try:
             self._process = subprocess.Popen(
-                _startable(command),
+                startable(command),
                 env={**os.environ, "PROFLS_STAGE": str(self.stage), **(environment or {})},
                 stdout=log,
                 stderr=log,
@@ -140,7 +140,7 @@ class Job(ExitStack):
             os.kill(pid, number)
 
 
-def _startable(command: Sequence[str]) -> Sequence[str]:
+def startable(command: Sequence[str]) -> Sequence[str]:
     """Windows starts a script such as npm.cmd only by its full name."""
     if os.name != "nt":
         return command

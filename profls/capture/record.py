@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from profls.capture import Tell, commands
 from profls.capture.destination import Destination, has_weight, read_whole_profile
 from profls.capture.job import Job
 from profls.capture.recorder import Recorder, RecorderUnavailable, recorder_named, recorders_for
-from profls.capture.run_facts import facts_of_run, with_sources
+from profls.capture.run_facts import facts_of_run, tracked_source, with_sources
 from profls.capture.touched_files import local_files
 from profls.errors import ProflsError
 from profls.facts.earlier import keep_copy
@@ -66,6 +68,7 @@ def record_run(
     commands.check_runnable(command)
     candidates = [recorder_named(profiler)] if profiler else recorders_for(command)
     folder = Path(os.path.realpath(os.curdir))
+    source_at_start = tracked_source(folder)
     with destination.stage() as stage, Job(stage, tell, quiet=quiet) as job:
         try:
             staged = _launch(job, list(command), candidates)
@@ -84,6 +87,7 @@ def record_run(
         try:
             files = local_files(profile, folder, job.module_folders)
             facts = with_sources(facts_of_run(job, command, staged, folder, series), files, destination.folder)
+            facts = replace(facts, tracked_source=source_at_start)
         except Exception as error:  # Whatever went wrong, the profile is worth more than its facts.
             tell(f"the facts of this run could not be gathered ({error}); the profile is kept without them")
         failed = job.status != 0 or job.was_interrupted

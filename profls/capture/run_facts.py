@@ -12,6 +12,7 @@ from profls.capture.touched_files import own_files
 from profls.facts.earlier import MOST_RUNS_IN_A_BASELINE, runs_of_the_same_command
 from profls.facts.sources import describe_sources
 from profls.facts.stored import VERSION, RunFacts
+from profls.languages import SOURCE_SUFFIXES
 from profls.system import cache, git
 
 
@@ -34,6 +35,12 @@ def facts_of_run(job: Job, command: Sequence[str], staged: Path, folder: Path, s
         benchmarks=tuple(job.benchmarks),
         series=series,
     )
+
+
+def tracked_source(folder: Path) -> str | None:
+    """An edit to a file that no sample names, such as one of constants, must still count as an edit."""
+    top = git.top_folder(folder)
+    return git.digest_of_tracked_files(top, SOURCE_SUFFIXES) if top else None
 
 
 def with_sources(facts: RunFacts, local_files: Iterable[Path], profile_folder: Path) -> RunFacts:

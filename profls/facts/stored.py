@@ -19,9 +19,10 @@ MAX_BYTES = 64 << 20
 RECORDINGS_FOLDER = ".profiles"
 
 _Seconds = Annotated[float, msgspec.Meta(ge=0, lt=1e11)]
+_Path = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*\Z")]
 
 
-class Benchmark(Struct, frozen=True, kw_only=True):
+class Benchmark(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One result that the program printed."""
 
     package: str
@@ -29,6 +30,8 @@ class Benchmark(Struct, frozen=True, kw_only=True):
     """Such as `BenchmarkSum/small`, without the number of processors that Go adds."""
     iterations: int
     nanoseconds_per_iteration: Annotated[float, msgspec.Meta(gt=0, lt=1e20)]
+    cores_used: Annotated[float, msgspec.Meta(gt=0, lt=1e6)] | None = None
+    """CPU time over elapsed time, while those iterations ran."""
 
 
 class SourceFile(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -53,7 +56,7 @@ class RunFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """In seconds since 1970."""
 
     command: tuple[str, ...] = ()
-    folder: str = ""
+    folder: _Path = ""
     mode: str = ""
     profiler: str = ""
     revision: str | None = None
@@ -62,8 +65,10 @@ class RunFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     elapsed_seconds: _Seconds | None = None
     cpu_seconds: _Seconds | None = None
     benchmarks: tuple[Benchmark, ...] = ()
-    sources: dict[str, SourceFile] = {}
+    sources: dict[_Path, SourceFile] = {}
     """By path from `folder`, with forward slashes."""
+    tracked_source: str | None = None
+    """A digest of all the source files that git tracks, as they were on disk."""
     series: str | None = None
     """The same for all the runs of one `--repeat`, or of one side of `compare`."""
     baseline_series: str | None = None
@@ -82,7 +87,9 @@ class RunFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return is_same_work and self.mode == other.mode and self.profiler == other.profiler
 
     def is_same_source(self, other: "RunFacts") -> bool:
-        """Only the files that both runs list are compared."""
+        """Outside git, only the files that both runs list can be compared."""
+        if self.tracked_source and other.tracked_source and self.tracked_source != other.tracked_source:
+            return False
         return all(self.sources[path].hash == other.sources[path].hash for path in self.sources.keys() & other.sources)
 
 

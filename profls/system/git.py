@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -98,8 +98,21 @@ def hashes_at(folder: Path, commit: str) -> set[str]:
     return {entry.split(maxsplit=3)[2].decode() for entry in entries}  # each is MODE TYPE HASH PATH
 
 
+def digest_of_tracked_files(top: Path, suffixes: Collection[str]) -> str:
+    """Of the working tree's files with these suffixes. Staging or committing a change leaves it as it is."""
+    hashes = {name: each for name, each in _hashes_in_index(top, []).items() if Path(name).suffix in suffixes}
+    modified = {os.fsdecode(name) for name in _git(top, "ls-files", "--modified", "-z").split(b"\0")} & hashes.keys()
+    for name in modified:
+        del hashes[name]
+    present = [name for name in modified if os.path.isfile(top / name)]
+    listing = b"".join(os.fsencode(name) + b"\n" for name in present)
+    on_disk = _git(top, "hash-object", "--stdin-paths", stdin=listing).decode().split()
+    hashes.update(zip(present, on_disk, strict=False))  # `on_disk` is empty if git failed.
+    return hashlib.sha1(repr(sorted(hashes.items())).encode(), usedforsecurity=False).hexdigest()
+
+
 def _hashes_in_index(folder: Path, names: list[str]) -> dict[str, str]:
-    """By name, for those of the names that git tracks."""
+    """By name, for those of the names that git tracks. Without names, for every file."""
     hashes = {}
     for entry in _git(folder, "ls-files", "--stage", "-z", "--", *names).split(b"\0")[:-1]:
         details, name = entry.split(b"\t", 1)
@@ -148,11 +161,11 @@ def _commits(folder: Path, *words: str) -> list[str]:
     return _git(folder, "rev-list", *words).decode().split()
 
 
-def _git(folder: Path, *words: str) -> bytes:
+def _git(folder: Path, *words: str, stdin: bytes = b"") -> bytes:
     """The output of a git command. It is empty where git has no answer."""
     if not any(os.path.exists(each / ".git") for each in (folder, *folder.parents)):
         return b""
     try:
-        return programs.run(["git", *_SAFE_OPTIONS, "-C", str(folder), *words], timeout=_TIMEOUT_SECONDS)
+        return programs.run(["git", *_SAFE_OPTIONS, "-C", str(folder), *words], _TIMEOUT_SECONDS, stdin)
     except ProflsError:
         return b""

@@ -129,6 +129,13 @@ def test_closures_are_not_taken_for_each_other(tmp_path, after):
     assert hottest["rows"][0]["baseline_self"] == (None if after[0][2] == 8 else 900)
 
 
+def test_a_row_without_a_baseline_comes_last_by_change(tmp_path):
+    before = v8(("", 10, 4, 900, 1), ("", 20, 4, 100, 1), ("scan", 30, 4, 400, 1))
+    write(tmp_path, {"before": before, "after": v8(("", 15, 8, 900, 1), ("scan", 30, 4, 100, 1))})
+    table = ask("top", tmp_path / "after", "--baseline", tmp_path / "before", "--sort=change", "--metric=samples")
+    assert (table["rows"][0]["name"], table["rows"][-1]["baseline_self"]) == ("scan", None)
+
+
 def test_a_longer_wait_is_a_regression_although_its_samples_are_as_many(tmp_path):
     for name, gap in (("before", 1000), ("after", 10_000)):
         write(tmp_path, {name: v8(("wait", 1, 1, 500, gap), ("work", 5, 1, 500, 1000))})

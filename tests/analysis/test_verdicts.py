@@ -75,3 +75,10 @@ def test_an_unknown_or_negative_weight_has_no_verdict():
 @pytest.mark.parametrize(("freedom", "t"), [(2, 4.303), (3, 3.182), (4, 2.776), (9, 2.262), (120, 1.980)])
 def test_students_quantile_against_its_table(freedom, t):
     assert student_quantile(freedom) == pytest.approx(t, abs=1e-3)
+
+
+@pytest.mark.parametrize("runs", [1, 3, 10])
+def test_a_function_that_vanishes_or_appears_has_changed_unless_it_had_few_samples(runs):
+    assert verdict([0] * runs, [30] * runs, sampled=True) == "less"
+    assert verdict([30] * runs, [0] * runs, sampled=True) == "more"
+    assert verdict([0] * runs, [1] * runs, sampled=True) == "unknown"

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from profls.facts.stored import read_facts
 from tests.support.capturing import profiles, profls
 from tests.support.commands import ask
 from tests.support.programs import commit, git, write
@@ -49,6 +50,7 @@ def untouched(project):
 
 
 def test_it_compares_the_working_tree_with_head(project, untouched, monkeypatch):
+    (project / ".gitignore").touch()  # git would note its new time in the index
     untouched()
     done = profls(project, *COMPARE, "--repeat", 2, "--metric", "calls", "--json", "--", *APP)
     assert done.returncode == 0, done.stderr
@@ -71,6 +73,13 @@ def test_another_revision_and_the_gate(project):
     assert done.returncode == 1
     assert "▲ 4,000" in done.stdout
     assert profls(project, *COMPARE, "--against", "typo", "--", *APP).stderr == "profls: git knows no revision 'typo'\n"
+
+
+def test_a_function_that_is_gone_is_shown_in_the_working_trees_file(project):
+    write(project, {"shop.py": "def work():\n    pass\n"}, age=10)
+    done = profls(project, *COMPARE, "--metric", "calls", "--json", "--", *APP)
+    first = json.loads(done.stdout)["rows"][0]
+    assert (first["name"], first["file"], first["verdict"]) == ("step", str(project / "shop.py"), "less")
 
 
 def test_a_failing_side_leaves_nothing(project, untouched):
@@ -99,6 +108,31 @@ def test_an_editable_install_is_refused(project):
     done = profls(project, *COMPARE, "--", *APP, PYTHONPATH=str(project / "src"))
     assert (done.returncode, done.stdout) == (2, "")
     assert f"it ran today's source ({project / 'src' / 'installed.py'})" in done.stderr
+
+
+def test_a_round_in_which_the_command_built_something_is_run_again(project):
+    build = "import os, shop\nif not os.path.exists('app.o'):\n    shop.work()\n    open('app.o', 'w')\nshop.work()\n"
+    write(project, {"app.py": build})
+    git(project, "commit", "-am", "Build when needed")
+    write(project, {"app.o": ""})
+    done = profls(project, *COMPARE, "--metric", "calls", "--json", "--", *APP)
+    assert json.loads(done.stdout)["whole"]["ratio"] == 1
+    assert "does not count" in done.stderr
+
+
+def test_an_edit_to_a_file_that_no_frame_names_is_an_edit(project):
+    def source():
+        done = profls(project, "record", "--profiler", "cprofile", "--", *APP)
+        assert done.returncode == 0, done.stderr
+        return read_facts(max(profiles(project), key=os.path.getmtime))
+
+    write(project, {"settings.py": "SIZE = 1\n"})
+    git(project, "add", "settings.py")
+    first = source()
+    git(project, "commit", "-am", "Commit what was there")
+    assert source().is_same_source(first)
+    write(project, {"settings.py": "SIZE = 20\n"})
+    assert not source().is_same_source(first)
 
 
 def test_a_program_that_was_built_from_todays_source_is_refused(project):

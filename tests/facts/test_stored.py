@@ -22,8 +22,17 @@ VERSION_1 = {
     "interrupted": True,
     "elapsed_seconds": 1.62,
     "cpu_seconds": 1.41,
-    "benchmarks": [{"package": "shop", "name": "BenchmarkSum", "iterations": 21622, "nanoseconds_per_iteration": 5.5}],
+    "benchmarks": [
+        {
+            "package": "shop",
+            "name": "BenchmarkSum",
+            "iterations": 21622,
+            "nanoseconds_per_iteration": 5.5,
+            "cores_used": 0.9,
+        }
+    ],
     "sources": {"sum.go": {"hash": "825c6cb465a5f5a9b4f0587d8323eec320f6519f", "text": "package shop\n"}},
+    "tracked_source": "c",
     "series": "a",
     "baseline_series": "b",
     "period": {"start": 1.0, "end": 2.0},
@@ -49,10 +58,12 @@ def test_version_1_opens_whole_even_with_keys_from_a_later_release():
         ('{"version": 1, "made_by": "rec', "is damaged"),
         ("[" * 100_000, "is damaged"),
         (json.dumps(VERSION_1 | {"cpu_seconds": -1}), "is damaged"),
+        (json.dumps(VERSION_1 | {"folder": "a\0"}), "is damaged"),
+        (json.dumps(VERSION_1 | {"sources": {"\0": {"hash": ""}}}), "is damaged"),
         (json.dumps(VERSION_1 | {"version": 2}), "has version 2"),
         (json.dumps(VERSION_1), "is of another profile"),
     ],
-    ids=["empty", "cut", "nested", "negative", "newer", "foreign"],
+    ids=["empty", "cut", "nested", "negative", "folder", "source", "newer", "foreign"],
 )
 def test_facts_that_cannot_be_used_lose_only_the_facts(runs, content, cause):
     profile = runs.add(stacks(1000))

@@ -67,6 +67,47 @@ def test_each_benchmark_is_compared_for_as_many_iterations(runs):
     assert rows["shop.inBenchmarkSort"] == (pytest.approx(1000), "unknown")
 
 
+def add_sub_benchmarks(runs, closures, **nanoseconds):
+    stacks = [
+        f"testing.(*B).runN;shop.BenchmarkAll.func{number};shop.{name} 1000\n"
+        for number, name in zip(closures, nanoseconds, strict=True)
+    ]
+    results = [
+        Benchmark(package="shop", name=f"BenchmarkAll/{name}", iterations=1, nanoseconds_per_iteration=each)
+        for name, each in nanoseconds.items()
+    ]
+    return runs.add("".join(stacks), benchmarks=tuple(results))
+
+
+@pytest.mark.parametrize(
+    ("closures", "sort_after", "verdicts"),
+    [([1, 2], 900, ("less", "unknown")), ([1, 1], 900, ("unknown", "unknown")), ([1, 1], 300, ("less", "less"))],
+    ids=["a closure each", "one closure", "one closure, and both are faster"],
+)
+def test_a_sub_benchmark_lends_no_arrow_to_another(runs, closures, sort_after, verdicts):
+    before = add_sub_benchmarks(runs, closures, sum=8000, sort=900)
+    after = add_sub_benchmarks(runs, closures, sum=1000, sort=sort_after)
+    rows = {row["name"]: row["verdict"] for row in ask("top", after, "--baseline", before)["rows"]}
+    assert (rows["shop.sum"], rows["shop.sort"]) == verdicts
+
+
+def test_a_benchmark_is_judged_by_its_own_cpu_time_and_not_by_that_of_the_tests(runs):
+    def add(nanoseconds, cores_used, elapsed):
+        result = Benchmark(
+            package="shop",
+            name="BenchmarkSum",
+            iterations=1,
+            nanoseconds_per_iteration=nanoseconds,
+            cores_used=cores_used,
+        )
+        profile = "testing.(*B).runN;shop.BenchmarkSum 1000\n"
+        return runs.add(profile, benchmarks=(result,), cpu_seconds=1, elapsed_seconds=elapsed)
+
+    before = add(100, cores_used=1, elapsed=1)
+    after = add(400, cores_used=0.5, elapsed=30)
+    assert ask("top", after, "--baseline", before)["whole"]["ratio"] == pytest.approx(2)
+
+
 def test_a_benchmark_without_its_iterations_gets_no_verdict(runs):
     before = add_benchmarks(runs, BenchmarkSum=4000)
     after = add_benchmarks(runs, BenchmarkSum=1000)

@@ -18,6 +18,9 @@ STDOUT = 1
 CHUNK_BYTES = 1 << 16
 SECONDS_FOR_LATE_OUTPUT = 1
 SECONDS_BETWEEN_WRITES = 0.01
+SECONDS_BETWEEN_READINGS = 0.02
+CPU_TIME_FIELDS = slice(11, 15)
+"""In /proc/PID/stat, after the name: the user and system time of the process, and those of its children."""
 PASSED_ON = ("SIGTERM", "SIGHUP", "SIGQUIT")
 """Go sends SIGQUIT to a test that has run out of time. Ctrl-C reaches the whole process group by itself."""
 
@@ -30,10 +33,12 @@ class OutputCopier(threading.Thread):
         self._pipe = pipe
         self._copy_path = copy_path
         self._is_waiting = False
+        self.lines = 0
 
     def run(self) -> None:
         with open(self._copy_path, "wb", buffering=0) as copy:
             while chunk := self._read():
+                self.lines += chunk.count(b"\n")
                 with suppress(OSError):  # On a full disk, the user must still see the output.
                     copy.write(chunk)
                 try:
@@ -53,6 +58,17 @@ class OutputCopier(threading.Thread):
         chunk = os.read(self._pipe, CHUNK_BYTES)
         self._is_waiting = False
         return chunk
+
+
+def take_readings(pid: int, copier: OutputCopier, readings: "list[dict[str, float]]") -> None:
+    """Notes the binary's CPU time until it ends, so that a benchmark's own can be told from that of the tests."""
+    with suppress(OSError):  # It has ended, or this is not Linux.
+        while True:
+            with open(f"/proc/{pid}/stat", "rb") as file:
+                fields = file.read().rpartition(b")")[2].split()
+            cpu_seconds = sum(map(int, fields[CPU_TIME_FIELDS])) / os.sysconf("SC_CLK_TCK")
+            readings.append({"seconds": time.perf_counter(), "cpu_seconds": cpu_seconds, "lines": copier.lines})
+            time.sleep(SECONDS_BETWEEN_READINGS)
 
 
 def write_whole(chunk: bytes) -> None:
@@ -114,12 +130,16 @@ def main() -> None:
     pass_signals_on(binary)
     if output is not None:
         os.close(output)
+    readings: list[dict[str, float]] = []
+    if copier:
+        threading.Thread(target=take_readings, args=(binary.pid, copier, readings), daemon=True).start()
     return_code = binary.wait()
     run = {
         "elapsed_seconds": time.perf_counter() - start,
         "cpu_seconds": cpu_seconds_of_children(),
         "folder": os.getcwd(),
         "processors": flag_value(arguments, "cpu") or os.environ.get("GOMAXPROCS", ""),
+        "readings": list(readings),
     }
     if copier:
         copier.finish()

@@ -2,10 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
+import numpy as np
 
 from profls.capture.job import Job
 from profls.capture.processes import ProcessTimes
@@ -17,6 +20,20 @@ _PACKAGE = re.compile(r"pkg: (\S+)")
 _NAME = re.compile(r"\x16?(Benchmark\S*) *\t")
 _FIGURES = re.compile(r"(?P<iterations>\d{1,18})\t *(?P<nanoseconds>\d{1,18}(\.\d+)?) ns/op")
 _PROCESSORS = re.compile(r"-(\d+)$")
+_NANOSECONDS_IN_A_SECOND = 1e9
+_LEAST_SECONDS_MEASURED = 0.2
+_LEAST_CPU_SECONDS = 0.1
+"""The system counts CPU time in steps of 10 ms, so less than this says little."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How far the binary had got at one moment."""
+
+    seconds: float
+    cpu_seconds: float
+    lines: int
+    """Of output."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +43,7 @@ class _BinaryRun:
     folder: str
     processors: str
     """The value of -cpu, or else of GOMAXPROCS. Empty if neither is given."""
+    readings: list[Reading]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,22 +52,24 @@ class _ResultLine:
     printed_name: str
     iterations: int
     nanoseconds: float
+    lines_before: int
 
 
 def take_results(job: Job) -> None:
     """Replaces the times of `go`, which include the build, with the sum of the test binaries' times."""
     runs = []
     for path in sorted(job.stage.glob("*.run")):
-        run = _BinaryRun(**json.loads(path.read_bytes()))
+        run = msgspec.convert(json.loads(path.read_bytes()), _BinaryRun)
         runs.append(run)
         job.module_folders.update(_module_around(Path(run.folder)))
         with suppress(OSError):  # There is no such file without -bench.
-            job.benchmarks += benchmarks_in(path.with_suffix(".out").read_text("utf-8", "replace"), run.processors)
+            output = path.with_suffix(".out").read_bytes().decode(errors="replace")
+            job.benchmarks += benchmarks_in(output, run.processors, run.readings)
     job.benchmarks.sort(key=lambda benchmark: benchmark.package)
     job.times = _total_times(runs)
 
 
-def benchmarks_in(output: str, processors: str = "") -> list[Benchmark]:
+def benchmarks_in(output: str, processors: str = "", readings: Sequence[Reading] = ()) -> list[Benchmark]:
     """The results in one test binary's output. `processors` is the value of -cpu or GOMAXPROCS, if one was given."""
     results = list(_result_lines(output))
     added_numbers = _numbers_that_go_added(results, processors)
@@ -64,16 +84,30 @@ def benchmarks_in(output: str, processors: str = "") -> list[Benchmark]:
                 name=name,
                 iterations=result.iterations,
                 nanoseconds_per_iteration=result.nanoseconds,
+                cores_used=_cores_used(result, readings),
             )
         )
     return benchmarks
+
+
+def _cores_used(result: _ResultLine, readings: Sequence[Reading]) -> float | None:
+    """The iterations that a result counts ran just before it was printed."""
+    earlier = [reading for reading in readings if reading.lines <= result.lines_before]
+    if not earlier:
+        return None
+    last = earlier[-1]
+    length = max(result.iterations * result.nanoseconds / _NANOSECONDS_IN_A_SECOND, _LEAST_SECONDS_MEASURED)
+    start = max(last.seconds - length, earlier[0].seconds)
+    cpu_at_start = np.interp(start, [each.seconds for each in earlier], [each.cpu_seconds for each in earlier])
+    cpu_seconds = last.cpu_seconds - float(cpu_at_start)
+    return cpu_seconds / (last.seconds - start) if cpu_seconds >= _LEAST_CPU_SECONDS else None
 
 
 def _result_lines(output: str) -> Iterator[_ResultLine]:
     """Go prints a name before the benchmark runs, so whatever the benchmark prints stands between name and figures."""
     package = ""
     name = None
-    for line in output.splitlines():
+    for index, line in enumerate(output.split("\n")):
         if not package and (found := _PACKAGE.fullmatch(line)):
             package = found[1]
         if found := _NAME.match(line):
@@ -81,8 +115,13 @@ def _result_lines(output: str) -> Iterator[_ResultLine]:
         if name and (figures := _FIGURES.search(line)):
             nanoseconds = float(figures["nanoseconds"])
             if nanoseconds > 0:
-                iterations = int(figures["iterations"])
-                yield _ResultLine(package=package, printed_name=name, iterations=iterations, nanoseconds=nanoseconds)
+                yield _ResultLine(
+                    package=package,
+                    printed_name=name,
+                    iterations=int(figures["iterations"]),
+                    nanoseconds=nanoseconds,
+                    lines_before=index,
+                )
             name = None
 
 

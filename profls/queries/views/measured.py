@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from statistics import fmean
 from typing import Literal
 
 import numpy as np
 
 from profls.analysis.aggregator import Measure
 from profls.analysis.sides import ProcessTime, Role, WorkKnowledge
-from profls.analysis.stages import unfiltered
+from profls.analysis.stages import StackScales, unfiltered
 from profls.facts.stored import RunFacts
 from profls.model import SAMPLES, Floats, Metric, Profile, Samples
 from profls.queries.replies import BeforeAndAfter, ProcessClock
@@ -26,7 +25,7 @@ class Measured:
     clock: ProcessClock | None = None
     """What `times` are. It is None if there are none."""
     times: dict[Role, ProcessTime] = field(default_factory=dict)
-    baseline_stack_scales: Floats | None = None
+    baseline_stack_scales: StackScales | None = None
     elapsed: BeforeAndAfter | None = None
     by_benchmark: dict[str, BeforeAndAfter] = field(default_factory=dict)
     commands_differ: bool = False
@@ -71,10 +70,10 @@ def measure(recordings: dict[Role, Recording], metrics: dict[Role, Metric], work
 
 def _of_benchmarks(recordings: dict[Role, Recording], facts: dict[Role, list[RunFacts]]) -> Measured:
     every_run = [*facts[Role.CURRENT], *facts[Role.BASELINE]]
-    names = benchmarks.common_benchmarks(every_run)
+    costs = benchmarks.IterationCosts(every_run)
     times = {}
     for role, runs in facts.items():
-        nanoseconds = np.array([benchmarks.nanoseconds_per_iteration(run, names) for run in runs])
+        nanoseconds = costs.by_run(runs, costs.names)
         # The stacks' scales compare the two sides. All that is left is how the runs of one side differ.
         weights = _weight_of_runs(recordings[role], recordings[role].profile.metric())
         times[role] = ProcessTime(
@@ -82,21 +81,20 @@ def _of_benchmarks(recordings: dict[Role, Recording], facts: dict[Role, list[Run
         )
 
     def mean_of(role: Role, name: benchmarks.BenchmarkName) -> float:
-        return fmean(benchmarks.nanoseconds_per_iteration(run, [name]) for run in facts[role])
+        return float(costs.by_run(facts[role], [name]).mean())
 
     return Measured(
         work=WorkKnowledge.COUNTED,
-        clock="cpu" if all(run.cpu_seconds for run in every_run) else "elapsed",
+        clock="cpu" if costs.in_cpu_time else "elapsed",
         times=times,
         baseline_stack_scales=benchmarks.scales_of_baseline_stacks(
-            recordings[Role.CURRENT].profile,
-            facts[Role.CURRENT],
-            recordings[Role.BASELINE].profile,
-            facts[Role.BASELINE],
+            benchmarks.BenchmarkSide(recordings[Role.CURRENT].profile, facts[Role.CURRENT], costs),
+            benchmarks.BenchmarkSide(recordings[Role.BASELINE].profile, facts[Role.BASELINE], costs),
+            costs.names,
         ),
         by_benchmark={
             name.name: BeforeAndAfter(before=mean_of(Role.BASELINE, name), after=mean_of(Role.CURRENT, name))
-            for name in names
+            for name in costs.names
         },
     )
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from profls.analysis.aggregator import Direction
 from profls.analysis.figures import Figures
 from profls.analysis.pairing import GroupRow
+from profls.analysis.sides import Role
 from profls.errors import ProflsError
 from profls.model import NONE
 from profls.model.paths import TYPESCRIPT_FILE
@@ -52,6 +53,8 @@ class RowMaker:
         is_typescript = is_function and TYPESCRIPT_FILE.search(group.file or "")
         if is_typescript and self._locator.has_generated_line(group.frame, found.role):
             row.line = None
+        if is_function and found.role is Role.BASELINE:
+            row.file = self._todays_file(group.frame) or row.file
         if is_function and self._detail != "recorded":
             keys = self._locator.view.tables.keys("function").keys[found.role]
             row.id = f"{self._id_prefix}{keys.of_frame.item(group.frame)}"
@@ -65,6 +68,13 @@ class RowMaker:
             spot = spot or definition
         row.location = self._locator.location(spot) if spot else None
         return row
+
+    def _todays_file(self, baseline_frame: int) -> str | None:
+        """`compare` records its baseline in a folder that is gone by now."""
+        if not any(facts.baseline_series for facts in self._locator.view.recording.recorded_facts):
+            return None
+        document = self._locator.view.recordings[Role.BASELINE].placer.document_of(baseline_frame)
+        return str(document.path) if document else None
 
     def row_of_frame(self, frame: int, figures: Figures, spot: Spot | None) -> Row:
         """A row for one line of the current recording. Its `line` is that of today's text, if it has a spot there."""

@@ -11,11 +11,11 @@ from profls.analysis.filters import FilteredSamples, filter_samples
 from profls.analysis.merge import counterpart, describe
 from profls.analysis.pairing import Pairing
 from profls.analysis.sides import Role, Side, Sides
-from profls.analysis.stages import TransformedStacks, aggregator_of, transform_stacks, unfiltered
+from profls.analysis.stages import StackScales, TransformedStacks, aggregator_of, transform_stacks, unfiltered
 from profls.analysis.tables import Tables
 from profls.analysis.trees import CallTree, TreeShape
 from profls.errors import ProflsError, listed
-from profls.model import Bools, Floats, Metric, Samples
+from profls.model import Bools, Metric, Samples
 from profls.queries.replies import Heading
 from profls.queries.selection import Selection, Work
 from profls.queries.views.call_site import frames_of_call_site
@@ -118,7 +118,7 @@ class ViewBuilder:
         return View(choice, Tables(sides, self._pairing(choice)), measured)
 
     def _aggregator(
-        self, recording: Recording, selection: Selection, role: Role, stack_scales: Floats | None = None
+        self, recording: Recording, selection: Selection, role: Role, stack_scales: StackScales | None = None
     ) -> Aggregator:
         profile = recording.profile
         if not isinstance(profile.data, Samples):
