@@ -1,5 +1,7 @@
 """C#."""
 
+import re
+
 from profls.languages.language import Language, Syntax
 
 _QUERY = """
@@ -14,6 +16,7 @@ _QUERY = """
 (namespace_declaration name: (_) @name) @scope
 [(lambda_expression) (anonymous_method_expression)] @closure
 """
+_STATIC_CONSTRUCTOR = re.compile(r"\bstatic\s+(?!(?:async|unsafe|extern)\b)\w+\s*\(\s*\)")
 
 
 class CSharpLanguage(Language):
@@ -27,6 +30,12 @@ class CSharpLanguage(Language):
     )
     package_keywords = ("namespace",)
     is_exact = False
-    accessor_prefixes = ("get_", "set_")
 
     closure_starts = (r".*<[\w.]+>b__",)
+
+    def undecorated(self, name: str) -> str:
+        return name.removeprefix("get_").removeprefix("set_")
+
+    def may_be_recorded_as(self, header: str, recorded_name: str) -> bool:
+        """A class's static constructor has the same name in the source as its other constructors."""
+        return (_STATIC_CONSTRUCTOR.search(header) is not None) == (".cctor" in recorded_name)

@@ -8,6 +8,7 @@ from profls.languages.language import Language, Syntax
 
 _QUERY = """
 (function_declaration name: (_) @name (function_body)) @function
+(property_declaration (variable_declaration (identifier) @name) [(getter) (setter)]) @function
 (class_declaration name: (_) @name) @scope
 (object_declaration name: (_) @name) @scope
 (companion_object) @scope
@@ -15,6 +16,7 @@ _QUERY = """
 [(lambda_literal) (anonymous_function)] @closure
 """
 _JVM_NAME = re.compile(r'^@file:\s*JvmName\(\s*"(\w+)"', re.MULTILINE)
+_ACCESSOR = re.compile(r"[gs]et([A-Z])(\w*)")
 
 
 class KotlinLanguage(Language):
@@ -35,4 +37,11 @@ class KotlinLanguage(Language):
 
     def class_of_file(self, path: PurePath, text: str) -> str | None:
         chosen = _JVM_NAME.search(text)
-        return chosen[1] if chosen else f"{path.stem[:1].upper()}{path.stem[1:]}Kt"
+        stem = re.sub(r"\W", "_", path.stem)
+        return chosen[1] if chosen else f"{stem[:1].upper()}{stem[1:]}Kt"
+
+    def undecorated(self, name: str) -> str:
+        """An `internal` member ends in `$` and its module's name."""
+        name = name.partition("$")[0]
+        accessor = _ACCESSOR.fullmatch(name)
+        return accessor[1].lower() + accessor[2] if accessor else name

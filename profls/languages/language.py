@@ -99,14 +99,20 @@ class Language:
     """The symbol of a global function in a binary has no qualifiers."""
     constructor_name: str | None = None
     """The name in the source of a function that is recorded under the name of its class."""
-    accessor_prefixes: tuple[str, ...] = ()
-    """What the compiler puts before a property's name to name its accessors."""
     generated_functions: tuple[str, ...] = ()
     """The functions that the compiler makes up, and that stand in no text."""
     numbers_inlined_lines_past_end = False
     """The compiler gives the code that it inlined line numbers after the file's last."""
     is_compiled_in_memory = False
     """A runner may compile a file as it loads it, and V8 then records the generated positions under the file's name."""
+
+    def undecorated(self, name: str) -> str:
+        """What a function of this recorded name is called in the source, where the compiler adds to names."""
+        return name
+
+    def may_be_recorded_as(self, header: str, recorded_name: str) -> bool:
+        """For a definition of the right name, given by the line of that name."""
+        return True
 
     # A recorded name or path does not tell its language, so the facts below are asked of every language.
     # Each pattern is a regular expression without flags.

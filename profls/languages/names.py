@@ -43,7 +43,7 @@ _CLOSURE_START = _any_of(pattern for language in LANGUAGES for pattern in langua
 _DECORATIONS = [
     re.compile(pattern)
     for pattern in (
-        r"(?:LazyCompile|Function|JS|Script|InterpretedFunction):[*~^+]?(\S*) .*",  # JS:*run app.js:3:14
+        r"(?:LazyCompile|Function|JS|Script|InterpretedFunction):[*~^+]?'?(\S*) .*",  # JS:*run app.js:3:14
         r"(.+?) ?\(\S+:\d+(?::\d+)?\)",  # run (app.py:3)
         r".+\(\d+\): (.+)",  # app.py(3): run
         r"py::([^:]+):.*",  # py::run:app.py
@@ -60,7 +60,7 @@ _DECORATIONS = [
 ]
 # After a recorded module, as in Haskell, a name may be an operator with dots in it. Only a dot after a word parts it.
 _DOT_AFTER_WORD = re.compile(r"(?<=[\w'\\)])\.(?=.)")
-_CONSTRUCTORS = ("<init>", "ctor")
+_CONSTRUCTORS = ("<init>", "ctor", "cctor")
 
 _PLAIN = re.compile(r"\w+(?:[./]\w+)*")
 _OPERATOR = re.compile(r"\boperator(\(\)|\[\]|\s*[-+*/%^&|~!=<>,]+|\s+\w+(\[\])?)")
@@ -113,7 +113,7 @@ def split_name(text: str) -> list[str]:
         text = text[: operators[-1].start()]
     elif closure := _CLOSURE_COMPONENT.search(text):
         last = [closure[0]]
-        text = text[: closure.start()]
+        text = text[: closure.start()].removesuffix("::_")  # Some demanglers keep Rust's padding before a `{`.
 
     text = _NO_COMPONENT.sub("", text)
     text = _MADE_FROM_METHOD.sub(_name_in_source, text)

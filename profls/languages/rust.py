@@ -17,6 +17,7 @@ _QUERY = """
 (mod_item name: (_) @name body: (_)) @scope
 [(closure_expression) (async_block)] @closure
 """
+_SOURCE_FOLDER = "src"
 _CRATE_ROOT_STEMS = ("main", "lib")
 _FOLDERS_OF_PROGRAMS = ("bin", "examples", "benches", "tests")
 _ASYNC_FUNCTION = re.compile(r"\basync\s+(unsafe\s+)?fn\b")
@@ -59,6 +60,8 @@ class RustLanguage(Language):
         if path.stem in _CRATE_ROOT_STEMS or (not modules and path.parent.name in _FOLDERS_OF_PROGRAMS):
             return not modules
         in_crate = path.parts[:-1] if path.stem in self.folder_module_stems else (*path.parts[:-1], path.stem)
+        if _SOURCE_FOLDER in in_crate and set(_FOLDERS_OF_PROGRAMS).isdisjoint(in_crate):
+            return in_crate[-len(modules) - 1 :] == (_SOURCE_FOLDER, *modules)
         return bool(modules) and in_crate[-len(modules) :] == modules
 
     def is_macro(self, header: str) -> bool:

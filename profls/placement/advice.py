@@ -39,7 +39,10 @@ class Adviser:
             return [setting] if setting.prefix and not ran_here and self._is_harmless(setting) else []
         settings = []
         for candidate in unplaced.candidates[:most]:
-            if self._fits(unplaced.what, candidate) and candidate not in self._chosen.values():
+            # The rules have found against a "different" file, so its fit must be more than chance.
+            has_start = any(visit.start for visit in evidence.visits)
+            is_likely = unplaced.reason != "different" or evidence.fit(candidate).is_beyond_chance(has_start)
+            if is_likely and self._fits(unplaced.what, candidate) and candidate not in self._chosen.values():
                 harmless = filter(self._is_harmless, self._settings_leading_to(recorded, candidate))
                 settings += list(harmless)[:1]
         return settings

@@ -169,7 +169,7 @@ class Placer:
         only_included = set()
         for index, visit in without_a_file.items():
             my_keys = {self.document_keys.item(frame) for frame in visit.lines if mine[frame]}
-            if all(documents[key].path.suffix.lower() in INCLUDED_SUFFIXES for key in my_keys):
+            if not any(self._could_define(documents[key].path, visit) for key in my_keys):
                 visits[index] = visit
                 if my_keys:
                     only_included.add(index)
@@ -194,6 +194,15 @@ class Placer:
                 self._definition_homes[index] = file.document
                 if file.key not in self.document_keys[list(visit.lines)]:
                     file.visit_makers.append([visit].copy)
+
+    def _could_define(self, path: Path, visit: Visit) -> bool:
+        """For a file in which the function has lines. It is not parsed, because most files are never opened."""
+        language = language_of(path)
+        if path.suffix.lower() in INCLUDED_SUFFIXES:
+            return False
+        if language is None or language.is_exact or visit.name.kind != "named":
+            return True
+        return visit.name.simple in (self._text(path) or "")
 
     def _assign(
         self, what: str, frames: list[int], make_visits: Callable[[], list[Visit]], resolution: Resolution

@@ -80,6 +80,10 @@ class ProfiledText:
     def seen(self, document: DocumentId) -> Seen | None:
         return self._seen.get(bytes(document.path))
 
+    def seen_paths(self) -> list[Path]:
+        with self._lock:
+            return [Path(os.fsdecode(path)) for path in self._seen]
+
     def text(self, document: DocumentId) -> str | None:
         """The document as it was first seen. If it was not kept, as it is on disk."""
         kept = self._kept(document)

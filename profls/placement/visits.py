@@ -13,6 +13,7 @@ from profls.model.arrays import Groups, pack_pairs, unpack_pairs
 
 # Calls only check that a text fits, so those of this many samples, chosen in each of two ways, are enough.
 _SAMPLES_CHECKED = 2000
+_JVM_CONSTRUCTOR = "<init>"
 
 
 class ForeignCallee(NamedTuple):
@@ -176,6 +177,8 @@ class Visits(Mapping[str, list[Visit]]):
 
 
 def _name_of(function: Function) -> Name:
+    if function.name == _JVM_CONSTRUCTOR and function.file:  # JFR has the class in the place of the file.
+        return parse_name(f"{function.file}.{function.name}")
     name = parse_name(function.name, function.module)
     # V8 records a script's top-level code as an anonymous function at its very start.
     is_script = name.kind == "closure" and function.line == 1 and function.column == 1

@@ -39,10 +39,18 @@ def last_change(path: Path) -> str | None:
     return commits[0] if commits else None
 
 
-def commit_before(path: Path, time: float) -> str | None:
-    """The last commit before that time in the file's repository, whether or not it has the file."""
-    commits = _commits(_seen_from_a_folder(path).folder, "-1", "--first-parent", f"--min-age={int(time)}", "HEAD")
+def commit_before(folder: Path, time: float) -> str | None:
+    commits = _commits(folder, "-1", "--first-parent", f"--min-age={int(time)}", "HEAD")
     return commits[0] if commits else None
+
+
+def deleted_since(folder: Path, time: float) -> list[Path]:
+    """The files below the folder that the last commit before that time has, and the working tree has not."""
+    commit = commit_before(folder, time)
+    if commit is None:
+        return []
+    names = _git(folder, "diff-index", "--diff-filter=D", "--name-only", "--relative", "-z", commit, "--")
+    return [folder / os.fsdecode(name) for name in names.split(b"\0")[:-1]]
 
 
 def commits_around(path: Path, time: float) -> Iterator[str]:
@@ -50,9 +58,9 @@ def commits_around(path: Path, time: float) -> Iterator[str]:
 
     The second takes longer to find, so git is asked for it only if it is read.
     """
-    if before := commit_before(path, time):
-        yield before
     place = _seen_from_a_folder(path)
+    if before := commit_before(place.folder, time):
+        yield before
     newest_first = _commits(place.folder, f"--max-age={int(time) + 1}", "HEAD", "--", place.below)
     if newest_first:
         yield newest_first[-1]

@@ -1,7 +1,9 @@
 """Figures follow a file that is renamed or moved, and never go to a file that only looks like it."""
 
+import json
 import os
 import time
+from datetime import UTC, datetime
 
 import pytest
 
@@ -72,6 +74,30 @@ def test_a_look_alike_that_was_committed_before_the_recording_is_no_arrival(root
     move(root, "shop/app.py", "shop/twin.py")
     commit(root, date=time.time() - 50)
     assert marks(root, "shop/twin.py") == {}
+
+
+def test_an_edit_that_came_with_the_move_is_marked_if_the_old_text_is_unknown(tmp_path):
+    root = tmp_path.resolve()
+    write(root, {"p.folded": folded(file=(root / "app.py").as_posix())}, age=60)
+    write(root, {"words.py": APP})
+    assert marks(root, "words.py")[4] == "80?"
+
+
+@pytest.mark.parametrize("known_to", ["git", "the cache"])
+def test_a_java_class_is_followed_to_another_package(tmp_path, known_to):
+    source = "package shop;\nclass Cart {\n  int total() {\n    return sum();\n  }\n}\n"
+    frame = {"method": {"type": {"name": "shop/Cart"}, "name": "total"}, "lineNumber": 4}
+    values = {"startTime": datetime.now(UTC).isoformat(), "stackTrace": {"frames": [frame]}}
+    sample = {"type": "jdk.ExecutionSample", "values": values}
+    write(tmp_path, {"src/shop/Cart.java": source}, age=60)
+    if known_to == "git":
+        commit(tmp_path, date=time.time() - 50)
+    write(tmp_path, {"p.json": json.dumps({"recording": {"events": [sample]}})})
+    if known_to == "the cache":
+        assert marks(tmp_path, "src/shop/Cart.java")[4] == 1
+    move(tmp_path, "src/shop/Cart.java", "src/store/Basket.java")
+    write(tmp_path, {"src/store/Basket.java": source.replace("shop", "store")})
+    assert marks(tmp_path, "src/store/Basket.java")[4] == 1
 
 
 def test_two_new_copies_get_nothing_and_the_doctor_names_both(root):

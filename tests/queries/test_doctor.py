@@ -1,5 +1,6 @@
 """The doctor's advice is tried before it is given."""
 
+import json
 import tomllib
 
 from tests.support.commands import ask, marks, run
@@ -22,6 +23,22 @@ def test_no_mapping_to_a_namesake_with_other_functions(tmp_path):
     write(tmp_path, {"export/app.py": OTHER, "p.folded": folded(file="billing/app.py")})
     assert "export" in report(tmp_path)
     assert advice(tmp_path) == ""
+
+
+def test_no_mapping_to_a_namesake_that_fits_only_by_chance(tmp_path):
+    profile = "<module> (/ci/run.py:1);main (/ci/billing/job.py:2) 9\n"
+    write(tmp_path, {"run.py": "import billing\n", "export/job.py": "def main():\n    save()\n", "p.folded": profile})
+    assert "export" in report(tmp_path)
+    assert advice(tmp_path) == ""
+
+
+def test_a_gap_between_events_is_no_sample_without_a_stack(tmp_path):
+    events = [{"type": kind, "frame": 0, "at": at} for kind, at in zip("OCOC", (0, 10, 50, 60), strict=True)]
+    track = {"type": "evented", "name": "main", "unit": "milliseconds", "startValue": 0, "endValue": 60}
+    content = {"shared": {"frames": [{"name": "work"}]}, "profiles": [track | {"events": events}]}
+    write(tmp_path, {"p.json": json.dumps(content)})
+    table = ask("top", tmp_path / "p.json")
+    assert (table["total"], table["notes"]) == (20e6, [])
 
 
 def test_the_advised_mapping_places_the_file_and_leaves_the_others(tmp_path):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 _PYTHON = "py::"
 _V8 = ("JS:", "LazyCompile:", "Function:", "InterpretedFunction:", "Script:", "Eval:")
-_TIER_MARKS = "~^+*"
+_TIER_MARKS = "~^+*'"
 _LINE_AND_COLUMN = r":(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))?$"
 # A function's name may hold spaces ("get size") and so may a path, so prefer what plainly starts a path.
 _SPACES_BEFORE_A_PATH = (r" (?=file://|node:|/|[A-Za-z]:\\)", r" (?=\S+$)")

@@ -224,7 +224,8 @@ def _add_evented(builder: StackBuilder, track: _Evented, frames: Ints, unit: _Tr
     """Each stretch between two events is a row."""
     stacks, times = _event_stacks(builder, track.events, frames)
     starts = times[:-1] * unit.factor if unit.metric == TIME else None
-    builder.samples(stacks[:-1], {unit.metric: np.diff(times) * unit.factor}, thread=thread, time=starts)
+    lengths = np.where(stacks[:-1] == NONE, 0, np.diff(times))  # A gap between frames is no sample without a stack.
+    builder.samples(stacks[:-1], {unit.metric: lengths * unit.factor}, thread=thread, time=starts)
 
 
 def _event_stacks(builder: StackBuilder, events: list[_FrameEvent], frames: Ints) -> _EventStacks:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cache
 from itertools import chain, groupby
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -57,6 +58,15 @@ def find_by_name(profile: Profile, visits: Mapping[int, Visit], survey: Survey) 
     if not wanted:
         return {}
 
+    @cache
+    def wanted_in(language: Language) -> dict[str, list[int]]:
+        """By the names that their definitions may have."""
+        by_name: dict[str, list[int]] = defaultdict(list)
+        for name, indices in wanted.items():
+            for spelling in {name, language.undecorated(name)}:
+                by_name[spelling] += indices
+        return by_name
+
     not_ascii = [name for name in wanted if not name.isascii()]
     found = defaultdict(list)
     characters_searched = 0
@@ -69,7 +79,7 @@ def find_by_name(profile: Profile, visits: Mapping[int, Visit], survey: Survey) 
         if characters_searched > _MOST_CHARACTERS_SEARCHED:
             return {}  # The other files may hold a second definition of any name.
         maybe_unreadable = not_ascii if UNREADABLE in content else []
-        if not maybe_unreadable and wanted.keys().isdisjoint(re.findall(r"\w+", content)):
+        if not maybe_unreadable and wanted_in(language).keys().isdisjoint(re.findall(r"\w+", content)):
             continue
         file = _SearchedFile(
             path=PurePath(*survey.files.relative(path) or path.parts),
@@ -79,7 +89,7 @@ def find_by_name(profile: Profile, visits: Mapping[int, Visit], survey: Survey) 
         )
         for definition in file.outline.definitions:
             names = {definition.name, *(name for name in maybe_unreadable if could_be(definition.name, name))}
-            for index in chain.from_iterable(wanted.get(name, ()) for name in names):
+            for index in chain.from_iterable(wanted_in(language).get(name, ()) for name in names):
                 if _could_mean(profile.functions[index], visits[index], definition, file):
                     found[index].append(path)
     return _in_files_like_their_script(profile, found, sought=chain.from_iterable(wanted.values()))
@@ -109,7 +119,7 @@ def _name_in_source(name: Name) -> Name:
 
 def _could_mean(function: Function, visit: Visit, definition: Definition, file: _SearchedFile) -> bool:
     header = file.outline.header(definition)
-    if file.language.is_macro(header):
+    if file.language.is_macro(header) or not file.language.may_be_recorded_as(header, visit.recorded_name):
         return False
     if visit.name.kind == "closure" and not file.language.runs_as_closure(header):
         return False

@@ -12,6 +12,7 @@ from profls.placement.files.index import SourceIndex
 
 # A package's files are in a folder of its last name, or else at the top of a tree of sources.
 _TOPS_OF_SOURCES = ("kotlin", "java", "scala", "src")
+_MOST_KOTLIN_FILES_READ = 2000
 _PACKAGE = re.compile(r"^package +([\w.]+)", re.MULTILINE)
 _TOP_LEVEL_CLASS = re.compile(
     r"^(?:(?:@[\w.:]+(?:\(.*?\))?|[a-z-]+) +)*(?:class|object|interface|trait|enum|record) +(?!class\b)(\w+)",
@@ -20,12 +21,13 @@ _TOP_LEVEL_CLASS = re.compile(
 
 
 class DeclaredClasses:
-    """It reads only the folders in which a wanted package could be."""
+    """It reads the folders in which a wanted package could be, and only then other files."""
 
     def __init__(self, files: SourceIndex, text: Callable[[Path], str | None]) -> None:
         self._files = files
         self._text = text
         self._read_folders: set[str] = set()
+        self._read_files: set[Path] = set()
         self._declaring: dict[tuple[str, ...], list[Path]] = defaultdict(list)
 
     def files_of(self, qualified_class: Sequence[str]) -> list[Path]:
@@ -36,6 +38,9 @@ class DeclaredClasses:
                 self._read_folders.add(folder)
                 for path in self._sources_by_folder.get(folder, []):
                     self._read(path)
+        if tuple(qualified_class) not in self._declaring:
+            while self._unread_kotlin_files:
+                self._read(self._unread_kotlin_files.pop())
         return self._declaring.get(tuple(qualified_class), [])
 
     @property
@@ -46,10 +51,19 @@ class DeclaredClasses:
     def _sources_by_folder(self) -> dict[str, list[Path]]:
         by_folder = defaultdict(list)
         for path in self._files.with_suffixes(JVM_SUFFIXES):
-            by_folder[path.parent.name].append(path)
+            by_folder[path.parent.name.rpartition(".")[2]].append(path)  # A folder may be named `com.shop`.
         return by_folder
 
+    @cached_property
+    def _unread_kotlin_files(self) -> list[Path]:
+        """Kotlin allows a file in any folder."""
+        paths = list(self._files.with_suffixes((".kt",)))
+        return paths if len(paths) <= _MOST_KOTLIN_FILES_READ else []
+
     def _read(self, path: Path) -> None:
+        if path in self._read_files:
+            return
+        self._read_files.add(path)
         text = self._text(path) or ""
         declaration = _PACKAGE.search(text)
         package = declaration[1].split(".") if declaration else []

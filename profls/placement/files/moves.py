@@ -5,13 +5,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from rapidfuzz.distance import Indel
 
 from profls.documents.identity import DocumentId
 from profls.documents.store import saved_text
-from profls.languages import suffixes_like
+from profls.languages import LANGUAGES, suffixes_like
 from profls.placement.files.evidence import PathEvidence
 from profls.placement.files.resolution import Resolution
 from profls.placement.files.survey import Survey, real_path
@@ -24,8 +25,6 @@ _MOST_CHARACTERS_SEARCHED = 64 << 20
 # A file is the old one if this share of their lines is the same, and no other file comes close to it.
 _LEAST_LIKENESS = 0.6
 _LEAD_OVER_NEXT = 0.1
-# One common name, such as `main`, fits many a file by chance.
-_LEAST_TELLING_NAMES = 2
 
 
 @dataclass(frozen=True)
@@ -85,6 +84,10 @@ class MovedFiles:
             return [evidence.local]
         if evidence.in_modules:
             return evidence.in_modules[:1]
+        if source_names := [name for language in LANGUAGES for name in language.source_names(parts[-1])]:
+            # A class tells only the end of its file's path, so the rest must come from a file that was there.
+            ends = [(*parts[:-1], name) for name in source_names]
+            return [path for path in self._gone_since if path.parts[-len(parts) :] in ends]
         if not evidence.path.absolute:
             endings = [parts]
         elif taken:
@@ -94,6 +97,14 @@ class MovedFiles:
             endings = [parts[start:] for start in range(len(parts))]
         places = [root.joinpath(*ending) for ending in endings if ending for root in files.roots]
         return [place for place in places if place.suffix and not os.path.lexists(place)]
+
+    @cached_property
+    def _gone_since(self) -> list[Path]:
+        """The files that were seen with the recording, or that git had at that time, and that are there no more."""
+        paths = self._profiled_text.seen_paths()
+        for root in self._survey.files.roots:
+            paths += git.deleted_since(root, self._profiled_text.recorded_at)
+        return [path for path in dict.fromkeys(paths) if not os.path.lexists(path)]
 
     def _gone_file(self, evidence: PathEvidence, places: list[Path]) -> _GoneFile:
         for place in places:
@@ -120,7 +131,7 @@ class MovedFiles:
         moved_along = [path, *(folder for folder in path.parents if not former.is_relative_to(folder))]
         if max(map(_last_changed, moved_along)) < self._profiled_text.last_known_at(DocumentId(former)):
             return False
-        commit = git.last_commit_with(former) or git.commit_before(path, self._profiled_text.recorded_at)
+        commit = git.last_commit_with(former) or git.commit_before(path.parent, self._profiled_text.recorded_at)
         return commit is None or git.text_at(path, commit) is None
 
 
@@ -177,8 +188,7 @@ def _moved_with_its_functions(file: _GoneFile, paths: list[Path]) -> Resolution 
     for path in paths:
         fit = file.evidence.fit(path)
         one_name_tells = has_start or (has_several_lines and path.name == file.path.name)
-        is_beyond_chance = fit.known >= _LEAST_TELLING_NAMES or (fit.known > 0 and one_name_tells)
-        if is_beyond_chance and fit.fits and not fit.misfits and not fit.unknown:
+        if fit.is_beyond_chance(one_name_tells) and fit.fits and not fit.misfits and not fit.unknown:
             fitting.append(path)
     return _one_of(fitting, file) if fitting else None
 
@@ -188,7 +198,7 @@ def _one_of(paths: list[Path], file: _GoneFile) -> Resolution:
     paths = [path for path in paths if path.name == file.path.name] or paths
     if len(paths) > 1:
         return Resolution(reason="ambiguous", candidates=tuple(sorted(paths)))
-    return Resolution(paths[0], earlier_texts=tuple(file.texts))
+    return Resolution(paths[0], earlier_texts=tuple(file.texts), ran_here=file.evidence.local == file.path)
 
 
 def _stripped_lines(text: str) -> list[str]:

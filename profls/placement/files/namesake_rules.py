@@ -17,8 +17,6 @@ from profls.placement.rules import decide
 
 # A file is a copy of another if this share of their lines is the same.
 _LEAST_SHARE_OF_COPY = 0.6
-# One common name, such as `run`, fits many a file by chance.
-_LEAST_TELLING_NAMES = 2
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ def project_under_library_folder(evidence: NamesakeEvidence) -> bool | None:
     if not _is_other_file_of_library(evidence) or not evidence.namesake.root or not evidence.folder_agrees:
         return None
     fit = evidence.fit
-    if fit.known >= _LEAST_TELLING_NAMES and not fit.unknown and not fit.misfits:
+    if fit.is_beyond_chance(one_name_tells=False) and not fit.unknown and not fit.misfits:
         return True
     return None
 
@@ -158,7 +156,7 @@ def weak_path_must_fit(evidence: NamesakeEvidence) -> bool | None:
     fit = evidence.fit
     if not fit.fits or fit.misfits or fit.known < fit.unknown:
         return False
-    if fit.known >= _LEAST_TELLING_NAMES or any(visit.start for visit in evidence.recorded.visits):
+    if fit.is_beyond_chance(one_name_tells=False) or any(visit.start for visit in evidence.recorded.visits):
         return True
     return not evidence.is_library and not _is_stray(evidence)
 

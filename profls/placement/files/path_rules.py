@@ -8,13 +8,19 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
+from profls.languages import language_of
 from profls.languages.java import top_level_class
 from profls.placement.files.evidence import NO_FILE, PathEvidence
 from profls.placement.files.namesake_rules import is_plausible
 from profls.placement.files.packages import packages_named_by
 from profls.placement.files.paths import RecordedPath
 from profls.placement.files.resolution import Resolution
-from profls.placement.files.survey import Namesake, real_path
+from profls.placement.files.survey import Namesake, Survey, real_path
+from profls.placement.visits import Visit
+
+# Nix builds every package in /build/source, or in /tmp/nix-build-NAME/source.
+_BUILD_FOLDERS = frozenset({"build", "source"})
+_DEPTH_OF_BUILD_FOLDER = 4
 
 
 def mapped_by_setting(evidence: PathEvidence) -> Resolution | None:
@@ -90,6 +96,34 @@ def told_apart_by_package(evidence: PathEvidence) -> Resolution | None:
     if len(split) <= 1:
         return None
     return Resolution(split=split, reason="ambiguous", candidates=tuple(split))
+
+
+def shared_with_dependency(evidence: PathEvidence) -> Resolution | None:
+    """Each crate was built in the same nameless folder, so a dependency's functions have the path of our file."""
+    survey = evidence.survey
+    is_nameless = not evidence.path.absolute or not _BUILD_FOLDERS.isdisjoint(
+        evidence.path.parts[:_DEPTH_OF_BUILD_FOLDER]
+    )
+    if not is_nameless or not any(survey.packages.of_file(each.path) for each in evidence.namesakes):
+        return None
+    best = best_namesake(evidence)
+    if best is None or best.path is None:
+        return None
+    ours = [visit for visit in evidence.visits if not _is_of_dependency(visit, best.path, survey)]
+    if len(ours) == len(evidence.visits):
+        return None
+    return Resolution(split={best.path: ours} if ours else {}, reason="different", candidates=(best.path,))
+
+
+def _is_of_dependency(visit: Visit, path: Path, survey: Survey) -> bool:
+    """A dependency's function can have our lines too: it then has its own file as well, or they are a closure's."""
+    language = language_of(path)
+    if language is None or visit.elsewhere:
+        return False
+    named = packages_named_by(visit) - set(language.standard_namespaces)
+    if not named or not named.isdisjoint(survey.packages.of_file(path) | survey.packages.all_in(language)):
+        return False
+    return not all(survey.has_closure_at(path, line) for line in visit.lines.values())
 
 
 def best_namesake(evidence: PathEvidence) -> Resolution | None:
@@ -179,6 +213,7 @@ PATH_RULES = (
     doubled_by_bazel,
     in_declared_module,
     told_apart_by_package,
+    shared_with_dependency,
     best_namesake,
     declares_class,
     outside_workspace,

@@ -21,6 +21,7 @@ from profls.placement.visits import Visit
 # So a root is known from one file whose folder agrees too, or from two files at the top of the workspace.
 _VOTES_FOR_KNOWN_ROOT = 2
 _FILES_REMEMBERED = 128
+_LEAST_TELLING_NAMES = 2
 
 
 class Namesake(NamedTuple):
@@ -41,6 +42,10 @@ class TextFit(NamedTuple):
     fits: int
     misfits: int
     has_definitions: bool
+
+    def is_beyond_chance(self, one_name_tells: bool) -> bool:
+        """One common name, such as `main`, fits many a file by chance."""
+        return self.known >= (1 if one_name_tells else _LEAST_TELLING_NAMES)
 
 
 class Survey:
@@ -85,6 +90,9 @@ class Survey:
         """Whether the file has a definition for the recorded function."""
         return bool(anchor([visit], self._outline(path)).definitions)
 
+    def has_closure_at(self, path: Path, line: int) -> bool:
+        return any(each.is_closure and each.holds(line) for each in self._outline(path).definitions)
+
     def _namesakes_of(self, recorded: RecordedPath) -> list[Namesake]:
         folders = recorded.parts[:-1]
         name = recorded.parts[-1]
@@ -127,6 +135,8 @@ class Survey:
         return refuted if refuted != roots else set()
 
     def _is_refuted(self, paths: list[str]) -> bool:
+        if all(self._has_lines_only_astray(recorded) for recorded in paths):
+            return True
         has_unknown_names = False
         for recorded in paths:
             fit = self.fit(recorded, self.namesakes[recorded][0].path)
@@ -134,6 +144,12 @@ class Survey:
                 return False
             has_unknown_names |= fit.has_definitions and (fit.unknown > 0 or fit.misfits > 0)
         return has_unknown_names
+
+    def _has_lines_only_astray(self, recorded: str) -> bool:
+        """Every crate has a `src/lib.rs`, and a dependency's lines come under our names where we inlined them."""
+        path = self.namesakes[recorded][0].path
+        has_lines = any(line for visit in self.visits(recorded) for line in visit.lines.values())
+        return has_lines and bool(self.packages.of_file(path)) and not self.fit(recorded, path).fits
 
 
 def real_path(path: Path) -> Path:

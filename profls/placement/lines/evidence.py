@@ -84,9 +84,12 @@ def _candidates_by_name(visit: Visit, outline: Outline) -> list[int]:
         named = outline.definitions_named(visit.recorded_name) or outline.definitions_named(name.simple)
     if name.kind == "closure":
         return named + closures_of(outline)
-    named = named or _properties_with_accessor(name.simple, outline)
+    if language := outline.language:
+        named = named or outline.definitions_named(language.undecorated(name.simple))
+        headers = {index: outline.header(outline.definitions[index]) for index in named}
+        named = [index for index in named if language.may_be_recorded_as(headers[index], visit.recorded_name)]
     if name.qualifiers:
-        return _in_recorded_scope(visit, outline, named) or named
+        return _in_recorded_scope(visit, outline, named) or _in_no_scope(outline, named) or named
     return named
 
 
@@ -114,12 +117,11 @@ def _in_recorded_scope(visit: Visit, outline: Outline, indices: list[int]) -> li
     return [index for index in indices if outline.definitions[index].scope[-1:] == (wanted,)]
 
 
-def _properties_with_accessor(accessor: str, outline: Outline) -> list[int]:
-    prefixes = outline.language.accessor_prefixes if outline.language else ()
-    for prefix in prefixes:
-        if accessor.startswith(prefix):
-            return outline.definitions_named(accessor.removeprefix(prefix))
-    return []
+def _in_no_scope(outline: Outline, indices: list[int]) -> list[int]:
+    """A compiler's qualifier that is no scope is a module. A runtime's may be anything, such as a receiver's type."""
+    if outline.language is None or outline.language.is_exact:
+        return []
+    return [index for index in indices if not outline.definitions[index].scope]
 
 
 def with_parameters_as_recorded(visit: Visit, outline: Outline) -> list[int]:

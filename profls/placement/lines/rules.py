@@ -1,11 +1,16 @@
 """The rules that put the frames of one recorded function on a text. `LINE_RULES`, at the end, gives their order."""
 
+import re
 from dataclasses import replace
 
+from profls.documents.definitions import Definition
+from profls.documents.outline import Outline
 from profls.placement.lines import traced
 from profls.placement.lines.anchoring import Anchoring, Fit, UnparsedFunction
 from profls.placement.lines.evidence import FunctionEvidence, closures_of, functions_run_as_closure
 from profls.placement.lines.frames import in_definitions, on_lines
+
+_CALL = re.compile(r"\b(\w+)(?:!|::<[^(]*)?\s*\(")
 
 
 def top_level_code(evidence: FunctionEvidence) -> Anchoring | None:
@@ -55,7 +60,8 @@ def body_of_async_function(evidence: FunctionEvidence) -> Anchoring | None:
     if not indices or not evidence.visit.name.qualifiers:
         return None
     as_named = replace(evidence, candidates=indices, is_named=True)
-    return inlined_into_definition(as_named) or expanded_from_macro(as_named) or function_alone(as_named)
+    inlined = inlined_into_definition(as_named) or expanded_from_macro(as_named) or inlined_from_same_file(as_named)
+    return inlined or function_alone(as_named)
 
 
 def starts_at_definition(evidence: FunctionEvidence) -> Anchoring | None:
@@ -122,6 +128,32 @@ def expanded_from_macro(evidence: FunctionEvidence) -> Anchoring | None:
     if uses_a_macro and all(any(macro.holds(line) for macro in macros) for line in lines):
         return in_definitions(evidence, evidence.candidates)
     return None
+
+
+def inlined_from_same_file(evidence: FunctionEvidence) -> Anchoring | None:
+    """All the function's lines are in functions that it calls in the text, but not in the profile."""
+    visit = evidence.visit
+    lines = [line for line in visit.lines.values() if line]
+    if not visit.may_have_return_lines or evidence.is_exact or len(evidence.candidates) != 1 or not lines:
+        return None
+    recorded_callees = {name for names in visit.calls.values() for name in names}
+    inlined = _called_in_text(evidence.outline, evidence.candidates[0], but_not=recorded_callees)
+    if all(any(definition.holds(line) for definition in inlined) for line in lines):
+        return replace(on_lines(evidence), definitions=_all_in_only_candidate(evidence))
+    return None
+
+
+def _called_in_text(outline: Outline, caller: int, but_not: set[str]) -> list[Definition]:
+    """The functions of this text that the caller names, and those that they name in turn."""
+    found: set[int] = set()
+    to_read = [caller]
+    while to_read:
+        body = "\n".join(outline.body(outline.definitions[to_read.pop()]))
+        for name in set(_CALL.findall(body)) - but_not:
+            new = set(outline.definitions_named(name)) - found
+            found |= new
+            to_read += new
+    return [outline.definitions[index] for index in found]
 
 
 def function_alone(evidence: FunctionEvidence) -> Anchoring | None:
@@ -207,6 +239,7 @@ LINE_RULES = (
     class_body,
     inlined_into_definition,
     expanded_from_macro,
+    inlined_from_same_file,
     function_alone,
     standard_library,
     closure_with_invented_name,

@@ -2,7 +2,7 @@ from tests.support.figures import figures, read
 
 
 def test_a_function_is_one_row_whichever_compiler_made_its_code(tmp_path):
-    tiers = ["JS:~", "JS:^", "JS:+", "JS:*", "LazyCompile:*"]
+    tiers = ["JS:~", "JS:^", "JS:*'", "JS:*", "LazyCompile:*"]
     stacks = [f"main;{tier}render /srv/page.js:7:16 10\n" for tier in tiers]
     other = "main;JS:*render /srv/menu.js:7:16 3\n"
     found = figures(read(tmp_path, "".join([*stacks, other])))
