@@ -8,6 +8,7 @@ import { fixture } from '../support/workspace';
 
 export const CAPTURING: Scenario[] = [
   { name: 'records the current file', steps: [trustWorkspace, recordsCurrentFile] },
+  { name: 'compares with HEAD', steps: [trustWorkspace, comparesWithHead] },
   { name: 'pulls a profile', steps: [trustWorkspace, pullsWithToken] },
 ];
 
@@ -18,6 +19,20 @@ async function recordsCurrentFile({ editor }: Scene) {
   await editor.sees(editor.statusBar, /python3-wordstats/, SECONDS_TO_START);
   await editor.sees(editor.terminal, /\d%.*suggest|\d%.*distance/);
   await editor.sees(editor.hints, /%/);
+}
+
+/** Compares the working tree with HEAD. */
+async function comparesWithHead({ editor, workspace }: Scene) {
+  const author = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
+  workspace.write('count.py', 'def count():\n    for _ in range(50_000_000):\n        pass\n\n\ncount()\n');
+  await workspace.exec('git', 'init');
+  await workspace.exec('git', 'add', 'count.py');
+  await workspace.exec('git', ...author, 'commit', '--message', 'Count');
+  workspace.write('count.py', 'def count():\n    for _ in range(10_000_000):\n        pass\n\n\ncount()\n');
+  await editor.open('count.py');
+  await editor.run('profls: Compare with HEAD');
+  await editor.sees(editor.terminal, /▼.*count/, SECONDS_TO_START);
+  await editor.sees(editor.lenses, /▼/);
 }
 
 /** Pulls a profile with a token, and keeps the token for that origin. */
