@@ -1,6 +1,6 @@
 import pytest
 
-from profls.capture.recorders.go_results import Reading, benchmarks_in
+from profls.capture.recorders.go_results import CpuReading, benchmarks_in
 from profls.facts.stored import Benchmark
 
 
@@ -17,7 +17,7 @@ def test_a_result_is_read_around_what_the_benchmark_prints():
 def test_a_benchmarks_cores_are_those_of_the_time_just_before_its_result():
     """A test sleeps for 3 s, and then the benchmark gets half a core for 2 s."""
     moments = [(0, 0, 0), (3, 0, 0), (5, 1, 1), (6, 1, 2)]
-    readings = [Reading(seconds=seconds, cpu_seconds=cpu, lines=lines) for seconds, cpu, lines in moments]
+    readings = [CpuReading(seconds=seconds, cpu_seconds=cpu, lines=lines) for seconds, cpu, lines in moments]
     [result] = benchmarks_in("pkg: shop\nBenchmarkSum\t 1000\t 1000000 ns/op\n", readings=readings)
     assert result.cores_used == 0.5
 

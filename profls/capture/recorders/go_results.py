@@ -27,7 +27,7 @@ _LEAST_CPU_SECONDS = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class CpuReading:
     """How far the binary had got at one moment."""
 
     seconds: float
@@ -43,7 +43,7 @@ class _BinaryRun:
     folder: str
     processors: str
     """The value of -cpu, or else of GOMAXPROCS. Empty if neither is given."""
-    readings: list[Reading]
+    readings: list[CpuReading]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +69,7 @@ def take_results(job: Job) -> None:
     job.times = _total_times(runs)
 
 
-def benchmarks_in(output: str, processors: str = "", readings: Sequence[Reading] = ()) -> list[Benchmark]:
+def benchmarks_in(output: str, processors: str = "", readings: Sequence[CpuReading] = ()) -> list[Benchmark]:
     """The results in one test binary's output. `processors` is the value of -cpu or GOMAXPROCS, if one was given."""
     results = list(_result_lines(output))
     added_numbers = _numbers_that_go_added(results, processors)
@@ -90,7 +90,7 @@ def benchmarks_in(output: str, processors: str = "", readings: Sequence[Reading]
     return benchmarks
 
 
-def _cores_used(result: _ResultLine, readings: Sequence[Reading]) -> float | None:
+def _cores_used(result: _ResultLine, readings: Sequence[CpuReading]) -> float | None:
     """The iterations that a result counts ran just before it was printed."""
     earlier = [reading for reading in readings if reading.lines <= result.lines_before]
     if not earlier:
