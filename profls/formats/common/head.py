@@ -26,7 +26,7 @@ class Head(Struct, frozen=True, dict=True, kw_only=True):
     @cached_property
     def lines(self) -> list[str]:
         """The complete lines that are not blank. A first line that fills the head counts as complete."""
-        lines = self.data[:HEAD_SIZE].decode(errors="replace").split("\n")
+        lines = re.split(r"[\r\n]", self.data[:HEAD_SIZE].decode(errors="replace"))
         if not self.is_whole and len(lines) > 1:
             lines.pop()
         return [line.rstrip() for line in lines if line.strip()]

@@ -37,6 +37,11 @@ def test_report(tmp_path):
         callers(profile, "Shop.run")
 
 
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_other_line_ends(tmp_path, line_end):
+    assert figures(read(tmp_path, REPORT.replace("\n", line_end))) == figures(read(tmp_path, REPORT))
+
+
 def test_table_without_source_is_not_the_last_function(tmp_path):
     lost = f"\nTotal time: 1 s\n\nCould not find file gone.py\nAre you sure?\n\n{TABLE}     7\n"
     profile = read(tmp_path, REPORT + lost + "     8         1    1000000.0    1e+06    100.0\n")
