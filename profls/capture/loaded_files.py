@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from profls.capture.job import startable
-from profls.placement.files.paths import parse_path
+from profls.placement.files.paths import local_path
 
 SAMPLERS_OF_SCRIPTS = ("py-spy", "node")
 SCRIPT_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
@@ -44,6 +44,5 @@ def _node_files(coverage: Path) -> Iterator[Path]:
         except ValueError:
             continue  # The process was killed while it wrote.
         for script in scripts:
-            recorded = parse_path(script["url"])
-            if recorded and (path := recorded.local()):
+            if path := local_path(script["url"]):
                 yield path

@@ -37,10 +37,10 @@ class Adviser:
             setting = PathSetting("/".join(recorded[:-1]), _FOLDER_TO_FILL_IN)
             ran_here = evidence.local is not None and survey.files.is_mine(evidence.local)
             return [setting] if setting.prefix and not ran_here and self._is_harmless(setting) else []
+        has_start = any(visit.start for visit in evidence.visits)
         settings = []
         for candidate in unplaced.candidates[:most]:
             # The rules have found against a "different" file, so its fit must be more than chance.
-            has_start = any(visit.start for visit in evidence.visits)
             is_likely = unplaced.reason != "different" or evidence.fit(candidate).is_beyond_chance(has_start)
             if is_likely and self._fits(unplaced.what, candidate) and candidate not in self._chosen.values():
                 harmless = filter(self._is_harmless, self._settings_leading_to(recorded, candidate))

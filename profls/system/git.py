@@ -107,7 +107,10 @@ def hashes_at(folder: Path, commit: str) -> set[str]:
 
 
 def digest_of_tracked_files(top: Path, suffixes: Collection[str]) -> str:
-    """Of the working tree's files with these suffixes. Staging or committing a change leaves it as it is."""
+    """Of the working tree's files with these suffixes. Staging or committing a change leaves it as it is.
+
+    This runs the repository's filters, so it is only for a folder in which the user has asked to run a command.
+    """
     hashes = {name: each for name, each in _hashes_in_index(top, []).items() if Path(name).suffix in suffixes}
     modified = {os.fsdecode(name) for name in _git(top, "ls-files", "--modified", "-z").split(b"\0")} & hashes.keys()
     for name in modified:

@@ -19,7 +19,7 @@ from profls.documents.text import normalise
 from profls.formats.v8.generated import ONE_OF_MANY_LINES
 from profls.languages import language_of
 from profls.languages.names import Name, parse_name
-from profls.placement.files.paths import parse_path
+from profls.placement.files.paths import local_path
 from profls.placement.lines.anchors import anchor
 from profls.placement.lines.source_map import OriginalPosition, SourceMap, find_source_map
 from profls.placement.visits import Visit
@@ -73,22 +73,17 @@ def _by_id(scripts: Sequence[ScriptText], urls: dict[str, str]) -> dict[str, Scr
     by_file: dict[Path | None, dict[str, ScriptText]] = {}
     for script in scripts:
         if script.script_id is None:
-            by_file.setdefault(_file_of(script.url), {})[script.text] = script
+            by_file.setdefault(local_path(script.url), {})[script.text] = script
     for script_id, url in urls.items():
-        versions = list(by_file.get(_file_of(url), {}).values())
+        versions = list(by_file.get(local_path(url), {}).values())
         if len(versions) == 1:
             found[script_id] = versions[0]
     return found
 
 
-def _file_of(url: str) -> Path | None:
-    recorded = parse_path(url)
-    return recorded.local() if recorded else None
-
-
 def _read(script: ScriptText) -> _Compiled | None:
     """None if the script is its file as it stands, whose map is followed when the profile is shown."""
-    path = _file_of(script.url)
+    path = local_path(script.url)
     source = saved_text(DocumentId(path)) if path else None
     generated = normalise(script.text)
     if path is None or source is None or source == generated:

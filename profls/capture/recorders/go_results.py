@@ -13,6 +13,7 @@ import numpy as np
 from profls.capture.job import Job
 from profls.capture.processes import ProcessTimes
 from profls.facts.stored import Benchmark
+from profls.formats.common.timing import SECOND
 
 _MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
 _PACKAGE = re.compile(r"pkg: (\S+)")
@@ -20,7 +21,6 @@ _PACKAGE = re.compile(r"pkg: (\S+)")
 _NAME = re.compile(r"\x16?(Benchmark\S*) *\t")
 _FIGURES = re.compile(r"(?P<iterations>\d{1,18})\t *(?P<nanoseconds>\d{1,18}(\.\d+)?) ns/op")
 _PROCESSORS = re.compile(r"-(\d+)$")
-_NANOSECONDS_IN_A_SECOND = 1e9
 _LEAST_SECONDS_MEASURED = 0.2
 _LEAST_CPU_SECONDS = 0.1
 """The system counts CPU time in steps of 10 ms, so less than this says little."""
@@ -96,7 +96,7 @@ def _cores_used(result: _ResultLine, readings: Sequence[CpuReading]) -> float | 
     if not earlier:
         return None
     last = earlier[-1]
-    length = max(result.iterations * result.nanoseconds / _NANOSECONDS_IN_A_SECOND, _LEAST_SECONDS_MEASURED)
+    length = max(result.iterations * result.nanoseconds / SECOND, _LEAST_SECONDS_MEASURED)
     start = max(last.seconds - length, earlier[0].seconds)
     cpu_at_start = np.interp(start, [each.seconds for each in earlier], [each.cpu_seconds for each in earlier])
     cpu_seconds = last.cpu_seconds - float(cpu_at_start)

@@ -28,6 +28,7 @@ class DeclaredClasses:
         self._text = text
         self._read_folders: set[str] = set()
         self._read_files: set[Path] = set()
+        self._has_read_kotlin = False
         self._declaring: dict[tuple[str, ...], list[Path]] = defaultdict(list)
 
     def files_of(self, qualified_class: Sequence[str]) -> list[Path]:
@@ -38,9 +39,8 @@ class DeclaredClasses:
                 self._read_folders.add(folder)
                 for path in self._sources_by_folder.get(folder, []):
                     self._read(path)
-        if tuple(qualified_class) not in self._declaring:
-            while self._unread_kotlin_files:
-                self._read(self._unread_kotlin_files.pop())
+        if tuple(qualified_class) not in self._declaring and not self._has_read_kotlin:
+            self._read_all_kotlin()
         return self._declaring.get(tuple(qualified_class), [])
 
     @property
@@ -54,11 +54,13 @@ class DeclaredClasses:
             by_folder[path.parent.name.rpartition(".")[2]].append(path)  # A folder may be named `com.shop`.
         return by_folder
 
-    @cached_property
-    def _unread_kotlin_files(self) -> list[Path]:
+    def _read_all_kotlin(self) -> None:
         """Kotlin allows a file in any folder."""
+        self._has_read_kotlin = True
         paths = list(self._files.with_suffixes((".kt",)))
-        return paths if len(paths) <= _MOST_KOTLIN_FILES_READ else []
+        if len(paths) <= _MOST_KOTLIN_FILES_READ:
+            for path in paths:
+                self._read(path)
 
     def _read(self, path: Path) -> None:
         if path in self._read_files:

@@ -110,13 +110,10 @@ def under_foreign_root(evidence: NamesakeEvidence) -> bool | None:
 def of_another_package(evidence: NamesakeEvidence) -> bool | None:
     """Its functions are all of crates that the workspace does not have, and no other file vouches for its root."""
     survey = evidence.recorded.survey
-    language = language_of(evidence.namesake.path)
     own = survey.packages.of_file(evidence.namesake.path)
-    if language is None or not own or evidence.is_relative:
+    if not own or evidence.is_relative:
         return None
-    named = {package for visit in evidence.recorded.visits for package in packages_named_by(visit)}
-    named -= set(language.standard_namespaces)
-    if not named or not named.isdisjoint(own | survey.packages.all_in(language)):
+    if not survey.packages.are_all_of_other_packages(evidence.recorded.visits, evidence.namesake.path):
         return None
     # A dependency's generic function may have lines of ours inlined into it. Then other files show whose root this is.
     for other in survey.by_root.get(evidence.namesake.root or (), []):

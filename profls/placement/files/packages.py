@@ -1,6 +1,7 @@
 """The packages that a workspace's manifests declare, for languages whose symbols start with their package's name."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from profls.documents.identity import DocumentId
@@ -28,7 +29,16 @@ class DeclaredPackages:
                 return by_folder[folder] | language.programs_of(path.relative_to(folder))
         return set()
 
-    def all_in(self, language: Language) -> set[str]:
+    def are_all_of_other_packages(self, visits: Iterable[Visit], path: Path) -> bool:
+        """Whether the functions name some package, and none that the workspace has. `path` is a file of ours."""
+        language = language_of(path)
+        if language is None:
+            return False
+        named = {package for visit in visits for package in packages_named_by(visit)}
+        named -= set(language.standard_namespaces)
+        return bool(named) and named.isdisjoint(self.of_file(path) | self._all_in(language))
+
+    def _all_in(self, language: Language) -> set[str]:
         return {name for names in self._manifests(language).values() for name in names}
 
     def _manifests(self, language: Language) -> dict[Path, set[str]]:

@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-from profls.languages import language_of
 from profls.languages.java import top_level_class
 from profls.placement.files.evidence import NO_FILE, PathEvidence
 from profls.placement.files.namesake_rules import is_plausible
@@ -101,9 +100,8 @@ def told_apart_by_package(evidence: PathEvidence) -> Resolution | None:
 def shared_with_dependency(evidence: PathEvidence) -> Resolution | None:
     """Each crate was built in the same nameless folder, so a dependency's functions have the path of our file."""
     survey = evidence.survey
-    is_nameless = not evidence.path.absolute or not _BUILD_FOLDERS.isdisjoint(
-        evidence.path.parts[:_DEPTH_OF_BUILD_FOLDER]
-    )
+    top_folders = evidence.path.parts[:_DEPTH_OF_BUILD_FOLDER]
+    is_nameless = not evidence.path.absolute or not _BUILD_FOLDERS.isdisjoint(top_folders)
     if not is_nameless or not any(survey.packages.of_file(each.path) for each in evidence.namesakes):
         return None
     best = best_namesake(evidence)
@@ -117,11 +115,7 @@ def shared_with_dependency(evidence: PathEvidence) -> Resolution | None:
 
 def _is_of_dependency(visit: Visit, path: Path, survey: Survey) -> bool:
     """A dependency's function can have our lines too: it then has its own file as well, or they are a closure's."""
-    language = language_of(path)
-    if language is None or visit.elsewhere:
-        return False
-    named = packages_named_by(visit) - set(language.standard_namespaces)
-    if not named or not named.isdisjoint(survey.packages.of_file(path) | survey.packages.all_in(language)):
+    if visit.elsewhere or not survey.packages.are_all_of_other_packages([visit], path):
         return False
     return not all(survey.has_closure_at(path, line) for line in visit.lines.values())
 

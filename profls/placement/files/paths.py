@@ -92,3 +92,9 @@ def _in_library(text: str, parts: tuple[str, ...]) -> tuple[str, ...] | None:
     if any(language.is_library_path(parts) for language in LANGUAGES):
         return parts
     return None
+
+
+def local_path(recorded: str) -> Path | None:
+    """The same path on this machine, for a recorded path or URL that can have one."""
+    path = parse_path(recorded)
+    return path.local() if path else None
