@@ -1,8 +1,6 @@
-import os
 import sys
-from contextlib import suppress
 
-from profls.system import memory
+from profls.system import console, memory
 
 
 def run() -> None:
@@ -10,11 +8,7 @@ def run() -> None:
         memory.tune_for_one_query()
     from profls.cli import main
 
-    status = main()
-    with suppress(OSError, ValueError):
-        sys.stderr.flush()
-        sys.stdout.flush()
-    os._exit(status)
+    console.exit_at_once(main())
 
 
 if __name__ == "__main__":

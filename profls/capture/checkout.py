@@ -12,7 +12,8 @@ from profls.capture import Tell
 from profls.errors import ProflsError
 from profls.languages import SOURCE_SUFFIXES
 from profls.placement.files.paths import DEPENDENCY_FOLDERS
-from profls.system import git, programs
+from profls.system import files, git, programs
+from profls.system.names import real_path
 
 _SECONDS_FOR_GIT = 600
 _BUILT_SUFFIXES = (".o", ".obj", ".exe", ".so", ".dll", ".dylib", ".class", ".tsbuildinfo")
@@ -35,7 +36,7 @@ class Checkout:
 @contextmanager
 def checked_out(revision: str, command: Sequence[str], tell: Tell) -> Iterator[Checkout]:
     """With what the command needs of the files that git does not track. The folder is deleted afterwards."""
-    here = Path(os.path.realpath(os.curdir))
+    here = real_path(os.curdir)
     working_top = git.top_folder(here)
     if working_top is None:
         raise ProflsError(f"{here} is in no git repository; record both sides, and use `profls top --baseline`")
@@ -47,7 +48,7 @@ def checked_out(revision: str, command: Sequence[str], tell: Tell) -> Iterator[C
     with tempfile.TemporaryDirectory(
         prefix=f"{working_top.name}-profls-", dir=parent, ignore_cleanup_errors=True
     ) as made:
-        top = Path(os.path.realpath(made))
+        top = real_path(made)
         checkout = Checkout(
             commit=commit,
             top=top,
@@ -84,14 +85,13 @@ def _changed_since(working_top: Path, commit: str) -> frozenset[Path]:
 
 def built_files(checkout: Checkout) -> set[Path]:
     """The programs and compiled files in the checkout that the revision does not have. Links are not followed."""
-    paths = {Path(folder, name) for folder, _, names in os.walk(checkout.top) for name in names}
+    paths: set[Path] = set()
+    for folder, subfolders, names in os.walk(checkout.top):
+        paths.update(Path(folder, name) for name in names)
+        # `os.walk` follows no symbolic link, but would follow a junction.
+        subfolders[:] = [name for name in subfolders if real_path(Path(folder, name)).is_relative_to(checkout.top)]
     untracked = {path for path in paths if path.relative_to(checkout.top) not in checkout.tracked}
-    return {path for path in untracked if path.suffix in _BUILT_SUFFIXES or _is_executable(path)}
-
-
-def _is_executable(path: Path) -> bool:
-    """On Windows every file passes for one."""
-    return os.name != "nt" and os.access(path, os.X_OK)
+    return {path for path in untracked if path.suffix in _BUILT_SUFFIXES or files.is_marked_executable(path)}
 
 
 def _lend_untracked_files(checkout: Checkout, here: Path, command: Sequence[str], tell: Tell) -> None:
@@ -106,7 +106,7 @@ def _lend_untracked_files(checkout: Checkout, here: Path, command: Sequence[str]
         )
         link = checkout.top / path
         if (path.name in DEPENDENCY_FOLDERS or is_named_environment) and link.parent.is_dir() and not link.exists():
-            link.symlink_to(checkout.working_top / path, target_is_directory=True)
+            files.link_folder(link, checkout.working_top / path)
 
     for path in sorted(named):
         original = checkout.working_top / path
@@ -119,7 +119,8 @@ def _lend_untracked_files(checkout: Checkout, here: Path, command: Sequence[str]
 
 def _may_be_built(checkout: Checkout, path: Path) -> bool:
     """A program that git ignores was probably built from today's source."""
-    is_program = path.suffix in SOURCE_SUFFIXES or os.access(checkout.working_top / path, os.X_OK)
+    has_programs_suffix = path.suffix in SOURCE_SUFFIXES or path.suffix in _BUILT_SUFFIXES
+    is_program = has_programs_suffix or files.is_marked_executable(checkout.working_top / path)
     ignored = _git(checkout.working_top, "ls-files", "--others", "--ignored", "--exclude-standard", "--", str(path))
     return is_program and bool(ignored)
 

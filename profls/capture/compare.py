@@ -85,10 +85,10 @@ def record_both_sides(order: CompareOrder, tell: Tell) -> RecordedSides:
         published = RecordedSides(current=[], baseline=[])
         for run in baseline:
             facts = replace(run.facts, folder=current[0].facts.folder, revision=checkout.commit, series=baseline_series)
-            published.baseline.append(Destination(None, baseline_subject).publish(run.path, facts=facts))
+            published.baseline.append(Destination(None, baseline_subject).publish(run.path, tell, facts=facts))
         for run in current:
             facts = replace(run.facts, series=series, baseline_series=baseline_series)
-            published.current.append(Destination(None, subject).publish(run.path, facts=facts))
+            published.current.append(Destination(None, subject).publish(run.path, tell, facts=facts))
     return published
 
 

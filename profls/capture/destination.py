@@ -2,16 +2,20 @@
 
 import os
 import re
+import shutil
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from profls.capture import Tell
 from profls.errors import ProflsError
 from profls.facts.stored import RECORDINGS_FOLDER, RunFacts, encode_facts, path_of_facts
 from profls.formats import read_profile
 from profls.model import Profile
+from profls.system import files
+from profls.system.names import real_path
 
 _DEFAULT_FOLDER = Path(RECORDINGS_FOLDER)
 _MAX_SUBJECT_CHARACTERS = 40
@@ -24,7 +28,7 @@ class Destination:
         if output and os.path.exists(output) and not os.path.isfile(output):
             raise ProflsError(f"{output}: --output must name a regular file")
         if output and os.path.islink(output):
-            output = Path(os.path.realpath(output))
+            output = real_path(output)
         self._output = output
         self.is_named_by_user = output is not None
         self.folder = output.parent if output else folder
@@ -47,27 +51,29 @@ class Destination:
             with suppress(OSError):
                 unwatched.rmdir()
 
-    def publish(self, staged: Path, *, failed: bool = False, facts: RunFacts | None = None) -> Path:
+    def publish(self, staged: Path, tell: Tell, *, failed: bool = False, facts: RunFacts | None = None) -> Path:
         """Moves a finished profile into place. The first call settles the name, and later ones replace that file.
 
         The facts go first, so that whoever sees the profile finds them. If they cannot be written, they are left out.
         """
         if not self._output:
-            ending = "".join(staged.suffixes)
-            if failed:
-                ending = f".failed{ending}"
-            self._output = self._unused_name(ending)
-            _publish_facts(facts, staged, self._output)
-            return staged.replace(self._output)
-        # In this order, a failed run's profile is never there without its mark.
-        mark = self._output.with_name(f"{self._output.name}.failed")
-        if failed:
-            mark.touch()
-        _publish_facts(facts, staged, self._output)
-        staged.replace(self._output)
-        if not failed and mark.is_file() and mark.stat().st_size == 0:
-            mark.unlink()
+            self._output = self._publish_as_new(staged, failed, facts)
+            return self._output
+        try:
+            _overwrite(self._output, staged, failed, facts)
+        except OSError as error:
+            tell(f"{self._output} could not be replaced ({error.strerror}), so this profile gets another name")
+            return self._publish_as_new(staged, failed, facts)
         return self._output
+
+    def _publish_as_new(self, staged: Path, failed: bool, facts: RunFacts | None) -> Path:
+        ending = "".join(staged.suffixes)
+        if failed:
+            ending = f".failed{ending}"
+        path = self._unused_name(ending)
+        _publish_facts(facts, staged, path)
+        files.replace_patiently(staged, path)
+        return path
 
     def _hide_folder_from_git(self) -> None:
         ignore_file = self.folder / ".gitignore"
@@ -83,11 +89,36 @@ class Destination:
         return path
 
 
+def _overwrite(output: Path, staged: Path, failed: bool, facts: RunFacts | None) -> None:
+    """If it raises OSError, the old profile still has its facts and its mark as they were."""
+    mark = output.with_name(f"{output.name}.failed")
+    had_mark = os.path.lexists(mark)
+    old_facts = staged.with_name("old-facts")
+    with suppress(OSError):
+        shutil.copy2(path_of_facts(output), old_facts)
+    try:
+        # In this order, a failed run's profile is never there without its mark.
+        if failed:
+            mark.touch()
+        _publish_facts(facts, staged, output)
+        files.replace_patiently(staged, output)
+    except OSError:
+        with suppress(OSError):
+            if not had_mark:
+                mark.unlink(missing_ok=True)
+            path_of_facts(output).unlink(missing_ok=True)
+            old_facts.replace(path_of_facts(output))
+        raise
+    with suppress(OSError):
+        if not failed and mark.is_file() and mark.stat().st_size == 0:
+            mark.unlink()
+
+
 def _publish_facts(facts: RunFacts | None, staged: Path, profile: Path) -> None:
     if facts:
         with suppress(OSError):
             path_of_facts(staged).write_bytes(encode_facts(facts))
-            path_of_facts(staged).replace(path_of_facts(profile))
+            files.replace_patiently(path_of_facts(staged), path_of_facts(profile))
             return
     # The facts of the run that is being overwritten must not pass for this run's.
     with suppress(OSError):

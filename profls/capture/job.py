@@ -2,10 +2,8 @@
 
 import os
 import shlex
-import shutil
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -13,11 +11,11 @@ from pathlib import Path
 from typing import IO
 
 from profls.capture import Tell
-from profls.capture.processes import ProcessTimes, cpu_seconds_of_children, shell_status
+from profls.capture.processes import ProcessTimes
 from profls.errors import ProflsError
 from profls.facts.stored import Benchmark
+from profls.system import processes, sudo
 
-_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _POLITE_INTERRUPTIONS = 2
 """This many interruptions are passed on as SIGINT. The next one kills."""
 
@@ -51,7 +49,7 @@ class Job(ExitStack):
         """Whether a stop signal came while the process ran."""
         # A terminal sends Ctrl-C to its whole foreground group, and only that group may read from it.
         # Without a terminal, the process gets a group of its own, so that we can reach all of its children.
-        self.shares_group = _has_terminal()
+        self.shares_group = processes.has_terminal()
         self._process: subprocess.Popen[bytes] | None = None
 
     def announce(self, command: Sequence[str], environment: Mapping[str, str] | None = None) -> None:
@@ -68,39 +66,39 @@ class Job(ExitStack):
         *,
         log: IO[bytes] | None = None,
         own_group: bool = False,
+        privileged: bool = False,
     ) -> None:
         """Runs a process as a shell would, waits for it, and sets `status` and `times`.
 
         With `log`, its output goes there. With `own_group`, a Ctrl-C at the terminal does not reach it.
+        `privileged` is for a profiler that needs root under `sudo`. It must start the program as the user.
         """
         self._process = None
         earlier_interruptions = self.interruptions
         self._catch_stop_signals()
-        joins_our_group = self.shares_group and not own_group
-        cpu_before = cpu_seconds_of_children()
+        cpu_before = processes.cpu_seconds_of_children()
         start = time.perf_counter()
         try:
-            self._process = subprocess.Popen(
-                startable(command),
-                env={**os.environ, "PROFLS_STAGE": str(self.stage), **(environment or {})},
-                stdout=log,
-                stderr=log,
-                close_fds=False,
-                process_group=None if joins_our_group else 0,
+            self._process = processes.start(
+                command,
+                {**os.environ, "PROFLS_STAGE": str(self.stage), **(environment or {})},
+                output=log,
+                own_group=own_group or not self.shares_group,
+                privileged=privileged,
             )
         except OSError as error:
             raise ProflsError(f"{command[0]} could not be run: {error.strerror}") from None
         was_missed_while_starting = self.interruptions > earlier_interruptions and not self.was_interrupted
         if was_missed_while_starting:
             self._on_stop_signal(signal.SIGINT, None)
-        self.status = shell_status(self._process.wait())
+        self.status = processes.wait_for(self._process)
         elapsed = time.perf_counter() - start
-        cpu_after = cpu_seconds_of_children()
+        cpu_after = processes.cpu_seconds_of_children()
         cpu = None if cpu_before is None or cpu_after is None else cpu_after - cpu_before
         self.times = ProcessTimes(elapsed_seconds=elapsed, cpu_seconds=cpu)
 
     def _catch_stop_signals(self) -> None:
-        for number in _STOP_SIGNALS:
+        for number in processes.STOP_SIGNALS:
             if signal.getsignal(number) == signal.SIG_IGN:
                 continue  # What `nohup` has switched off stays off.
             previous_handler = signal.signal(number, self._on_stop_signal)
@@ -124,33 +122,18 @@ class Job(ExitStack):
         return self.interruptions > _POLITE_INTERRUPTIONS
 
     def _pass_on(self, process: "subprocess.Popen[bytes]", received: int) -> None:
-        if sys.platform == "win32":
-            if self._is_out_of_patience():
-                process.kill()
-            return
-        # Every profiler here saves its work on SIGINT, and not all do on the other signals.
-        number = signal.SIGKILL if self._is_out_of_patience() else signal.SIGINT
         # Under py-spy the program is not our child, and its launcher writes down which process it is.
         pid_file = self.stage / "program"
-        pid = int(pid_file.read_text()) if pid_file.exists() else process.pid
-        terminal_has_sent_it = received == signal.SIGINT and number == signal.SIGINT
-        if not self.shares_group:
-            os.killpg(pid, number)
+        if pid_file.exists():
+            self._stop(int(pid_file.read_text()), received)
+        else:
+            with sudo.as_root():
+                self._stop(process.pid, received)
+
+    def _stop(self, pid: int, received: int) -> None:
+        terminal_has_sent_it = self.shares_group and received == signal.SIGINT
+        if self._is_out_of_patience():
+            processes.kill(pid, whole_group=not self.shares_group)
         elif not terminal_has_sent_it:
-            os.kill(pid, number)
-
-
-def startable(command: Sequence[str]) -> Sequence[str]:
-    """Windows starts a script such as npm.cmd only by its full name."""
-    if os.name != "nt":
-        return command
-    program, *arguments = command
-    return [shutil.which(program) or program, *arguments]
-
-
-def _has_terminal() -> bool:
-    try:
-        os.close(os.open("/dev/tty", os.O_RDONLY))
-    except OSError:
-        return os.name == "nt"
-    return True
+            # Every profiler here saves its work on SIGINT, and not all do on the other signals.
+            processes.interrupt(pid, whole_group=not self.shares_group)

@@ -7,8 +7,9 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from profls.capture.job import startable
 from profls.placement.files.paths import local_path
+from profls.system.names import real_path
+from profls.system.processes import startable
 
 SAMPLERS_OF_SCRIPTS = ("py-spy", "node")
 SCRIPT_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
@@ -27,7 +28,7 @@ def loaded_files(command: Sequence[str]) -> set[Path]:
         }
         silent = subprocess.DEVNULL
         subprocess.run(startable(command), env=environment, stdin=silent, stdout=silent, stderr=silent, check=False)
-        return {Path(os.path.realpath(path)) for path in (*_python_files(compiled), *_node_files(coverage))}
+        return {real_path(path) for path in (*_python_files(compiled), *_node_files(coverage))}
 
 
 def _python_files(compiled: Path) -> Iterator[Path]:

@@ -2,18 +2,17 @@
 
 import os
 import subprocess
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from profls.errors import ProflsError
+from profls.system.processes import startable
 
 HOOKS = Path(__file__).parent / "hooks"
 """The folder of the code that recorders run inside or beside the user's program."""
 MAX_COMPLAINT_CHARACTERS = 300
 """How much of a tool's error output is quoted to the user."""
-_SIGNAL_STATUS_BASE = 128
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,27 +24,12 @@ class ProcessTimes:
     """User and system time. None on Windows, which does not add up the time of a process's children."""
 
 
-def cpu_seconds_of_children() -> float | None:
-    """Of all the children that this process has waited for so far."""
-    if sys.platform == "win32":
-        return None
-    import resource
-
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def shell_status(return_code: int) -> int:
-    """Python reports death by signal N as -N, and a shell reports it as 128 + N."""
-    if return_code < 0:
-        return _SIGNAL_STATUS_BASE - return_code
-    return return_code
-
-
 def output_of(command: Sequence[str], **environment: str) -> bytes:
     """Runs a tool that the recording needs, in the user's folder and environment, and returns what it prints."""
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=os.environ | environment)
+        done = subprocess.run(
+            startable(command), stdin=subprocess.DEVNULL, capture_output=True, env=os.environ | environment
+        )
     except OSError as error:
         raise ProflsError(f"{command[0]} could not be run: {error.strerror}") from None
     if done.returncode:

@@ -78,7 +78,7 @@ class Puller:
             staged.write_bytes(reply)
             if problem := self._problem(reply, staged):
                 raise ProflsError(f"{shown(self._client.url)}: {problem}")
-            path = self._destination.publish(staged, facts=_facts_of_pull(reply, started, period))
+            path = self._destination.publish(staged, self._tell, facts=_facts_of_pull(reply, started, period))
         self._tell(f"wrote {path}")
         return path
 

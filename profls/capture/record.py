@@ -17,6 +17,7 @@ from profls.capture.touched_files import local_files
 from profls.errors import ProflsError
 from profls.facts.earlier import keep_copy
 from profls.facts.stored import RunFacts, path_of_facts
+from profls.system.names import real_path
 
 _SERIES_BYTES = 8
 
@@ -67,7 +68,7 @@ def record_run(
     """Records one run in the current folder. `quiet` leaves out what is run and written, but no warning."""
     commands.check_runnable(command)
     candidates = [recorder_named(profiler)] if profiler else recorders_for(command)
-    folder = Path(os.path.realpath(os.curdir))
+    folder = real_path(os.curdir)
     source_at_start = tracked_source(folder)
     with destination.stage() as stage, Job(stage, tell, quiet=quiet) as job:
         try:
@@ -91,7 +92,7 @@ def record_run(
         except Exception as error:  # Whatever went wrong, the profile is worth more than its facts.
             tell(f"the facts of this run could not be gathered ({error}); the profile is kept without them")
         failed = job.status != 0 or job.was_interrupted
-        path = destination.publish(staged, failed=failed, facts=facts)
+        path = destination.publish(staged, tell, failed=failed, facts=facts)
         if facts and not os.path.isfile(path_of_facts(path)):
             tell(f"{path_of_facts(path)} could not be written; the profile is kept without its facts")
         if facts and destination.is_named_by_user:

@@ -9,6 +9,7 @@ import numpy as np
 from profls.model.arrays import NONE, Ints
 from profls.model.profile import Profile, Samples
 from profls.placement.files.paths import DEPENDENCY_FOLDERS, parse_path
+from profls.system.names import real_path
 
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs")
@@ -20,7 +21,7 @@ def local_files(profile: Profile, folder: Path, module_folders: Mapping[str, Pat
     for recorded in _recorded_files(profile):
         path = _local_path(recorded, folder, module_folders)
         if path and os.path.isfile(path):
-            found.add(Path(os.path.realpath(path)))
+            found.add(real_path(path))
     return frozenset(found)
 
 

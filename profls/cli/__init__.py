@@ -1,6 +1,5 @@
 """The command line: a thin adapter over the queries that the server answers too."""
 
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -9,18 +8,18 @@ from profls.cli import capture
 from profls.cli.options import parser
 from profls.errors import ProflsError
 from profls.present.escaping import plain
+from profls.system import console
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    console.prepare_output()
     options = parser().parse_args(arguments)
     # We do no linear algebra, and a pool of threads for it is much of the time that NumPy takes to import.
     if options.command not in ("record", "compare"):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
     try:
         # Each kind of command imports only its own part: pygls alone takes 0.8 s, and NumPy 0.1 s.
         if options.command == "serve":

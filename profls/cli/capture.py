@@ -9,6 +9,7 @@ from pathlib import Path
 from profls.capture import recorders, servers
 from profls.errors import ProflsError
 from profls.present.escaping import plain
+from profls.system import sudo
 
 _SECONDS_PER_UNIT = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _SHORTEST_SECONDS = 0.001
@@ -27,6 +28,8 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def run(options: argparse.Namespace) -> int:
+    if sudo.become_the_user():
+        _tell(f"only the profiler runs as root, and the files will be yours; {sudo.AS_ROOT_ADVICE}")
     if options.command == "record":
         return _record(options)
     if options.command == "compare":

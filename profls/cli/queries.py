@@ -1,7 +1,6 @@
 """The commands that read profiles. Each one turns its flags into a request, runs a query and prints the reply."""
 
 import json
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
@@ -27,6 +26,7 @@ from profls.queries.replies import DocumentId, Heading, Row, Table
 from profls.queries.selection import Filters, Work
 from profls.queries.top import TopRequest, top
 from profls.queries.tree import MAX_DEPTH, TreeRequest, tree
+from profls.system.names import real_path
 
 _LIMIT_PASSED = 1
 _ROWS_AFTER_RECORDING = 5
@@ -131,7 +131,7 @@ def _hot_path(options: Namespace) -> None:
 
 
 def _annotate(options: Namespace) -> None:
-    path = Path(os.path.realpath(options.file))
+    path = real_path(options.file)
     if not path.is_file():
         raise ProflsError(f"{options.file}: there is no such source file")
     context = _open(options, as_editor=True)

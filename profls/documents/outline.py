@@ -5,12 +5,16 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from profls.documents.definitions import Definition, TreePoint
-from profls.documents.parsing import ParsedText
+from profls.documents.definition import Definition, TreePoint
 from profls.documents.unreadable import UNREADABLE, could_be
 from profls.languages import Language
 from profls.languages.names import split_name
+from profls.system.libraries import is_installed
+
+if TYPE_CHECKING:
+    from profls.documents.parsing import ParsedText
 
 _UTF16_UNIT_BYTES = 2
 _OPENINGS_OF_LONG_QUOTES = ("/*", '"""', "'''", "{-", "=begin")
@@ -22,7 +26,7 @@ class Outline:
     def __init__(self, text: str, language: Language | None, earlier: "Outline | None" = None) -> None:
         """`earlier` is the outline of a similar text. Only what differs from that is parsed again."""
         self.text = text
-        self.language = language
+        self.language = language if language and can_parse(language) else None
         self.lines = text.split("\n")
         self.has_unreadable = UNREADABLE in text
         """Whether some characters could not be decoded, as in a file that is not UTF-8."""
@@ -32,8 +36,8 @@ class Outline:
         """The names of its classes, namespaces and the like."""
         # Another thread may drop this at any moment, so each method reads it once.
         self._parsed: ParsedText | None = None
-        if language:
-            parsed = ParsedText(text, language, earlier._parsed if earlier else None)
+        if self.language:
+            parsed = _parse(text, self.language, earlier._parsed if earlier else None)
             self.definitions = parsed.definitions
             self.scopes = parsed.scopes
             self._parsed = parsed
@@ -129,7 +133,7 @@ class Outline:
             return False
         parsed = self._parsed
         if parsed is None:
-            parsed = ParsedText(self.text, self.language)
+            parsed = _parse(self.text, self.language, None)
             self._parsed = parsed
         return parsed.is_quoted(start, end)
 
@@ -157,6 +161,17 @@ class Outline:
 
     def _line_or_nothing(self, line: int) -> str:
         return self.lines[line - 1] if 0 < line <= len(self.lines) else ""
+
+
+def can_parse(language: Language) -> bool:
+    """Without its parser, a file is treated like one in an unknown language."""
+    return is_installed("tree_sitter") and is_installed(language.syntax.package)
+
+
+def _parse(text: str, language: Language, earlier: "ParsedText | None") -> "ParsedText":
+    from profls.documents.parsing import ParsedText
+
+    return ParsedText(text, language, earlier)
 
 
 def indentation(line: str) -> int:

@@ -9,7 +9,8 @@ import numpy as np
 import tree_sitter
 from tree_sitter import Node, Parser, Query, QueryCursor, Tree
 
-from profls.documents.definitions import Defined, Definition, TreePoint, bytes_to_parse, read_definitions, spelling
+from profls.documents.definition import Definition, TreePoint
+from profls.documents.tree_reading import Defined, bytes_to_parse, read_definitions, spelling
 from profls.languages import Language
 
 # A class or namespace of more bytes than this is read member by member, so that an edit in it costs little.

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from profls.system.decoding import decode
+from profls.system.files import read_shared
 
 MAX_BYTES = 32 << 20
 _FILES_REMEMBERED = 1024
@@ -39,4 +40,4 @@ def normalise(text: str) -> str:
 @lru_cache(maxsize=_FILES_REMEMBERED)
 def _read(path: Path, _version: _FileVersion) -> str:
     """Cached, so that the recordings of one program share their text."""
-    return normalise(decode(path.read_bytes()))
+    return normalise(decode(read_shared(path)))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from profls.errors import ProflsError
 from profls.facts.stored import RECORDINGS_FOLDER, SUFFIX, RunFacts, decode_facts, encode_facts, read_facts
 from profls.system import cache
+from profls.system.names import real_path
 
 MOST_RUNS_IN_A_BASELINE = 5
 """A series with more runs is taken whole."""
@@ -32,7 +33,7 @@ class _Copy(NamedTuple):
 def keep_copy(profile: Path, facts: RunFacts) -> None:
     """For a run outside the usual folder, which could otherwise be neither found nor kept from the next one."""
     if cache.put_file(profile, facts.profile_sha1):
-        copy = _Copy(os.fsencode(os.path.realpath(profile)), cache.put_blob(encode_facts(facts)))
+        copy = _Copy(os.fsencode(real_path(profile)), cache.put_blob(encode_facts(facts)))
         cache.put_record(_record_name(facts), [copy, *_copies(facts)][:_MOST_COPIES])
 
 
@@ -69,7 +70,7 @@ def _runs_in(folder: Path) -> Iterator[EarlierRun]:
         profile = path.with_suffix("")
         with suppress(ProflsError):  # the damage is told when that profile is shown
             if facts := read_facts(profile):
-                yield EarlierRun(Path(os.path.realpath(profile)), facts)
+                yield EarlierRun(real_path(profile), facts)
 
 
 def _runs_in_the_cache(facts: RunFacts) -> Iterator[EarlierRun]:

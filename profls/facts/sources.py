@@ -10,6 +10,8 @@ from profls.documents.store import saved_text
 from profls.documents.text import MAX_BYTES, normalise
 from profls.facts.stored import RECORDINGS_FOLDER, RunFacts, SourceFile
 from profls.system import git
+from profls.system.files import read_shared
+from profls.system.names import real_path
 
 _MOST_CHARACTERS = 8 << 20
 """Of all the texts of one run. A file beyond that has only its hash."""
@@ -40,7 +42,7 @@ class SourcesThatRan:
         # The project may have been moved or copied since, with its recordings.
         is_in_usual_folder = profile.parent.name == RECORDINGS_FOLDER
         folder = profile.parent.parent if is_in_usual_folder else Path(facts.folder)
-        self._files = {Path(os.path.realpath(folder / name)): file for name, file in facts.sources.items()}
+        self._files = {real_path(folder / name): file for name, file in facts.sources.items()}
 
     def text(self, document: DocumentId) -> str | None:
         """None if the facts do not have it. It may run git."""
@@ -59,7 +61,7 @@ def _blob_hash(path: Path) -> str | None:
     try:
         if not path.is_file() or path.stat().st_size > MAX_BYTES:
             return None
-        content = path.read_bytes()
+        content = read_shared(path)
     except OSError:
         return None
     return hashlib.sha1(b"blob %d\0%s" % (len(content), content), usedforsecurity=False).hexdigest()

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from profls.errors import ProflsError
 from profls.system.decoding import decode
+from profls.system.files import read_shared
 
 VERSION = 1
 SUFFIX = ".facts"
@@ -126,7 +127,7 @@ def read_facts(profile: Path) -> RunFacts | None:
             return None
         if path.stat().st_size > MAX_BYTES:
             raise ProflsError(f"is larger than {MAX_BYTES >> 20} MiB")
-        return decode_facts(path.read_bytes())
+        return decode_facts(read_shared(path))
     except OSError as error:
         raise ProflsError(f"{path.name} cannot be read ({error.strerror})") from None
     except ProflsError as error:

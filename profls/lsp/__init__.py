@@ -11,6 +11,7 @@ from profls.system import memory
 
 _SECONDS_A_THREAD_KEEPS_THE_GIL = 0.0005
 """A hint passes between threads a dozen times, and would wait Python's usual 5 ms each time beside a table."""
+_STATUS_WITHOUT_SHUTDOWN = 1
 
 
 def create_server() -> Server:
@@ -32,4 +33,4 @@ def serve() -> int:
         server.start_io()
     finally:
         server.live.close()
-    return 0
+    return 0 if server.was_shut_down else _STATUS_WITHOUT_SHUTDOWN

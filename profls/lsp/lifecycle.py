@@ -1,7 +1,6 @@
 """Start-up, workspace folders, settings and open documents."""
 
 import logging
-import os
 from pathlib import Path
 
 from lsprotocol import types
@@ -10,6 +9,7 @@ from pygls.uris import to_fs_path
 from profls.lsp.client import ClientProfile
 from profls.lsp.positions import Folder, Positions, document_of, path_of
 from profls.lsp.server import Server
+from profls.system.names import real_path
 
 _log = logging.getLogger(__name__)
 
@@ -17,15 +17,19 @@ _log = logging.getLogger(__name__)
 def register(server: Server) -> None:
     folder_of_first_file: Path | None = None
     """Stands in for the workspace if the editor was opened on a file, and not on a folder."""
+    has_had_folders = False
 
     def update_folders() -> list[Path]:
         """Returns them without symbolic links."""
+        nonlocal has_had_folders
         workspace = server.workspace
-        uris = list(workspace.folders) or [workspace.root_uri or ""]
+        # `rootUri` is for editors that know no folders. In the others, it still names a folder that was removed.
+        has_had_folders = has_had_folders or bool(workspace.folders)
+        uris = list(workspace.folders) if has_had_folders else [workspace.root_uri or ""]
         spelled = [Path(path) for uri in uris if uri.startswith("file:") and (path := to_fs_path(uri))]
         if not spelled and folder_of_first_file:
             spelled = [folder_of_first_file]
-        folders = [Folder(real=Path(os.path.realpath(path)), spelled=path) for path in spelled]
+        folders = [Folder(real=real_path(path), spelled=path) for path in spelled]
         server.positions = Positions(workspace.position_codec, folders)
         return [folder.real for folder in folders]
 
@@ -64,6 +68,10 @@ def register(server: Server) -> None:
         server.live.start(roots, server.editor_settings)
         if server.client.watches_files:
             server.tasks.start(ask_for_file_events())
+
+    @server.feature(types.SHUTDOWN)
+    def shut_down(_: None) -> None:
+        server.was_shut_down = True
 
     @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def settings_changed(params: types.DidChangeConfigurationParams) -> None:

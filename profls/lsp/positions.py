@@ -1,6 +1,5 @@
 """All conversion between the client's URIs and positions and our documents, lines from 1 and columns in characters."""
 
-import os
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +13,7 @@ from profls.errors import ProflsError
 from profls.present.json_types import LocationJson, PositionJson, RangeJson
 from profls.queries.context import Context
 from profls.queries.replies import Columns, DocumentId, Location, SourcePosition
+from profls.system.names import as_editors_spell, real_path
 
 _MOST_URIS_REMEMBERED = 4096
 
@@ -30,7 +30,7 @@ class Folder(NamedTuple):
 def path_of(uri: str) -> Path | None:
     """None for what is not a file, such as an untitled buffer."""
     path = to_fs_path(uri) if uri.startswith("file:") else None
-    return Path(os.path.realpath(path)) if path and "\0" not in path else None
+    return real_path(path) if path and "\0" not in path else None
 
 
 def file_of(uri: str) -> Path:
@@ -85,7 +85,7 @@ class Positions:
             if path.is_relative_to(folder.real):
                 path = folder.spelled / path.relative_to(folder.real)
                 break
-        return from_fs_path(str(path)) or path.as_uri()
+        return from_fs_path(as_editors_spell(path)) or path.as_uri()
 
     def _units(self, text: str) -> int:
         return len(text) if text.isascii() else self._codec.client_num_units(text)

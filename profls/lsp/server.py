@@ -42,6 +42,7 @@ class Server(LanguageServer):
         self.client = ClientProfile()
         self.positions = Positions(PositionCodec(), folders=[])
         self.editor_settings: dict[str, Any] = {}
+        self.was_shut_down = False
         self.tasks = BackgroundTasks()
         self._reading_ended: asyncio.Event | None = None
 

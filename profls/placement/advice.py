@@ -7,8 +7,9 @@ from typing import NamedTuple
 from profls.model.paths import components, shared_ending
 from profls.placement.files.evidence import PathEvidence
 from profls.placement.files.path_rules import mapped_path
-from profls.placement.files.survey import Survey, real_path
+from profls.placement.files.survey import Survey
 from profls.placement.places import Unplaced
+from profls.system.names import real_path
 
 _FOLDER_TO_FILL_IN = "FOLDER"
 

@@ -33,6 +33,7 @@ from profls.placement.profiled_text import ProfiledText
 from profls.placement.reached_file import ReachedFile
 from profls.placement.rules import decide
 from profls.placement.visits import Visit, Visits
+from profls.system.names import folded
 
 
 class Placer:
@@ -261,4 +262,4 @@ class Placer:
 
 def _stem(recorded: str) -> str:
     """A file's name up to the first dot, or up to the `$` that starts the name of a nested class."""
-    return re.split(r"[.$]", base_name(recorded))[0].casefold()
+    return folded(re.split(r"[.$]", base_name(recorded))[0])

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Collection
-from pathlib import Path
 from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType, field
@@ -15,6 +14,7 @@ from profls.documents.identity import DocumentId
 from profls.documents.store import Documents
 from profls.errors import ProflsError
 from profls.model.paths import base_name
+from profls.system.names import real_path
 
 _FILE_AND_LINE = re.compile(r"(.+):(\d+)")
 _ONE_EXACT_NAME = re.compile(r"\^((?:[^\\.*+?()\[\]{}|^$]|\\\W)*)\$")
@@ -60,7 +60,7 @@ class CallSite(Struct, frozen=True):
         line = int(found[2])
         if not os.path.isfile(file):
             return CallSite(spelling, file, line)
-        document = DocumentId(Path(os.path.realpath(file)))
+        document = DocumentId(real_path(file))
         return CallSite(spelling, file, line, document, text=documents.reader().text(document))
 
     @property

@@ -9,6 +9,7 @@ from profls.errors import ProflsError
 from profls.placement.files.paths import RecordedPath, parse_path
 from profls.symbolication.binaries import Binary
 from profls.symbolication.mach_o import read_mach_o
+from profls.system.files import open_shared
 
 _ELF_MAGIC = b"\x7fELF"
 _MACH_O_MAGIC = b"\xcf\xfa\xed\xfe"
@@ -82,7 +83,7 @@ class BinarySearch:
 
 def _read_binary(path: Path) -> Binary:
     try:
-        with path.open("rb") as file:
+        with open_shared(path) as file:
             magic = file.read(len(_ELF_MAGIC))
             file.seek(0)
             if magic == _ELF_MAGIC:

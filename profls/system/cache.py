@@ -15,6 +15,8 @@ from typing import BinaryIO, TypeVar
 
 import msgspec
 
+from profls.system.files import open_shared, read_shared
+
 VERSION = "v1"
 MAX_BYTES = 512 << 20
 MAX_ENTRY_BYTES = MAX_BYTES // 4
@@ -47,7 +49,7 @@ def digest(content: bytes) -> str:
 
 def file_digest(path: Path) -> str:
     """The digest of a file's content, which is read in pieces. Raises OSError."""
-    with path.open("rb") as file:
+    with open_shared(path) as file:
         return hashlib.file_digest(file, lambda: hashlib.sha1(usedforsecurity=False)).hexdigest()
 
 
@@ -67,7 +69,7 @@ def put_file(path: Path, key: str) -> bool:
     """Store a copy of a file whose digest should be `key`. Returns whether the cache then has that content."""
     if _holds(key):
         return True
-    with suppress(OSError), path.open("rb") as file:
+    with suppress(OSError), open_shared(path) as file:
         _write(blob_path(key), file)
     if _holds(key):
         return True
@@ -141,7 +143,7 @@ def _mark_as_used(path: Path) -> None:
 def _read(path: Path) -> bytes | None:
     _mark_as_used(path)
     try:
-        return path.read_bytes()
+        return read_shared(path)
     except OSError:
         return None
 

@@ -1,6 +1,7 @@
 """The few questions that profls asks git, through commands that run no filter, hook or helper of the repository."""
 
 import hashlib
+import io
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -10,6 +11,8 @@ from typing import NamedTuple
 from profls.errors import ProflsError
 from profls.system import programs
 from profls.system.decoding import decode
+from profls.system.files import open_shared
+from profls.system.names import real_path
 
 _TIMEOUT_SECONDS = 10
 _SAFE_OPTIONS = ("--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false")
@@ -92,7 +95,7 @@ def blob_text(path: Path, object_hash: str) -> str | None:
 def top_folder(folder: Path) -> Path | None:
     """Of the working tree that the folder is in."""
     top = os.fsdecode(_git(folder, "rev-parse", "--show-toplevel")).removesuffix("\n")
-    return Path(os.path.realpath(top)) if top else None
+    return real_path(top) if top else None
 
 
 def commit_named(folder: Path, revision: str) -> str | None:
@@ -152,7 +155,7 @@ def _has_hash_with_lf(path: Path, object_hash: str) -> bool:
 
 def _chunks_with_lf(path: Path) -> Iterator[bytes]:
     # Text mode converts the line endings, and Latin-1 leaves every other byte as it is.
-    with path.open(encoding="latin-1") as file:
+    with io.TextIOWrapper(open_shared(path), encoding="latin-1") as file:
         while chunk := file.read(_CHUNK_BYTES):
             yield chunk.encode("latin-1")
 

@@ -27,12 +27,18 @@ def distrust(folders: Iterable[Path]) -> None:
 
 
 def find(name: str) -> str | None:
-    suffixes = (".exe", "") if os.name == "nt" else ("",)
     # Entry by entry, because a search of PATH includes the current folder on Windows.
     for folder in filter(os.path.isabs, os.get_exec_path()):
-        for suffix in suffixes:
-            if found := shutil.which(os.path.join(folder, name + suffix)):
-                return found
+        if found := find_in(folder, name):
+            return found
+    return None
+
+
+def find_in(folder: str, name: str) -> str | None:
+    suffixes = (".exe", "") if os.name == "nt" else ("",)
+    for suffix in suffixes:
+        if found := shutil.which(os.path.join(folder, name + suffix)):
+            return found
     return None
 
 

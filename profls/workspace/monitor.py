@@ -108,6 +108,8 @@ class Monitor:
                 seconds = min(workspace.alarm.seconds_left(), poller.seconds_left())
                 if workspace.project.scanner.is_behind:
                     seconds = min(seconds, _SCANNING_PAUSE_SECONDS)
+                elif workspace.project.scanner.awaits_quiet:
+                    seconds = min(seconds, _RETRY_SECONDS)
             except Exception:
                 _log.exception("refreshing the workspace")
                 seconds = _RETRY_SECONDS

@@ -3,7 +3,6 @@
 A plain table needs none of the source, so all that deals with the workspace is imported only when it is used.
 """
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from profls.errors import ProflsError
 from profls.system import programs
+from profls.system.names import real_path
 from profls.workspace.loading.loaded import Loaded, profiles_in
 from profls.workspace.loading.runs import group_runs
 from profls.workspace.recording import Recording
@@ -120,7 +120,7 @@ def _check_is_folder(root: Path) -> None:
 
 
 def _absolute(paths: Sequence[Path]) -> tuple[Path, ...] | None:
-    return tuple(Path(os.path.realpath(path)) for path in paths) or None
+    return tuple(real_path(path) for path in paths) or None
 
 
 class _OnlyMessages:

@@ -9,6 +9,7 @@ from typing import Any
 from profls.languages import SOURCE_SUFFIXES
 from profls.placement.files.index import SourceIndex
 from profls.system import programs
+from profls.system.names import folded, real_path
 from profls.workspace.discovery.scanner import Scanner
 from profls.workspace.discovery.skipping import may_be_profile
 from profls.workspace.discovery.stamps import Stamp, stamp_of
@@ -61,7 +62,7 @@ class Project:
         self.configure(roots, editor_settings)
 
     def configure(self, roots: Sequence[Path], editor_settings: Mapping[str, Any]) -> None:
-        self.roots = tuple(Path(os.path.realpath(root)) for root in roots)
+        self.roots = tuple(real_path(root) for root in roots)
         programs.distrust(self.roots)
         self._editor_settings = editor_settings
         self._settings_stamps = self._stamps_of_settings()
@@ -95,7 +96,7 @@ class Project:
         if not names:
             return None
         return SourceChanges(
-            stems=frozenset(name.split(".")[0].casefold() for name in names),
+            stems=frozenset(folded(name.split(".")[0]) for name in names),
             has_code=any(os.path.splitext(name)[1] in SOURCE_SUFFIXES for name in names),
         )
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from profls.errors import ProflsError
+from profls.system.files import QUIET_SECONDS_BEFORE_PEEKING
 from profls.workspace.background import Alarm, Background
 from profls.workspace.choosing import (
     FoundFile,
@@ -95,8 +96,10 @@ class Workspace:
         """Look at the disk, and then advance."""
         if changes := self.project.take_changes():
             self._preparer.notice(changes)
-        if self._discovers:
-            self.project.scanner.identify(_IDENTIFY_SECONDS if self._is_live else math.inf)
+        if self._discovers and self._is_live:
+            self.project.scanner.identify(_IDENTIFY_SECONDS, QUIET_SECONDS_BEFORE_PEEKING)
+        elif self._discovers:
+            self.project.scanner.identify(math.inf)
         self._observe()
         self.advance()
 

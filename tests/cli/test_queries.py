@@ -134,7 +134,11 @@ def test_the_front_door(tmp_path, text, disguise):
 
 @pytest.mark.parametrize(
     ("variable", "content"),
-    [("BYTES", gzip.compress(b"a;b 1\n" * 100)), ("DEPTH", "a;" * 100 + "a 1\n"), ("NAME", "a" * 101 + ";b 1\n")],
+    [
+        ("BYTES", gzip.compress(b"a;b 1\n" * 100, mtime=0)),
+        ("DEPTH", "a;" * 100 + "a 1\n"),
+        ("NAME", "a" * 101 + ";b 1\n"),
+    ],
 )
 def test_limits(tmp_path, monkeypatch, variable, content):
     write(tmp_path, {"big": content})
@@ -162,7 +166,9 @@ def test_a_table_imports_neither_the_server_nor_the_grammars():
     code = "import sys; from profls.cli import main; main(['top', 'p']); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "numpy" in modules
-    assert not {"pygls", "lsprotocol", "httpx", "watchdog", "tree_sitter", "google.protobuf"} & set(modules)
+    assert not {"pygls", "lsprotocol", "httpx", "profls.system.watches", "tree_sitter", "google.protobuf"} & set(
+        modules
+    )
 
 
 def test_idle_time_swells_no_group(tmp_path):

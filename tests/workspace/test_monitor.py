@@ -1,8 +1,9 @@
 """The monitor, with its real thread, watches and worker."""
 
 import pytest
-from watchdog.observers.api import BaseObserver
 
+from profls.system import watches
+from profls.system.watches import start_watches
 from profls.workspace.discovery import polling
 from profls.workspace.monitor import Monitor
 from profls.workspace.snapshot import Pins
@@ -27,13 +28,19 @@ def refuse_to_watch(*_, **__):
     raise OSError(28, "inotify watch limit reached")
 
 
-def lose_events(self, events):
-    events.get()
+def refusing_watches(report):
+    refusing = start_watches(report)
+    refusing.add = refuse_to_watch
+    return refusing
 
 
-@pytest.mark.parametrize(("method", "fault"), [("schedule", refuse_to_watch), ("dispatch_events", lose_events)])
-def test_polling_takes_over_from_watches_that_fail_or_lose_events(root, start, monkeypatch, method, fault):
-    monkeypatch.setattr(BaseObserver, method, fault)
+def watches_that_lose_events(_report):
+    return start_watches(lambda _events: None)
+
+
+@pytest.mark.parametrize("faulty_watches", [refusing_watches, watches_that_lose_events])
+def test_polling_takes_over_from_watches_that_fail_or_lose_events(root, start, monkeypatch, faulty_watches):
+    monkeypatch.setattr(watches, "start_watches", faulty_watches)
     monkeypatch.setattr(polling, "_LEAST_SECONDS", 0.01)
     monkeypatch.setattr(polling, "_SHARE_OF_A_CORE", 1)
     notes = Notes()

@@ -45,4 +45,4 @@ def test_as_an_editor_it_finds_profiles_and_tells_of_bad_settings(root):
 def test_importing_it_is_light():
     code = "import sys, profls.workspace.once; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert {"tomllib", "watchdog", "profls.placement", "profls.workspace.discovery"}.isdisjoint(modules)
+    assert {"tomllib", "profls.system.watches", "profls.placement", "profls.workspace.discovery"}.isdisjoint(modules)

@@ -1,12 +1,14 @@
-"""Stands between py-spy and the program: `launch.py STDOUT STDERR PROCESS_GROUP COMMAND...`.
+"""Stands between py-spy and the program: `launch.py STDOUT STDERR PROCESS_GROUP USER COMMAND...`.
 
 py-spy must be an ancestor of what it samples, but it hides its child's exit status and writes on its output.
+Under sudo it starts as root, and USER is the id to go on with; otherwise that is -1.
 This runs in the user's Python, which may be an old one.
 """
 
 import functools
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,6 +18,8 @@ STAGE = os.environ["PROFLS_STAGE"]
 SECONDS_BETWEEN_LOOKS = 0.01
 MAX_LOOKS = 3000
 CANNOT_EXECUTE_STATUS = 126
+ROOT = 0
+NO_USER = -1
 
 
 def note(name: str, value: object) -> None:
@@ -53,15 +57,24 @@ def main() -> None:
     stdout = int(sys.argv[1])
     stderr = int(sys.argv[2])
     group = int(sys.argv[3])
-    command = sys.argv[4:]
+    user = int(sys.argv[4])
+    command = sys.argv[5:]
     if sys.platform == "win32":
+        import ctypes
         import msvcrt
 
         stdout = msvcrt.open_osfhandle(stdout, 0)
         stderr = msvcrt.open_osfhandle(stderr, 0)
         signal.signal(signal.SIGINT, lambda *_: None)
+        # Ctrl-C is switched off for py-spy, and the program would inherit that.
+        ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)
+        command[0] = shutil.which(command[0]) or command[0]
         join_group = None
     else:
+        if user != NO_USER:
+            # Root stays as the saved id, for signalling py-spy. The program does not inherit that.
+            os.setreuid(user, ROOT)
+            os.seteuid(user)
         join_group = functools.partial(os.setpgid, 0, group)
     os.set_inheritable(stdout, False)
     os.set_inheritable(stderr, False)
@@ -84,6 +97,8 @@ def main() -> None:
         note("status", status)
     # Left alone, py-spy would wait for any daemon that the program has left behind.
     if sys.platform != "win32" and os.getppid() == sampler:
+        if user != NO_USER:
+            os.seteuid(ROOT)
         os.kill(sampler, signal.SIGINT)
 
 

@@ -16,6 +16,7 @@ HOUSEKEEPERS = ("multiprocessing.resource_tracker import main", "multiprocessing
 profiler = None
 real_exit = os._exit
 real_kill = os.kill
+real_enable = cProfile.Profile.enable
 # The signals that each forking thread had blocked before its fork.
 masks = {}  # type: dict[int, set[int | signal.Signals]]
 
@@ -25,15 +26,15 @@ def start() -> None:
     if profiler:
         profiler.disable()  # A fork starts afresh, or it would report its parent's work again.
     profiler = cProfile.Profile()
-    profiler.enable()
+    real_enable(profiler)
 
 
-def save() -> None:
+def save(is_leaving: bool = True) -> None:
     global profiler
     if not profiler:
         return
     profiler.disable()
-    if sys.platform != "win32":
+    if is_leaving and sys.platform != "win32":
         # A pool terminates its workers even while they are leaving.
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM, signal.SIGINT])
     finished = profiler
@@ -44,6 +45,15 @@ def save() -> None:
         os.replace(path, path + ".pstats")
     except OSError:
         pass  # This process has outlived the recording.
+
+
+def give_way_and_enable(self: cProfile.Profile, *arguments: bool, **options: bool) -> None:
+    """Replaces `Profile.enable`. Two profilers cannot run at once, and from Python 3.12 the second raises an error."""
+    if profiler:
+        with suppress(OSError):
+            os.close(os.open(os.path.join(STAGE, "gave-way"), os.O_CREAT | os.O_WRONLY))
+        save(is_leaving=False)
+    real_enable(self, *arguments, **options)
 
 
 def save_and_exit(status: int) -> None:
@@ -106,6 +116,7 @@ run_hidden_sitecustomize()
 atexit.register(save)
 # The workers of multiprocessing end through `os._exit`, which skips `atexit`.
 os._exit = save_and_exit  # type: ignore[assignment]
+cProfile.Profile.enable = give_way_and_enable  # type: ignore[method-assign, assignment]
 if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
     signal.signal(signal.SIGTERM, save_and_die)
 if sys.platform != "win32":

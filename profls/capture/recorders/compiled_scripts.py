@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from profls.documents.definitions import Definition
+from profls.documents.definition import Definition
 from profls.documents.identity import DocumentId
 from profls.documents.outline import Outline
 from profls.documents.store import saved_text

@@ -6,8 +6,6 @@
 import os
 import pstats
 import shutil
-import signal
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -19,6 +17,7 @@ from profls.capture.python_programs import runs_python
 from profls.capture.recorder import Recorder
 from profls.capture.recorders import own_frames
 from profls.errors import ProflsError
+from profls.system import processes
 
 _SECONDS_BETWEEN_WAKES = 0.2
 _SECONDS_TO_KEEP_WAKING = 10
@@ -37,6 +36,8 @@ def _launch(job: Job, command: list[str]) -> Path:
         job.run(command, environment)
     finally:
         ended.set()
+    if (job.stage / "gave-way").exists():
+        job.tell("the program started a cProfile of its own, so this recording ends there; py-spy can record all of it")
     return _merge_processes(job, hook)
 
 
@@ -56,13 +57,10 @@ def _merge_processes(job: Job, hook: Path) -> Path:
 
 
 def _wake_terminated_processes(stage: Path, ended: threading.Event) -> None:
-    """Sends SIGURG to each process that the program has terminated, which the hook notes in a file `PID.terminated`.
+    """Wakes each process that the program has terminated, which the hook notes in a file `PID.terminated`.
 
     The hook handles SIGTERM between instructions, so a worker that has just gone back to waiting misses it.
-    SIGURG ends that wait, and any other program ignores it.
     """
-    if sys.platform == "win32":
-        return
     while not ended.wait(_SECONDS_BETWEEN_WAKES):
         with suppress(OSError):
             for marker in stage.glob("*.terminated"):
@@ -74,7 +72,7 @@ def _wake_or_forget(marker: Path) -> None:
         marker.unlink()
         return
     try:
-        os.kill(int(marker.stem), signal.SIGURG)
+        processes.end_wait_of(int(marker.stem))
     except OSError:
         marker.unlink()  # The process has ended.
 

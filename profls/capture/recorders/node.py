@@ -16,6 +16,7 @@ from profls.capture.processes import HOOKS, prepended
 from profls.capture.recorder import Recorder
 from profls.capture.recorders import own_frames
 from profls.errors import ProflsError
+from profls.system import processes
 
 _NODE = {"node", "nodejs"}
 _TOOLS = {"npm", "npx", "yarn", "pnpm", "pnpx", "corepack", "tsx", "ts-node"}
@@ -63,7 +64,7 @@ def _with_flags(command: list[str], flags: list[str]) -> list[str]:
 def _node_on_path(folder: Path, flags: list[str]) -> dict[str, str]:
     """Node 20 refuses --cpu-prof in NODE_OPTIONS, so this gives scripts a PATH with a `node` that adds the flags."""
     node = shutil.which("node")
-    if not node or os.name == "nt":
+    if not node or not processes.HAS_POSIX_SHELL:
         return {}
     folder.mkdir()
     wrapper = folder / "node"

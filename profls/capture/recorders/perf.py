@@ -11,7 +11,7 @@ from profls.capture.commands import Invocation
 from profls.capture.job import Job
 from profls.capture.recorder import Recorder
 from profls.errors import ProflsError
-from profls.system import programs
+from profls.system import programs, sudo
 
 # Frame pointers skip the caller of a leaf and give return addresses for lines. Copies of the stack do neither.
 _SAMPLING_FLAGS = ("--event", "cpu-clock", "--freq", "199", "--call-graph", "dwarf,16384", "--no-buildid")
@@ -32,13 +32,25 @@ def _launch(job: Job, command: list[str]) -> Path:
         raise ProflsError(_missing_message(command[0]))
     _check_command(job, command)
     raw = job.stage / "profile.data"
-    profiled_command = [perf, "record", *_SAMPLING_FLAGS, "--output", str(raw), "--", *command]
+    raw.touch()  # Under sudo, perf would make it root's.
+    profiled_command = [perf, "record", *_SAMPLING_FLAGS, "--output", str(raw), "--", *_as_the_user(command)]
     job.announce(profiled_command)
-    job.run(profiled_command)
+    job.run(profiled_command, privileged=True)
     if not raw.exists() or raw.stat().st_size == 0:
         job.status = 0  # The status is perf's own, because the program never ran.
         raise ProflsError(_refused_message())
     return _with_source_lines(job, raw)
+
+
+def _as_the_user(command: list[str]) -> list[str]:
+    """Under sudo, perf runs as root and would start the program so."""
+    user = sudo.user_behind_sudo()
+    if user is None:
+        return command
+    setpriv = programs.find("setpriv")
+    if not setpriv:
+        raise ProflsError("under sudo, perf needs setpriv to run the program as you: install util-linux")
+    return [setpriv, f"--reuid={user}", "--", *command]
 
 
 def _check_command(job: Job, command: list[str]) -> None:

@@ -9,27 +9,26 @@ from pathlib import Path
 
 from profls.capture import commands
 from profls.capture.job import Job
-from profls.capture.processes import HOOKS, MAX_COMPLAINT_CHARACTERS, ProcessTimes, output_of, shell_status
+from profls.capture.processes import HOOKS, MAX_COMPLAINT_CHARACTERS, ProcessTimes, output_of
 from profls.capture.python_programs import is_interpreter, runs_python
 from profls.capture.recorder import Recorder, RecorderUnavailable
 from profls.capture.recorders import own_frames
 from profls.errors import ProflsError
-from profls.system import programs
+from profls.system import processes, programs, sudo
 
 _VERSION_MANAGERS = ("pyenv", "asdf")
 _RUNNERS_THAT_EXEC = ("poetry", "pipenv", "pdm", "hatch")
 _SHELL_THAT_FORKS = ("sh", "-c", 'trap : INT; "$@"; exit $?', "sh")
 """Runs the words after it in a new process, outlives a Ctrl-C, and passes the exit status on."""
+_REMEDY = f"{processes.PERMISSION_TO_SAMPLE}; for a new Python, run `pip install --upgrade py-spy`"
+_NO_USER = -1
 _STDOUT = 1
 _STDERR = 2
-_NEW_GROUP = 0
 
 
 def find() -> str | None:
     """Looks beside our own Python before PATH, because an environment need not be activated."""
-    name = "py-spy.exe" if os.name == "nt" else "py-spy"
-    beside = os.path.join(os.path.dirname(sys.executable), name)
-    return shutil.which(beside) or programs.find("py-spy")
+    return programs.find_in(os.path.dirname(sys.executable), "py-spy") or programs.find("py-spy")
 
 
 def _launch(job: Job, command: list[str]) -> Path:
@@ -37,6 +36,7 @@ def _launch(job: Job, command: list[str]) -> Path:
     if not py_spy:
         raise RecorderUnavailable("py-spy is not installed; for figures by line, run `pip install py-spy`")
     profile = job.stage / "profile.speedscope.json"
+    profile.touch()  # Under sudo, py-spy would make it root's.
     log = job.stage / "py-spy.log"
     sampler = [py_spy, "record", "--subprocesses", "--format", "speedscope", "--output", str(profile), "--"]
     command = _without_exec(command)
@@ -50,10 +50,10 @@ def _launch(job: Job, command: list[str]) -> Path:
         if job.was_interrupted:
             raise ProflsError("interrupted before the program started")
         job.status = 0  # The status is py-spy's own, because the program never ran.
-        raise RecorderUnavailable(f"py-spy could not attach ({complaint}); {_remedy()}")
+        raise RecorderUnavailable(f"py-spy could not attach ({complaint}); {_REMEDY}")
     _take_program_status(job, complaint)
     job.times = _program_times(job.stage)
-    if not profile.exists():
+    if profile.stat().st_size == 0:
         raise ProflsError(f"py-spy wrote no profile ({complaint})")
     _drop_launcher(profile, launcher_pid_file.read_text())
     return profile
@@ -61,7 +61,8 @@ def _launch(job: Job, command: list[str]) -> Path:
 
 def _launcher_python(program: str) -> str:
     """With the program's own Python, a version that py-spy cannot read shows before the program starts."""
-    if is_interpreter(program) and os.path.isabs(program):
+    starts_as_root = sudo.user_behind_sudo() is not None
+    if is_interpreter(program) and os.path.isabs(program) and not starts_as_root:
         return program
     return sys.executable
 
@@ -90,7 +91,7 @@ def _behind_wrapper(program: str) -> str:
 
 def _runner_would_exec(program: str, arguments: list[str]) -> bool:
     """Whether the command is like `poetry run python` or `poetry run pytest`."""
-    if os.name == "nt" or commands.name_of(program) not in _RUNNERS_THAT_EXEC:
+    if not processes.HAS_POSIX_SHELL or commands.name_of(program) not in _RUNNERS_THAT_EXEC:
         return False
     match arguments:
         case ["run", target, *_]:
@@ -107,23 +108,18 @@ def _run_sampler(job: Job, sampler: list[str], command: list[str], log: Path) ->
             cleanup.callback(os.close, stream)
             os.set_inheritable(stream, True)
         log_file = cleanup.enter_context(log.open("wb"))
-        if sys.platform == "win32":
-            import msvcrt
-
-            streams = [msvcrt.get_osfhandle(stream) for stream in streams]
-            program_group = _NEW_GROUP
-        else:
-            program_group = os.getpgrp() if job.shares_group else _NEW_GROUP
-        launcher_arguments = [str(number) for number in (*streams, program_group)]
+        program_group = processes.our_group() if job.shares_group else processes.NEW_GROUP
+        user = sudo.user_behind_sudo() or _NO_USER
+        launcher_arguments = [str(number) for number in (*map(processes.as_a_child_sees, streams), program_group, user)]
         # Its own group keeps py-spy from Ctrl-C, on which it would stop sampling and kill the launcher.
-        job.run([*sampler, *launcher_arguments, *command], log=log_file, own_group=sys.platform != "win32")
+        job.run([*sampler, *launcher_arguments, *command], log=log_file, own_group=True, privileged=True)
 
 
 def _take_program_status(job: Job, complaint: str) -> None:
     """Replaces py-spy's exit status with the program's, which the launcher has written down."""
     status_file = job.stage / "status"
     if status_file.exists():
-        job.status = shell_status(int(status_file.read_text()))
+        job.status = processes.shell_status(int(status_file.read_text()))
     else:
         job.status = job.status or 1
         job.tell(f"py-spy stopped before the program did ({complaint})")
@@ -143,15 +139,6 @@ def _complaint(log: str) -> str:
     errors = [line for line in lines if line.startswith("Error")]
     complaint = errors[0] if errors else lines[-1]
     return complaint[:MAX_COMPLAINT_CHARACTERS]
-
-
-def _remedy() -> str:
-    permissions = {
-        "darwin": "on macOS it needs sudo",
-        "linux": "it needs ptrace: --cap-add SYS_PTRACE in a container, and kernel.yama.ptrace_scope at 1 or less",
-    }
-    permission = permissions.get(sys.platform, "it needs the right to debug programs")
-    return f"{permission}; for a new Python, run `pip install --upgrade py-spy`"
 
 
 def _drop_launcher(profile: Path, pid: str) -> None:

@@ -2,11 +2,14 @@
 
 import html
 import json
+import os
 import re
+import ssl
 import time
 from http import HTTPStatus
 
 import httpx
+import truststore
 
 from profls import __version__
 from profls.capture.servers.credentials import read_credentials
@@ -70,14 +73,16 @@ class HttpClient:
         headers = {"User-Agent": f"profls/{__version__}", "Accept-Encoding": "gzip", **headers}
         deadline = time.monotonic() + seconds
         try:
-            with httpx.Client(headers=headers, timeout=httpx.Timeout(seconds, connect=self._timeout)) as http:
-                for _ in range(_MAX_REDIRECTS + 1):
-                    login = self.credentials.headers if self._is_trusted(url) else {}
-                    with http.stream(method, url, content=body, headers=login) as reply:
-                        if not reply.next_request:
-                            return self._successful_body(reply, deadline)
-                        url = reply.next_request.url.copy_with(userinfo=b"")
-                    http.cookies.clear()  # Cookies do not tell one port from another.
+            for _ in range(_MAX_REDIRECTS + 1):
+                login = self.credentials.headers if self._is_trusted(url) else {}
+                # A client for each step, because cookies do not tell one port from another.
+                with (
+                    _client_for(url, httpx.Timeout(seconds, connect=self._timeout)) as http,
+                    http.stream(method, url, content=body, headers=headers | login) as reply,
+                ):
+                    if not reply.next_request:
+                        return self._successful_body(reply, deadline)
+                    url = reply.next_request.url.copy_with(userinfo=b"")
         except httpx.TimeoutException:
             raise ProflsError(f"{shown(url)}: no whole reply within {seconds:g} s; --timeout allows more") from None
         except httpx.ConnectError as error:
@@ -116,6 +121,16 @@ class HttpClient:
 
 def is_html(body: bytes) -> bool:
     return _HTML_START.match(body) is not None
+
+
+def _client_for(url: httpx.URL, timeout: httpx.Timeout) -> httpx.Client:
+    """It trusts the system's certificates, among which a company installs its own, unless the user names others."""
+    names_certificates = os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR")
+    certificates = (
+        ssl.create_default_context() if names_certificates else truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    )
+    # A proxy cannot reach this machine's own ports, and httpx does not read the system's list of exceptions.
+    return httpx.Client(verify=certificates, timeout=timeout, trust_env=not is_loopback(url))
 
 
 def _read_body(reply: httpx.Response, deadline: float) -> bytes:

@@ -50,6 +50,7 @@ class PyroscopeServer(HistoryServer):
             _integer_field(_START_FIELD, _milliseconds(period.start)),
             _integer_field(_END_FIELD, _milliseconds(period.end)),
         ]
+        # It is marked as deprecated but stays in version 1 of the service, and older servers have no other way.
         url = self._client.below(f"{_SERVICE}/SelectMergeProfile")
         return self._client.post(url, b"".join(fields), "application/proto")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from profls.formats.common.demangle import demangle
+from profls.formats.common.demangle import demangle, mangling_warning
 from profls.formats.common.timing import LATEST_DATE, SECOND
 from profls.model import Function, LineCosts, Metric, Profile, Samples, Span, SymbolTable, Traits
 from profls.system import limits
@@ -70,6 +70,8 @@ class Builder(SymbolTable):
     def _profile(
         self, data: Samples | LineCosts, metrics: Iterable[Metric], default: Metric, sampled: Iterable[Metric]
     ) -> Profile:
+        if warning := mangling_warning(function.name for function in self.functions):
+            self.warn(warning)
         has_span = self.span and 0 <= self.span.start <= self.span.end < LATEST_DATE / SECOND
         has_interval = self.interval and 0 < self.interval < _LONGEST_INTERVAL
         return Profile(

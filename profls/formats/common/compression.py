@@ -5,16 +5,19 @@ This uses the libraries' incremental decompressors and not their `open` function
 """
 
 import sys
+import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import BinaryIO, NamedTuple, Protocol
 
 from profls.errors import ProflsError
+from profls.system.libraries import is_installed
 
 GZIP_MAGIC = b"\x1f\x8b"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 _READ_SIZE = 1 << 16
+_ZLIB_FLAG_FOR_GZIP = zlib.MAX_WBITS | 16
 
 
 class _MemberDecompressor(Protocol):
@@ -30,6 +33,23 @@ class _MemberDecompressor(Protocol):
 class _Codec(NamedTuple):
     start_member: Callable[[], _MemberDecompressor]
     error: type[Exception]
+
+
+class _ZlibMember:
+    """Gives zlib's decompressor the interface of the others, which keep the input that they have not used yet."""
+
+    def __init__(self) -> None:
+        self._zlib = zlib.decompressobj(_ZLIB_FLAG_FOR_GZIP)
+        self.eof = False
+        self.needs_input = True
+        self.unused_data = b""
+
+    def decompress(self, data: bytes, max_length: int, /) -> bytes:
+        block = self._zlib.decompress(self._zlib.unconsumed_tail + data, max_length)
+        self.eof = self._zlib.eof
+        self.needs_input = len(block) < max_length
+        self.unused_data = self._zlib.unused_data
+        return block
 
 
 def is_compressed(start: bytes) -> bool:
@@ -80,6 +100,8 @@ class Decompression:
 
 
 def _gzip() -> _Codec:
+    if not is_installed("isal"):
+        return _Codec(_ZlibMember, zlib.error)
     from isal import igzip_lib  # several times as fast as zlib
 
     start_member = partial(igzip_lib.IgzipDecompressor, flag=igzip_lib.DECOMP_GZIP)

@@ -1,6 +1,9 @@
 """C++ and Rust symbols as their source spells them."""
 
 import re
+from collections.abc import Iterable
+
+from profls.system.libraries import is_installed
 
 _MANGLED = re.compile(r"_?_[ZR][A-Z0-9a-z]|\?[\w?$].*@@")
 _RUST_HASH = re.compile(r"::h[0-9a-f]{16}(\.llvm\.\d+)?$")
@@ -10,7 +13,7 @@ _RUST_PUNCTUATION = {"SP": "@", "BP": "*", "RF": "&", "LT": "<", "GT": ">", "LP"
 
 
 def demangle(name: str) -> str:
-    if _MANGLED.match(name):
+    if _MANGLED.match(name) and is_installed("multi_demangle"):
         name = _demangle_symbol(name)
     if "::" not in name:
         return name
@@ -20,6 +23,12 @@ def demangle(name: str) -> str:
         name = re.sub(r"(^|::)_\$", r"\1$", name)  # a part that starts with an escape has an underscore in front
         name = _RUST_ESCAPE.sub(_unescape, name.replace("..", "::"))
     return name
+
+
+def mangling_warning(names: Iterable[str]) -> str | None:
+    if is_installed("multi_demangle") or not any(_MANGLED.match(name) for name in names):
+        return None
+    return "its C++ or Rust names stay mangled, because the library multi-demangle is not installed"
 
 
 def _demangle_symbol(name: str) -> str:

@@ -12,6 +12,7 @@ from profls.errors import ProflsError
 from profls.formats.common.compression import Decompression, is_compressed
 from profls.formats.common.head import HEAD_SIZE, Head
 from profls.system import decoding, limits
+from profls.system.files import open_shared, read_shared
 
 _BLOCK_SIZE = 1 << 20
 _MAGIC_SIZE = 4
@@ -48,7 +49,7 @@ class ProfileStream:
         """The whole content."""
         if self._is_plain():  # in one piece, which saves a copy
             limits.SIZE.check(self.path.stat().st_size)
-            return self.path.read_bytes()
+            return read_shared(self.path)
         whole = io.BytesIO()
         whole.writelines(self.blocks())
         return whole.getvalue()
@@ -94,7 +95,7 @@ class ProfileStream:
     def _is_plain(self) -> bool:
         if not self.path.is_file():
             return False
-        with self.path.open("rb") as file:
+        with open_shared(self.path) as file:
             start = file.read(_MAGIC_SIZE)
         return not is_compressed(start) and not decoding.has_byte_order_mark(start)
 
@@ -111,7 +112,7 @@ class ProfileStream:
         """Without the size limit. Content with a byte order mark is turned into UTF-8; any other may be binary."""
         if not stat.S_ISREG(self.path.stat().st_mode):  # a pipe would block, and cannot be read twice
             raise ProflsError("not a regular file")
-        with self.path.open("rb") as file:
+        with open_shared(self.path) as file:
             blocks = self._decompressed(file, size)
             first = next(blocks, b"")
             blocks = chain([first], blocks)
@@ -133,7 +134,7 @@ class ProfileStream:
 
     def _tail(self) -> bytes:
         """The file's last bytes as stored: of use where it is plain text, and harmless where it is not."""
-        with self.path.open("rb") as file:
+        with open_shared(self.path) as file:
             size = file.seek(0, io.SEEK_END)
             file.seek(max(0, size - HEAD_SIZE))
             return file.read(HEAD_SIZE)

@@ -12,6 +12,7 @@ from profls.formats.common.stream import ProfileStream
 from profls.formats.perf import BYTE_ORDERS, MAGIC_SIZE, PERF_DATA, script
 from profls.model import Profile
 from profls.system import programs
+from profls.system.files import open_shared
 
 _HEADER_LAYOUT = "8xQ24xQQ"
 """For `struct`: the size of the header, and the offset and the size of the samples."""
@@ -57,7 +58,7 @@ def _run_script(recording: Path, printed: Path, options: tuple[str, ...], timeou
 
 def _uncompressed(source: ProfileStream, spare: Path) -> Path:
     """The file itself if it is not compressed, and otherwise a copy at `spare`."""
-    with source.path.open("rb") as file:
+    with open_shared(source.path) as file:
         if file.read(MAGIC_SIZE) in BYTE_ORDERS:
             return source.path.absolute()
     with spare.open("wb") as copy:

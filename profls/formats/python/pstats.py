@@ -14,6 +14,12 @@ from profls.formats.common.timing import SECOND
 from profls.formats.python import PSTATS
 from profls.model import CALLS, TIME, Profile, Traits
 
+_THREAD_STARTERS = ("<built-in method _thread.start_new_thread>", "<built-in method _thread.start_joinable_thread>")
+_MIXED_THREADS = (
+    "several threads ran, and from Python 3.12 cProfile takes their calls for one thread's, so callers and times "
+    "may be wrong; py-spy keeps threads apart"
+)
+
 
 class _FunctionKey(NamedTuple):
     file: str
@@ -49,6 +55,8 @@ def read(source: ProfileStream) -> Profile:
     stats = msgspec.convert(data, dict[_FunctionKey, _FunctionStats])
     builder = CostBuilder(PSTATS.name)
     builder.traits = Traits(functions_have_files=True)
+    if _has_mixed_threads(stats):
+        builder.warn(_MIXED_THREADS)
 
     @cache
     def function(key: _FunctionKey) -> int:
@@ -78,3 +86,10 @@ def read(source: ProfileStream) -> Profile:
     builder.function_totals([function(key) for key in stats], {TIME: total, CALLS: calls})
     builder.calls(callers, callees, {TIME: times, CALLS: counts})
     return builder.finish(TIME)
+
+
+def _has_mixed_threads(stats: dict[_FunctionKey, _FunctionStats]) -> bool:
+    """Before Python 3.12, cProfile saw a thread being started, but none of the calls in it."""
+    started_a_thread = any(key.name in _THREAD_STARTERS for key in stats)
+    saw_inside_it = any(key.name == "_bootstrap_inner" and key.file.endswith("threading.py") for key in stats)
+    return started_a_thread and saw_inside_it

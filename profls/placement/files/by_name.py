@@ -8,7 +8,7 @@ from itertools import chain, groupby
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from profls.documents.definitions import Definition
+from profls.documents.definition import Definition
 from profls.documents.outline import Outline
 from profls.documents.unreadable import UNREADABLE, could_be
 from profls.languages import Language, language_of

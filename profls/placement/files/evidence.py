@@ -8,8 +8,9 @@ from pathlib import Path, PurePosixPath
 
 from profls.languages import LANGUAGES, language_of
 from profls.placement.files.paths import RecordedPath
-from profls.placement.files.survey import Namesake, Survey, TextFit, real_path
+from profls.placement.files.survey import Namesake, Survey, TextFit
 from profls.placement.visits import Visit
+from profls.system.names import real_path
 
 NO_FILE = RecordedPath(parts=(), absolute=None, in_library=None, ignores_case=False)
 """The path of what is no file, such as `<frozen os>`."""

@@ -13,6 +13,7 @@ from profls.documents.store import saved_text
 from profls.languages import LANGUAGES
 from profls.languages.language import ImportPaths
 from profls.placement.files.paths import DEPENDENCY_FOLDERS
+from profls.system.names import folded
 
 # Among more files of one name than this, one would fit by chance.
 _MOST_NAMESAKES = 100
@@ -43,14 +44,14 @@ class SourceIndex:
         self._by_name_and_folder: dict[str, dict[str, list[Path]]] = {}
         self._modules: dict[ImportPaths, list[DeclaredModule]] = {}
         for path in paths:
-            self._by_name[os.path.basename(path).casefold()].append(path)
+            self._by_name[folded(os.path.basename(path))].append(path)
 
     def __iter__(self) -> Iterator[Path]:
         return (Path(path) for paths in self._by_name.values() for path in paths)
 
     def named(self, name: str) -> list[Path]:
-        """The files of this name, whatever its case."""
-        return [Path(path) for path in sorted(self._by_name.get(name.casefold(), ()))]
+        """The files of this name, whatever its case and Unicode form."""
+        return [Path(path) for path in sorted(self._by_name.get(folded(name), ()))]
 
     def with_suffixes(self, suffixes: tuple[str, ...]) -> Iterator[Path]:
         """The suffixes are in lower case, and match any."""
@@ -61,9 +62,9 @@ class SourceIndex:
 
         If some of them are in a folder of the recorded folder's name, only those and the ones at a root are returned.
         """
-        by_folder = self._by_folder(parts[-1].casefold())
+        by_folder = self._by_folder(folded(parts[-1]))
         at_roots = by_folder.get(_AT_ROOT, [])
-        if len(parts) > 1 and (in_same_folder := by_folder.get(parts[-2].casefold())):
+        if len(parts) > 1 and (in_same_folder := by_folder.get(folded(parts[-2]))):
             return [*in_same_folder, *at_roots]
         everywhere = [path for paths in by_folder.values() for path in paths]
         return everywhere if len(everywhere) <= _MOST_NAMESAKES else at_roots
@@ -72,7 +73,7 @@ class SourceIndex:
         if name not in self._by_name_and_folder:
             by_folder = defaultdict(list)
             for path in self.named(name):
-                folder = _AT_ROOT if path.parent in self.roots else path.parent.name.casefold()
+                folder = _AT_ROOT if path.parent in self.roots else folded(path.parent.name)
                 by_folder[folder].append(path)
             self._by_name_and_folder[name] = by_folder
         return self._by_name_and_folder[name]

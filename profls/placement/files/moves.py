@@ -15,9 +15,11 @@ from profls.documents.store import saved_text
 from profls.languages import LANGUAGES, suffixes_like
 from profls.placement.files.evidence import PathEvidence
 from profls.placement.files.resolution import Resolution
-from profls.placement.files.survey import Survey, real_path
+from profls.placement.files.survey import Survey
 from profls.placement.profiled_text import ProfiledText
 from profls.system import git
+from profls.system.files import last_changed_or_renamed
+from profls.system.names import real_path
 
 # A profile of another project can lack any number of files, and each may cost a call to git.
 _MOST_FILES_SOUGHT = 200
@@ -206,8 +208,7 @@ def _stripped_lines(text: str) -> list[str]:
 
 
 def _last_changed(path: Path) -> float:
-    """A rename counts as a change. Windows notes it only in the time of the folder."""
     try:
-        return max(path.stat().st_ctime, path.parent.stat().st_mtime if os.name == "nt" else 0)
+        return last_changed_or_renamed(path)
     except OSError:
         return 0

@@ -9,6 +9,7 @@ from pathlib import Path
 from profls.model import Function, Profile
 from profls.placement.files.by_name import is_built_in, is_system
 from profls.placement.files.resolution import Resolution
+from profls.system.names import real_path
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,11 @@ class NameEvidence:
 
 def in_its_class(evidence: NameEvidence) -> Resolution | None:
     """The class gives the file, and the lines will tell its overloads and lambdas apart."""
-    return Resolution(evidence.class_declared_in[0].resolve()) if len(evidence.class_declared_in) == 1 else None
+    return Resolution(real_path(evidence.class_declared_in[0])) if len(evidence.class_declared_in) == 1 else None
 
 
 def one_definition(evidence: NameEvidence) -> Resolution | None:
-    return Resolution(evidence.defined_in[0].resolve()) if len(evidence.defined_in) == 1 else None
+    return Resolution(real_path(evidence.defined_in[0])) if len(evidence.defined_in) == 1 else None
 
 
 def several_definitions(evidence: NameEvidence) -> Resolution | None:

@@ -14,8 +14,9 @@ from profls.placement.files.namesake_rules import is_plausible
 from profls.placement.files.packages import packages_named_by
 from profls.placement.files.paths import RecordedPath
 from profls.placement.files.resolution import Resolution
-from profls.placement.files.survey import Namesake, Survey, real_path
+from profls.placement.files.survey import Namesake, Survey
 from profls.placement.visits import Visit
+from profls.system.names import real_path
 
 # Nix builds every package in /build/source, or in /tmp/nix-build-NAME/source.
 _BUILD_FOLDERS = frozenset({"build", "source"})

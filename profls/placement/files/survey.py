@@ -1,6 +1,5 @@
 """Compares all the paths of one recording with the workspace, for the rules that judge one path by the others."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
@@ -16,6 +15,7 @@ from profls.placement.files.packages import DeclaredPackages
 from profls.placement.files.paths import RecordedPath, parse_path
 from profls.placement.lines.anchors import anchor
 from profls.placement.visits import Visit
+from profls.system.names import composed, folded, real_path
 
 # Each recorded file votes for the root that it implies, with one vote for each component that agrees.
 # So a root is known from one file whose folder agrees too, or from two files at the top of the workspace.
@@ -106,10 +106,8 @@ class Survey:
         return sorted(found.values(), key=lambda namesake: (-namesake.depth, namesake.root is None))
 
     def _compare(self, parts: tuple[str, ...], path: Path, ignores_case: bool) -> Namesake | None:
-        if ignores_case:
-            depth = shared_ending([part.casefold() for part in parts], [part.casefold() for part in path.parts])
-        else:
-            depth = shared_ending(parts, path.parts)
+        comparable = folded if ignores_case else composed
+        depth = shared_ending([comparable(part) for part in parts], [comparable(part) for part in path.parts])
         if not depth:
             return None
         depth_in_workspace = len(self.files.relative(path) or path.parts)
@@ -150,7 +148,3 @@ class Survey:
         path = self.namesakes[recorded][0].path
         has_lines = any(line for visit in self.visits(recorded) for line in visit.lines.values())
         return has_lines and bool(self.packages.of_file(path)) and not self.fit(recorded, path).fits
-
-
-def real_path(path: Path) -> Path:
-    return Path(os.path.realpath(path))

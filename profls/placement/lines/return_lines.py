@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from profls.documents.definitions import Definition
+from profls.documents.definition import Definition
 from profls.documents.outline import Outline
 from profls.placement.visits import Visit
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from profls.documents.definitions import Definition
+from profls.documents.definition import Definition
 from profls.documents.outline import Outline
 from profls.placement.lines import traced
 from profls.placement.lines.anchoring import Anchoring, Fit, UnparsedFunction

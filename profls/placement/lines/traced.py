@@ -4,7 +4,7 @@ import re
 
 from rapidfuzz.distance import Indel
 
-from profls.documents.definitions import Definition
+from profls.documents.definition import Definition
 from profls.documents.outline import Outline
 from profls.placement.visits import Visit
 

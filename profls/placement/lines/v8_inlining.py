@@ -4,7 +4,7 @@ V8 files a sample in inlined code under the calling function, but with the line 
 Nothing in the profile says which lines those are.
 """
 
-from profls.documents.definitions import Definition
+from profls.documents.definition import Definition
 from profls.documents.outline import Outline
 from profls.placement.visits import Ticks, Visit
 

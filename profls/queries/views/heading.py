@@ -6,7 +6,13 @@ from profls.model import Metric
 from profls.queries.replies import Comparison, Heading, RecordingFacts
 from profls.queries.selection import Selection
 from profls.queries.views.measured import Measured
+from profls.system.libraries import is_installed
 from profls.workspace.recording import Recording
+
+_NO_PARSER = (
+    "the library tree-sitter is not installed, so functions are not found in the source and get no lens; "
+    "`pip install tree-sitter tree-sitter-kotlin` adds it"
+)
 
 
 def heading_of(
@@ -32,10 +38,14 @@ def _facts(recording: Recording) -> RecordingFacts:
     of_files = {warning for file in recording.files for warning in file.profile.warnings}
     file_warnings = [f"{file.path}: {warning}" for file in recording.files for warning in file.profile.warnings]
     file_warnings += [f"{recording.name}: {each}" for each in recording.profile.warnings if each not in of_files]
+    warnings = list(recording.profile.warnings)
+    if not is_installed("tree_sitter"):
+        warnings.append(_NO_PARSER)
+        file_warnings.append(_NO_PARSER)
     return RecordingFacts(
         name=recording.name,
         started=recording.started,
-        warnings=list(recording.profile.warnings),
+        warnings=warnings,
         file_warnings=file_warnings,
         has_lines=bool(recording.profile.frames.line.any()),
     )

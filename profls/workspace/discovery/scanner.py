@@ -9,7 +9,8 @@ from pathlib import Path
 
 from profls.formats import sniff
 from profls.formats.registry import usual_suffixes
-from profls.system import cache
+from profls.system import cache, files
+from profls.system.names import real_path
 from profls.workspace.discovery.skipping import ENVIRONMENT_MARKS, is_skipped_folder, may_be_profile
 from profls.workspace.discovery.stamps import Stamp, stamp_of
 
@@ -52,11 +53,13 @@ class Scanner:
         self.linked: set[Path] = set()
         """The folders outside the workspace to which its links lead."""
         self._patterns = [pattern.removeprefix("./").rstrip("/").removeprefix("**/") for pattern in exclude]
-        self._cache = os.path.realpath(cache.folder())
+        self._cache = str(real_path(cache.folder()))
         self._folders: dict[str, _ScannedFolder] = {}
         self._stamps: dict[str, Stamp] = {}
         """Of every file that could be a profile."""
         self._unidentified: set[str] = set()
+        self._restless: set[str] = set()
+        """Unidentified too, but so recently written that opening them could disturb their writer."""
         self._unsettled: set[str] = set()
         self._come_or_gone: set[str] = set()
         for root in roots:
@@ -75,6 +78,11 @@ class Scanner:
     def is_behind(self) -> bool:
         """Whether `identify` has more to do."""
         return bool(self._unidentified)
+
+    @property
+    def awaits_quiet(self) -> bool:
+        """Whether `identify` will have more to do when some files have been left alone for a while."""
+        return bool(self._restless)
 
     def take_changes(self) -> set[str]:
         """The files that have come or gone since the last call."""
@@ -99,13 +107,19 @@ class Scanner:
         for path, folder in list(self._folders.items()):
             if path in self._folders and stamp_of(path) != folder.stamp:
                 self._walk(folder)
-        files = set(self._stamps) if thorough else self._unsettled | set(map(str, self.profiles))
-        for path in files:
+        paths = set(self._stamps) if thorough else self._unsettled | set(map(str, self.profiles))
+        for path in paths:
             self._look_at_file(path)
 
-    def identify(self, seconds: float) -> None:
-        """Read the start of each file that changed, the likeliest profiles first, for about this long."""
+    def identify(self, seconds: float, quiet_seconds: float = 0) -> None:
+        """Read the start of each file that changed, the likeliest profiles first, for about this long.
+
+        A file whose name does not suggest a profile waits until it has not been written for `quiet_seconds`.
+        """
         deadline = time.monotonic() + seconds
+        waiting = self._unidentified | self._restless
+        self._restless = {path for path in waiting if self._is_restless(path, quiet_seconds)}
+        self._unidentified = waiting - self._restless
 
         def unlikeliness(path: str) -> tuple[bool, float]:
             return "prof" not in path.lower(), -self._stamps[path].modified
@@ -114,6 +128,10 @@ class Scanner:
             if time.monotonic() > deadline:
                 return
             self._identify_file(path)
+
+    def _is_restless(self, path: str, quiet_seconds: float) -> bool:
+        is_recent = abs(time.time() - self._stamps[path].modified) < quiet_seconds
+        return is_recent and not path.endswith(_PROFILE_ENDINGS) and Path(path) not in self.profiles
 
     def _identify_file(self, path: str) -> None:
         self._unidentified.discard(path)
@@ -165,12 +183,12 @@ class Scanner:
         return folder
 
     def _add_subfolder(self, folder: _ScannedFolder, entry: os.DirEntry[str]) -> None:
-        if not entry.is_symlink():
+        if not files.is_link(entry):
             folder.folders.add(entry.path)
             return
         if folder.levels_left is not None:
             return  # a link below a link is not followed
-        target = Path(os.path.realpath(entry.path))
+        target = real_path(entry.path)
         overlaps_a_root = any(target.is_relative_to(root) or root.is_relative_to(target) for root in self.roots)
         if not overlaps_a_root:
             folder.folders.add(entry.path)
@@ -206,6 +224,7 @@ class Scanner:
         self._come_or_gone.add(path)
         self._stamps.pop(path, None)
         self._unidentified.discard(path)
+        self._restless.discard(path)
         self._unsettled.discard(path)
         self.profiles.pop(Path(path), None)
 

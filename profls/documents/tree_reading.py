@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node, Query, QueryCursor
 
+from profls.documents.definition import Definition, TreePoint
 from profls.documents.unreadable import UNREADABLE
 from profls.languages.language import Syntax
 from profls.languages.names import split_name
@@ -12,53 +13,11 @@ from profls.languages.names import split_name
 _LETTER_FOR_UNREADABLE = "\ua66e"
 
 
-class Definition(NamedTuple):
-    """A function in a text. Lines count from 1, and columns count bytes of UTF-8 from 0."""
-
-    name: str
-    """Empty for a closure that nothing names."""
-    scope: tuple[str, ...]
-    is_closure: bool
-    start: int
-    """Its first line, decorators included."""
-    line: int
-    """The line of its name. If it has none, the line on which it starts."""
-    parameters: int
-    """The line on which its parameters start."""
-    end: int
-    start_column: int
-    parameters_column: int
-    name_column: int
-    name_end_column: int
-
-    def holds(self, line: int) -> bool:
-        return self.start <= line <= self.end
-
-    def starts_on(self, line: int) -> bool:
-        """Producers differ in what they call the start: the first decorator, the name or the parameters."""
-        return line in (self.start, self.line, self.parameters)
-
-    def moved(self, by: int) -> "Definition":
-        return self._replace(
-            start=self.start + by, line=self.line + by, parameters=self.parameters + by, end=self.end + by
-        )
-
-
 class Defined(NamedTuple):
     """What a node defines. Its own first line is line 1, so this stays true when the node moves."""
 
     definitions: list[Definition]
     scopes: list[str]
-
-
-class TreePoint(NamedTuple):
-    """A row and a byte column, both from 0.
-
-    tree-sitter's own `Point` is only ever unpacked, because reading its fields corrupts memory in version 0.26.0.
-    """
-
-    row: int
-    column: int
 
 
 class _Captured(NamedTuple):

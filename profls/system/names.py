@@ -1,0 +1,60 @@
+"""Gives each file one path, however an editor, a user or a profile spells it.
+
+An accented letter can be stored as one character (NFC) or as two (NFD). macOS keeps a name as it was made, and
+accepts either form and usually any case. Unlike on Windows, `realpath` settles neither there.
+"""
+
+import os
+import sys
+import unicodedata
+from functools import lru_cache
+from pathlib import Path
+
+_ACCEPTS_OTHER_SPELLINGS = sys.platform == "darwin"
+_FOLDERS_REMEMBERED = 256
+
+
+def real_path(path: str | Path) -> Path:
+    """The absolute path without links, spelled as it is on disk. The file need not exist."""
+    real = Path(os.path.realpath(path))
+    # A folder that was copied from a Mac keeps its NFD names on any system.
+    may_be_in_other_form = not str(real).isascii() and not os.path.lexists(real)
+    if not _ACCEPTS_OTHER_SPELLINGS and not may_be_in_other_form:
+        return real
+    stored = Path(real.anchor)
+    for name in real.parts[1:]:
+        stored /= _stored_name(stored, name)
+    return stored
+
+
+def composed(name: str) -> str:
+    """For comparing names whatever their Unicode form."""
+    return unicodedata.normalize("NFC", name)
+
+
+def folded(name: str) -> str:
+    """For comparing names whatever their Unicode form and their case."""
+    return composed(name.casefold())
+
+
+def as_editors_spell(path: Path) -> str:
+    """On macOS, VS Code composes every name, and would open a second tab for the other form."""
+    return composed(str(path)) if _ACCEPTS_OTHER_SPELLINGS else str(path)
+
+
+def _stored_name(folder: Path, name: str) -> str:
+    try:
+        names = _names_in(folder, folder.stat().st_mtime_ns)
+    except OSError:
+        return name
+    if name in names:
+        return name
+    # If the system finds a file under a name that it does not list, this volume ignores case.
+    comparable = folded if os.path.lexists(folder / name) else composed
+    wanted = comparable(name)
+    return min((each for each in names if comparable(each) == wanted), default=name)
+
+
+@lru_cache(_FOLDERS_REMEMBERED)
+def _names_in(folder: Path, _modified: int) -> frozenset[str]:
+    return frozenset(os.listdir(folder))
