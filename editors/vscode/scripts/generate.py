@@ -1,4 +1,4 @@
-"""Writes the TypeScript that repeats what the server knows. With --check, it fails if that is out of date instead."""
+"""Writes the files that repeat what the server knows. With --check, it fails if they are out of date instead."""
 
 import argparse
 import json
@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from profls import __version__
 from profls.formats import registry
 from profls.lsp.schema import REQUESTS
 from profls.workspace.discovery import skipping
@@ -26,11 +27,14 @@ def main() -> int:
     generators: dict[str, Callable[[], str]] = {
         "src/protocol.ts": protocol_types,
         "src/lookout/rules.ts": lookout_rules,
+        "package.json": manifest,
     }
 
     outdated = []
     for name, generate in generators.items():
-        text = run_node([BIOME, "format", f"--stdin-file-path={name}"], generate())
+        text = generate()
+        if name.endswith(".ts"):
+            text = run_node([BIOME, "format", f"--stdin-file-path={name}"], text)
         path = EXTENSION / name
         if not options.check:
             path.write_text(text, encoding="utf-8", newline="\n")
@@ -39,6 +43,12 @@ def main() -> int:
     for name in outdated:
         print(f"editors/vscode/{name} is out of date: run `make generate`", file=sys.stderr)
     return 1 if outdated else 0
+
+
+def manifest() -> str:
+    """The extension has the server's version."""
+    content = json.loads((EXTENSION / "package.json").read_text(encoding="utf-8"))
+    return json.dumps({**content, "version": __version__}, indent=2, ensure_ascii=False) + "\n"
 
 
 def protocol_types() -> str:

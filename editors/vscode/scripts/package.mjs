@@ -9,34 +9,53 @@ const uv = (...args) => execFileSync('uv', ['--quiet', ...args], { encoding: 'ut
 rmSync('dist', { recursive: true, force: true });
 uv('build', '--wheel', '--no-create-gitignore', '--out-dir', 'dist/server', '../..');
 // Names, versions and hashes only, so that the user's own index serves them.
-const lock = ['--universal', '--generate-hashes', '--python-version', '3.11', '--no-header', '--no-annotate'];
-writeFileSync('dist/server/requirements.txt', uv('pip', 'compile', ...lock, '../../pyproject.toml'));
+const flags = [
+  '--universal',
+  '--generate-hashes',
+  '--python-version',
+  '3.11',
+  '--no-header',
+  '--no-annotate',
+];
+const lock = (...extras) => uv('pip', 'compile', ...flags, ...extras, '../../pyproject.toml');
+writeFileSync('dist/server/requirements.txt', lock());
+writeFileSync('dist/server/requirements-glibc.txt', lock('--extra', 'glibc'));
 
 const common = { bundle: true, minify: true, metafile: true, outdir: 'dist' };
 const bundles = await Promise.all([
   build({ ...common, entryPoints: ['src/extension.ts'], platform: 'node', external: ['vscode'] }),
   build({ ...common, entryPoints: ['src/flame/page.ts'] }),
 ]);
-writeFileSync('dist/third-party-licenses.txt', licenses(bundles));
+writeFileSync('dist/ThirdPartyNotices.txt', notices(bundles));
 
+// A marketplace shows only pictures that have a public address. This is the address of this folder.
+const baseImagesUrl = process.env.PICTURES_URL;
 await createVSIX({
   packagePath: 'profls.vsix',
   dependencies: false,
   allowMissingRepository: true,
   skipLicense: true,
+  baseImagesUrl,
+  rewriteRelativeLinks: Boolean(baseImagesUrl),
 });
 
 /** Minifying drops the notices that the bundled libraries ask to have passed on. */
-function licenses(bundles) {
+function notices(bundles) {
   const inputs = bundles.flatMap((bundle) => Object.keys(bundle.metafile.inputs));
   const folders = new Set(
     inputs.flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
   );
-  return [...folders]
-    .flatMap((folder) =>
-      readdirSync(folder)
-        .filter((name) => /^licen[sc]e/i.test(name))
-        .map((name) => `${folder.split('node_modules/').pop()}\n\n${readFileSync(`${folder}/${name}`)}`),
-    )
-    .join('\n\n');
+  const introduction =
+    'This extension bundles the libraries below. ' +
+    "The server's Python libraries are not bundled: they are downloaded, each with its own licence.";
+  return [introduction, ...[...folders].sort().map(noticeOf)].join(`\n\n${'-'.repeat(80)}\n\n`);
+}
+
+function noticeOf(folder) {
+  const { name, version } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
+  const files = readdirSync(folder).filter((file) => /^(licen[sc]e|notice|thirdpartynotices)/i.test(file));
+  if (files.length === 0) throw new Error(`${name} is bundled, but has no licence file`);
+  return [`${name} ${version}`, ...files.map((file) => readFileSync(`${folder}/${file}`, 'utf8'))].join(
+    '\n\n',
+  );
 }

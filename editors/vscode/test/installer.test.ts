@@ -5,7 +5,9 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import * as path from 'node:path';
 import { type TestContext, test } from 'node:test';
-import { Installer, type Site } from '../src/server/installer';
+import { basePython, NoPythonError } from '../src/server/basePython';
+import { Installer } from '../src/server/installer';
+import type { Site } from '../src/server/site';
 
 const { signal } = new AbortController();
 
@@ -19,7 +21,29 @@ function machine(context: TestContext): Site & { bin: string } {
   fs.symlinkSync(python.toString().trim(), path.join(bin, 'python3'));
   const env = { ...process.env, PATH: bin };
   const bundle = path.resolve('dist/server');
-  return { bundle, storage: path.join(home, 'storage'), workspaceFolders: [], env, log() {}, bin };
+  const storage = path.join(home, 'storage');
+  const editorsPython = async () => undefined;
+  return {
+    bundle,
+    storage,
+    workspaceFolders: [],
+    env,
+    editorsPython,
+    mayDownloadPython: false,
+    log() {},
+    bin,
+  };
+}
+
+/** Takes the machine's Python off PATH, and returns where it is now. */
+function hidePython(site: { bin: string }): string {
+  const hidden = path.join(site.bin, '..', 'python3');
+  fs.renameSync(path.join(site.bin, 'python3'), hidden);
+  return hidden;
+}
+
+function writeScript(file: string, text: string): void {
+  fs.writeFileSync(file, `#!/bin/sh\n${text}\n`, { mode: 0o755 });
 }
 
 test('two windows build one environment with pip', async (context) => {
@@ -38,16 +62,66 @@ test("says what to install when the only Python is the workspace's", async (cont
   const installer = new Installer({ ...site, workspaceFolders: [site.bin] });
   await assert.rejects(
     installer.install(() => {}, signal),
-    /needs Python 3\.11 or later, or uv/,
+    NoPythonError,
   );
 });
 
-test('says so when the libraries cannot be had, and does not count as installed', async (context) => {
+test("takes the editor's Python when PATH has none, but not from the workspace", async (context) => {
+  const site = machine(context);
+  const hidden = hidePython(site);
+  fs.mkdirSync(site.storage);
+  const withEditor = { ...site, editorsPython: async () => hidden };
+  assert.equal(await basePython(withEditor, () => {}, signal), hidden);
+  const inWorkspace = { ...withEditor, workspaceFolders: [path.dirname(hidden)] };
+  await assert.rejects(
+    basePython(inWorkspace, () => {}, signal),
+    NoPythonError,
+  );
+});
+
+test('downloads uv and a Python only once the user has agreed, and finds them again', async (context) => {
+  const site = machine(context);
+  const hidden = hidePython(site);
+  fs.mkdirSync(site.storage);
+  // Stand-ins for the download of uv's installer, and for uv.
+  const uv = path.join(site.bin, '..', 'uv');
+  writeScript(
+    uv,
+    `case $2 in
+      install) /bin/mkdir "$UV_PYTHON_INSTALL_DIR" ;;
+      find) test -d "$UV_PYTHON_INSTALL_DIR" && echo ${hidden} ;;
+    esac`,
+  );
+  const installUv = `/bin/mkdir $UV_UNMANAGED_INSTALL; /bin/cp ${uv} $UV_UNMANAGED_INSTALL`;
+  writeScript(path.join(site.bin, 'curl'), `echo '${installUv}'`);
+
+  await assert.rejects(
+    basePython(site, () => {}, signal),
+    /"Get Python" runs the installer of uv/,
+  );
+  assert.deepEqual(fs.readdirSync(site.storage), []);
+  assert.equal(await basePython({ ...site, mayDownloadPython: true }, () => {}, signal), hidden);
+  assert.deepEqual(fs.readdirSync(site.storage), ['pythons', 'uv']);
+  assert.equal(await basePython(site, () => {}, signal), hidden);
+});
+
+test('says why a Python could not be downloaded', async (context) => {
+  const site = machine(context);
+  hidePython(site);
+  writeScript(path.join(site.bin, 'curl'), 'echo "curl: (6) Could not resolve host" >&2; exit 6');
+  const installer = new Installer({ ...site, mayDownloadPython: true });
+  await assert.rejects(
+    installer.install(() => {}, signal),
+    /could not be downloaded: "curl: \(6\)/,
+  );
+});
+
+test("gives pip's reason when the libraries cannot be had, and does not count as installed", async (context) => {
   const site = machine(context);
   const installer = new Installer({ ...site, env: { ...site.env, PIP_NO_INDEX: '1' } });
   await assert.rejects(
     installer.install(() => {}, signal),
-    /reaches PyPI or your package index/,
+    /could not be installed: .*No matching distribution found/,
   );
   assert.equal(installer.claim(), false);
 });

@@ -4,9 +4,10 @@ import { homedir } from 'node:os';
 import * as path from 'node:path';
 import { promisify } from 'node:util';
 import * as vscode from 'vscode';
+import { environmentOutside, isExecutable, programsNamed } from '../system';
 import { messageOf } from '../text';
 import { Installer } from './installer';
-import { environmentOutside, isExecutable, programsNamed } from './paths';
+import { selectedPython } from './pythonExtension';
 
 /** How to run `profls`; a subcommand goes after `args`. */
 export interface Executable {
@@ -22,6 +23,7 @@ const VERSION_TIMEOUT_MS = 30_000;
 export async function findExecutable(
   context: vscode.ExtensionContext,
   log: vscode.LogOutputChannel,
+  mayDownloadPython: boolean,
 ): Promise<Executable> {
   const workspaceFolders = (vscode.workspace.workspaceFolders ?? []).map((folder) => folder.uri.fsPath);
   const env = environmentOutside(workspaceFolders);
@@ -46,6 +48,9 @@ export async function findExecutable(
     storage: path.join(options.cwd, 'environments'),
     workspaceFolders,
     env,
+    // A workspace's settings can choose that interpreter.
+    editorsPython: async () => (vscode.workspace.isTrusted ? selectedPython() : undefined),
+    mayDownloadPython,
     log: (text) => log.info(text),
   });
   if (!installer.claim()) await installWithProgress(installer);

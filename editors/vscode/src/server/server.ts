@@ -8,6 +8,7 @@ import {
 import type { SelectParams, Status } from '../protocol';
 import { literal, messageOf } from '../text';
 import { throttled } from '../throttle';
+import { NoPythonError } from './basePython';
 import { createClient, type HintFilter, isSource } from './client';
 import { type Executable, findExecutable } from './executable';
 import { isCancelled, type Params, type Requester, type RequestName, type Result } from './requests';
@@ -32,6 +33,7 @@ export class Server implements Requester {
   readonly log = vscode.window.createOutputChannel('profls', { log: true });
   private starting: Promise<Executable> | undefined;
   private client: LanguageClient | undefined;
+  private mayDownloadPython = false;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -60,7 +62,7 @@ export class Server implements Requester {
   start(): Promise<Executable> {
     this.starting ??= this.launch().catch((error) => {
       this.forgetClient();
-      if (!(error instanceof vscode.CancellationError)) void this.fail(messageOf(error));
+      if (!(error instanceof vscode.CancellationError)) void this.fail(error);
       throw new vscode.CancellationError();
     });
     return this.starting;
@@ -122,7 +124,7 @@ export class Server implements Requester {
   }
 
   private async launch(): Promise<Executable> {
-    const executable = await findExecutable(this.context, this.log);
+    const executable = await findExecutable(this.context, this.log, this.mayDownloadPython);
     this.log.info(`Running ${[executable.command, ...executable.args].join(' ')} serve`);
     const client = createClient(executable, this.log, this.filterHints);
     this.client = client;
@@ -154,11 +156,18 @@ export class Server implements Requester {
     if (hasNewFigures || wasToggled) this.figuresChanged.fire();
   }
 
-  private async fail(reason: string): Promise<void> {
-    this.failure = `profls could not start. ${reason}`;
+  private async fail(error: unknown): Promise<void> {
+    this.failure = `profls could not start. ${messageOf(error)}`;
     this.setStatus(undefined);
-    const choice = await vscode.window.showErrorMessage(literal(this.failure), 'Try Again', 'Show Log');
-    if (choice === 'Try Again') vscode.commands.executeCommand('profls.restart');
+    const offers = error instanceof NoPythonError ? ['Get Python'] : [];
+    const choice = await vscode.window.showErrorMessage(
+      literal(this.failure),
+      ...offers,
+      'Try Again',
+      'Show Log',
+    );
+    if (choice === 'Get Python') this.mayDownloadPython = true;
+    if (choice === 'Get Python' || choice === 'Try Again') vscode.commands.executeCommand('profls.restart');
     if (choice === 'Show Log') vscode.commands.executeCommand('profls.showLog');
   }
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { eventually } from '../support/eventually';
-import { type Scenario, type Scene, SECONDS_TO_START } from '../support/scenario';
+import { type Scenario, type Scene, SECONDS_TO_START, trustWorkspace } from '../support/scenario';
 import { assertShare } from '../support/workspace';
 
 export const STARTING: Scenario[] = [
@@ -16,6 +16,7 @@ export const STARTING: Scenario[] = [
       showsFileShares,
     ],
   },
+  { name: 'has a walkthrough with pictures', steps: [trustWorkspace, showsWalkthrough] },
 ];
 
 /** Waits in an untrusted workspace, and offers no recording. */
@@ -77,4 +78,16 @@ async function showsFileShares({ editor }: Scene) {
   });
   const badge = () => label.evaluate((element) => getComputedStyle(element, '::after').content);
   await eventually(async () => assert.match(await badge(), /^"\d\d"$/), 5);
+}
+
+async function showsWalkthrough({ editor }: Scene) {
+  await editor.run('Welcome: Open Walkthrough...');
+  await editor.choices.filter({ hasText: 'Get Started with profls' }).click();
+  for (const title of ['See whether an edit helped', 'Find the cost', 'Get a profile']) {
+    await editor.page.locator('.getting-started-step', { hasText: title }).first().click();
+    const picture = editor.page.locator('.getting-started-media img');
+    await eventually(async () =>
+      assert.ok(await picture.evaluate((image: HTMLImageElement) => image.naturalWidth)),
+    );
+  }
 }

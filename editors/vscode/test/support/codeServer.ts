@@ -3,7 +3,7 @@ import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { programsNamed } from '../../src/server/paths';
+import { programsNamed } from '../../src/system';
 import { eventually } from './eventually';
 
 const QUIET = {

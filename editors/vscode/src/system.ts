@@ -1,8 +1,29 @@
-// Finds programs without ever taking one from the workspace, whose files may be anybody's.
+// What differs between Linux, macOS and Windows: mostly, how programs are found.
+// No program is ever taken from the workspace, whose files may be anybody's.
 import { accessSync, constants, realpathSync, statSync } from 'node:fs';
 import * as path from 'node:path';
 
-export const isWindows = process.platform === 'win32';
+const isWindows = process.platform === 'win32';
+
+export const USUAL_PYTHON = isWindows ? 'python' : 'python3';
+
+/** The commands that may start a Python. Windows' installer puts only `py` on PATH by default. */
+export const PYTHON_COMMANDS = [
+  ...(isWindows ? [['py', '-3']] : []),
+  ...['python3', 'python', 'python3.14', 'python3.13', 'python3.12', 'python3.11'].map((name) => [name]),
+];
+
+/** Runs the installer that uv's makers publish. */
+export const INSTALL_UV = isWindows
+  ? [
+      'powershell',
+      '-NoProfile',
+      '-ExecutionPolicy',
+      'Bypass',
+      '-Command',
+      'irm https://astral.sh/uv/install.ps1 | iex',
+    ]
+  : ['/bin/sh', '-c', 'script=$(curl -LsSf https://astral.sh/uv/install.sh) && /bin/sh -c "$script"'];
 
 const MAY_LEAD_INTO_WORKSPACE = /^(PATH|PYTHONPATH|PYTHONHOME|VIRTUAL_ENV|CONDA_PREFIX|UV_PYTHON)$/i;
 
@@ -16,12 +37,15 @@ export function environmentOutside(folders: string[], inherited = process.env): 
 
 /** Every program of that name on PATH, except links into one of the `folders`. */
 export function programsNamed(name: string, env: NodeJS.ProcessEnv, folders: string[]): string[] {
-  const fileName = isWindows && !name.endsWith('.exe') ? `${name}.exe` : name;
   return (env.PATH ?? '')
     .split(path.delimiter)
     .filter(Boolean)
-    .map((entry) => path.join(entry, fileName))
+    .map((entry) => programIn(entry, name))
     .filter((file) => isExecutable(file) && !isInside(file, folders));
+}
+
+export function programIn(folder: string, name: string): string {
+  return path.join(folder, isWindows && !name.endsWith('.exe') ? `${name}.exe` : name);
 }
 
 export function pythonIn(virtualEnvironment: string): string {
@@ -31,13 +55,21 @@ export function pythonIn(virtualEnvironment: string): string {
 export function isExecutable(file: string): boolean {
   try {
     accessSync(file, constants.X_OK);
-    return statSync(file).isFile();
+    // The Store's Python and python.org's install manager are aliases, on which `statSync` fails.
+    return isWindows ? path.extname(file) !== '' : statSync(file).isFile();
   } catch {
     return false;
   }
 }
 
-function isInside(file: string, folders: string[]): boolean {
+/** Whether this is Linux with the usual C library, for which more wheels exist than for Alpine's. */
+export function hasGlibc(): boolean {
+  if (process.platform !== 'linux') return false;
+  const report = process.report.getReport() as { header: { glibcVersionRuntime?: string } };
+  return report.header.glibcVersionRuntime !== undefined;
+}
+
+export function isInside(file: string, folders: string[]): boolean {
   return folders.some((folder) => contains(folder, file) || contains(resolved(folder), resolved(file)));
 }
 
