@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo setup test test-tools test-editor lint generate vsix bench bench-verdicts soak
+.PHONY: demo setup test test-tools test-editor test-windows test-wheels lint generate vsix bench bench-verdicts soak
 
 # Starts the real server on a recording, and prints what an editor gets from it.
 demo: $(VENV)/run.stamp
@@ -22,6 +22,13 @@ test-tools: $(VENV)/dev.stamp
 
 test-editor: vsix
 	cd editors/vscode && npm test
+
+# Runs the tests as a Windows program. It needs Wine: see tests/wine.sh.
+test-windows: $(VENV)/dev.stamp
+	tests/wine.sh --numprocesses auto --ignore=tests/tools -rs
+
+test-wheels: vsix
+	$(BIN)/python -m tests.wheels
 
 lint: setup
 	$(BIN)/ruff check

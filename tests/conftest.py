@@ -22,6 +22,12 @@ def cache(tmp_path_factory, monkeypatch):
     return folder
 
 
+@pytest.fixture(autouse=True)
+def without_sudo(monkeypatch):
+    """If the tests were started through sudo, `record` would give up root for the whole test process."""
+    monkeypatch.delenv("SUDO_UID", raising=False)
+
+
 @pytest.fixture
 def gate():
     held = Gate()

@@ -14,7 +14,7 @@ _SCRIPT_HEAD_BYTES = 1024
 _HASH_DIGITS = 4
 """Enough to tell two values apart, and too few to confirm a guess at a secret."""
 # Where an interpreter's path is too long for `#!`, pip starts a script with a line for the shell.
-_INTERPRETER_LINE = re.compile(r"#!/bin/sh\n'''exec' (?P<through_shell>.*)|#!(?P<direct>.*)")
+_INTERPRETER_LINE = re.compile(r"#!/bin/sh\r?\n'''exec' (?P<through_shell>.*)|#!(?P<direct>.*)")
 _PATH_OR_NAME = re.compile(r"[\w./\\:][\w./\\:-]*")
 
 

@@ -86,7 +86,9 @@ def register(server: Server) -> None:
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
     def files_changed(params: types.DidChangeWatchedFilesParams) -> None:
-        server.live.look_at(str(path) for change in params.changes if (path := path_of(change.uri)))
+        # Only folders are resolved, because on Windows that opens a file and gets in the way of its writer.
+        folders = {path_of(change.uri.rpartition("/")[0] + "/") for change in params.changes}
+        server.live.look_at(str(folder) for folder in folders if folder)
 
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def opened(params: types.DidOpenTextDocumentParams) -> None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from profls.errors import ProflsError
+from profls.system.stamps import Stamp, stamp_of
 from profls.workspace.choosing import ReadFile, RecordingPlan, plan_of
-from profls.workspace.discovery.stamps import Stamp, stamp_of
 from profls.workspace.loading.loaded import profiles_in
 from profls.workspace.loading.store import ProfileStore
 from profls.workspace.loading.watched_file import Phase

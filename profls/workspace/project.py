@@ -10,9 +10,9 @@ from profls.languages import SOURCE_SUFFIXES
 from profls.placement.files.index import SourceIndex
 from profls.system import programs
 from profls.system.names import folded, real_path
+from profls.system.stamps import Stamp, stamp_of
 from profls.workspace.discovery.scanner import Scanner
 from profls.workspace.discovery.skipping import may_be_profile
-from profls.workspace.discovery.stamps import Stamp, stamp_of
 from profls.workspace.history.earlier_runs import History
 from profls.workspace.loading.loaded import Loaded
 from profls.workspace.read_settings import read_settings

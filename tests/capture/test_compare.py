@@ -11,6 +11,7 @@ import pytest
 from profls.facts.stored import read_facts
 from tests.support.capturing import profiles, profls
 from tests.support.commands import ask
+from tests.support.platforms import needs_signals
 from tests.support.programs import commit, git, write
 
 COMPARE = ["compare", "--profiler", "cprofile", "--repeat", "1"]
@@ -90,6 +91,7 @@ def test_a_failing_side_leaves_nothing(project, untouched):
     assert "in the working tree ended with status 3" in done.stderr
 
 
+@needs_signals
 def test_ctrl_c_leaves_nothing(project, untouched):
     write(project, {"wait.py": "import time\nprint('ready', flush=True)\ntime.sleep(60)\n"})
     untouched()

@@ -223,3 +223,13 @@ def test_each_pull_is_a_run_of_its_own_over_the_range_that_was_asked_for(serve, 
     shown = ask("top")
     assert (shown["total"], shown["summary"]) == (newest["total"], newest["summary"])
     assert shown["summary"].endswith(" in 600 s")
+
+
+def test_this_machine_is_never_asked_through_a_proxy(serve, monkeypatch):
+    url, _ = serve(pyroscope)
+    proxy_url, seen_by_proxy = serve(lambda _request: (502, b"no route"))
+    monkeypatch.delenv("no_proxy")
+    monkeypatch.delenv("NO_PROXY", raising=False)
+    monkeypatch.setenv("http_proxy", proxy_url)
+    assert main(["pull", url, "--query", CPU]) == 0
+    assert not seen_by_proxy

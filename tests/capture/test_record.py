@@ -1,18 +1,23 @@
 """What `record` does with only Python at hand. The other profilers are in tools/."""
 
+import errno
 import os
 import pstats
 import signal
 import subprocess
 import sys
+import venv
+from pathlib import Path
 
 import pytest
 
 from profls.capture import recorders
+from profls.capture.processes import output_of
 from profls.capture.recorder import recorder_named, recorders_for
 from profls.capture.recorders import py_spy
 from profls.cli import main
 from tests.support.capturing import ENDLESS, POOL, WORK, at_terminal, interrupted, names, profiles, profls, write
+from tests.support.platforms import IS_WINDOWS, needs_fork, needs_shell, needs_signals, only_on_windows
 
 RECORD = ("record", "--profiler", "cprofile")
 PYTHON = ["py-spy", "cprofile"]
@@ -63,7 +68,7 @@ def test_the_command_chooses_the_profiler(command, profilers):
     ],
 )
 def test_a_script_is_known_by_its_first_line(tmp_path, start, profilers):
-    (tmp_path / "tool").write_text(start)
+    write(tmp_path, {"tool": start})
     assert chosen([str(tmp_path / "tool")]) == profilers
 
 
@@ -110,7 +115,7 @@ def test_a_named_output_is_marked_by_a_sibling_until_a_good_run(project):
 def test_a_killed_program_passes_its_status_and_leaves_the_previous_file(project):
     (project / "my.prof").write_text("earlier")
     done = profls(project, *RECORD, "-o", "my.prof", sys.executable, "-c", "import os; os.kill(os.getpid(), 9)")
-    assert done.returncode == 137
+    assert done.returncode == (9 if IS_WINDOWS else 137)
     assert "wrote no profile" in done.stderr
     assert (project / "my.prof").read_text() == "earlier"
 
@@ -124,7 +129,9 @@ def test_a_failing_pytest_fails(project):
     assert calls(profile, "test_it") == 1
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+@pytest.mark.parametrize(
+    "method", ["spawn", *(pytest.param(method, marks=needs_fork) for method in ("fork", "forkserver"))]
+)
 def test_the_workers_of_a_pool_are_each_counted_once(project, method):
     write(project, {"pool.py": POOL.replace("0.6", "0.01")})
     assert profls(project, *RECORD, sys.executable, "pool.py", method).returncode == 0
@@ -133,6 +140,7 @@ def test_the_workers_of_a_pool_are_each_counted_once(project, method):
     assert b"sitecustomize.py" not in profile.read_bytes()
 
 
+@needs_fork
 def test_a_child_that_is_terminated_as_it_starts_ends(project):
     program = """
 import os, signal, time
@@ -146,6 +154,7 @@ for _ in range(5):
     assert profls(project, *RECORD, sys.executable, "-c", program).returncode == 0
 
 
+@needs_fork
 def test_a_terminated_child_ends_although_the_signal_did_not_interrupt_its_wait(project):
     program = """
 import os, signal, sys, time
@@ -170,7 +179,14 @@ def test_the_users_own_sitecustomize_still_runs(project):
     assert done.stdout == "customised\n" * 2  # in profls, and in the program
 
 
-@pytest.mark.parametrize("stop", [at_terminal, interrupted, lambda *a: interrupted(*a, by=signal.SIGTERM)])
+@pytest.mark.parametrize(
+    "stop",
+    [
+        at_terminal,
+        pytest.param(interrupted, marks=needs_signals),
+        pytest.param(lambda *a: interrupted(*a, by=signal.SIGTERM), marks=needs_signals),
+    ],
+)
 def test_an_interrupted_program_cleans_up_and_its_profile_is_kept(project, stop):
     # cProfile sees every call, so the program need not run long enough to be sampled.
     write(project, {"endless.py": ENDLESS.replace("0.3", "0.01").replace("0.5", "0.01")})
@@ -181,7 +197,10 @@ def test_an_interrupted_program_cleans_up_and_its_profile_is_kept(project, stop)
     assert "clean_up" in names(profile)
 
 
-@pytest.mark.parametrize(("found", "remedy"), [(None, "pip install py-spy"), ("./refusing", "Permission Denied")])
+@pytest.mark.parametrize(
+    ("found", "remedy"),
+    [(None, "pip install py-spy"), pytest.param("./refusing", "Permission Denied", marks=needs_shell)],
+)
 def test_without_py_spy_the_program_runs_once_under_cprofile(project, monkeypatch, capfd, found, remedy):
     # As py-spy does, it starts its child before it finds that it may not attach.
     write(
@@ -192,7 +211,7 @@ def test_without_py_spy_the_program_runs_once_under_cprofile(project, monkeypatc
     monkeypatch.setattr(py_spy, "find", lambda: found)
     assert main(["record", "--", sys.executable, "-c", "print('ran')"]) == 0
     out, err = capfd.readouterr()
-    assert out == "ran\n"
+    assert out.split() == ["ran"]
     assert remedy in err and "using cProfile" in err
     assert main(["record", "--profiler", "py-spy", "--", sys.executable, "-c", "print('ran')"]) == 2
     assert capfd.readouterr().out == ""
@@ -218,6 +237,7 @@ def test_what_cannot_be_recorded_is_explained(project, monkeypatch, capfd, argum
     assert not profiles(project)
 
 
+@needs_signals
 def test_the_third_interruption_kills_a_program_that_will_not_stop(project):
     program = """
 import os, signal, time
@@ -231,3 +251,100 @@ while True:
 """
     done = interrupted(project, *RECORD, sys.executable, "-c", program)
     assert (done.returncode, done.stdout) == (137, "asked\n" * 2)
+
+
+def test_a_program_that_does_not_handle_ctrl_c_passes_its_status_on(project):
+    write(project, {"app.py": "import work; print('ready', flush=True); work.spin(60)"})
+    done = at_terminal(project, *RECORD, sys.executable, "app.py")
+    assert done.returncode == (0xC000013A if IS_WINDOWS else 130)
+    assert "OverflowError" not in done.stderr
+    assert len(profiles(project)) == 1
+
+
+@only_on_windows("elsewhere, a test above sends the signals")
+def test_the_third_ctrl_c_kills_a_program_that_will_not_stop(project):
+    program = """
+import signal, time
+signal.signal(signal.SIGINT, lambda *_: None)
+for _ in range(3):
+    print("ready", flush=True)
+    time.sleep(1)
+time.sleep(60)
+print("survived")
+"""
+    write(project, {"stubborn.py": program})
+    done = at_terminal(project, *RECORD, sys.executable, "stubborn.py")
+    assert done.returncode != 0
+    assert "survived" not in done.stdout
+
+
+@only_on_windows("elsewhere, tests/tools records Node")
+def test_ctrl_c_stops_a_busy_node_program_and_keeps_its_profile(project):
+    program = "function spin(ms) { const end = Date.now() + ms; while (Date.now() < end); }\n"
+    write(project, {"busy.js": program + "spin(500); fs = require('fs'); fs.writeSync(1, 'ready\\n'); spin(60000);"})
+    assert at_terminal(project, "record", "node", "busy.js").returncode == 130
+    [profile] = profiles(project)
+    assert "spin" in names(profile)
+
+
+def test_a_bare_python_is_the_one_first_on_path(project, monkeypatch):
+    venv.create(project / "env")
+    scripts = project / "env" / ("Scripts" if IS_WINDOWS else "bin")
+    monkeypatch.setenv("PATH", f"{scripts}{os.pathsep}{os.environ['PATH']}")
+    started = output_of(["python", "-c", "import sys; print(sys.executable)"])
+    assert Path(os.fsdecode(started).strip()).parent.samefile(scripts)
+
+
+def test_a_program_may_run_cprofile_itself(project):
+    program = """
+import cProfile, pstats, work
+work.in_worker(0)
+with cProfile.Profile() as own:
+    work.spin(0)
+print([key[2] for key in pstats.Stats(own).stats if key[0].endswith("work.py")])
+"""
+    done = profls(project, *RECORD, sys.executable, "-c", program)
+    assert (done.returncode, done.stdout) == (0, "['spin']\n")
+    assert "started a cProfile of its own" in done.stderr
+    [profile] = profiles(project)
+    assert calls(profile, "in_worker") == 1
+
+
+def test_threads_get_a_warning_where_cprofile_mixes_them(project):
+    program = "import threading, work; t = threading.Thread(target=work.spin, args=(0.05,)); t.start(); t.join()"
+    done = profls(project, *RECORD, sys.executable, "-c", program)
+    assert done.returncode == 0
+    assert ("several threads ran" in done.stderr) == (sys.version_info >= (3, 12))
+
+
+@pytest.fixture
+def hold_open(monkeypatch):
+    """On Windows it really opens the file. Elsewhere that would stop nobody, so it imitates Windows' refusal."""
+    replace = Path.replace
+
+    def hold(held):
+        def refuse(path, target):
+            if Path(target).absolute() == held:
+                raise PermissionError(errno.EACCES, "Access is denied")
+            return replace(path, target)
+
+        if not IS_WINDOWS:
+            monkeypatch.setattr(Path, "replace", refuse)
+        return held.open("rb")
+
+    return hold
+
+
+@pytest.mark.parametrize("status", [0, 3])
+def test_a_recording_whose_destination_is_open_is_kept_under_another_name(project, hold_open, capfd, status):
+    assert main([*RECORD, "-o", "out/my.prof", sys.executable, "-c", "pass"]) == 0
+    before = {path: path.read_bytes() for path in (project / "out").iterdir()}
+    with hold_open(project / "out/my.prof"):
+        program = f"import work; work.spin(0); exit({status})"
+        assert main([*RECORD, "-o", "out/my.prof", sys.executable, "-c", program]) == status
+    assert {path: path.read_bytes() for path in before} == before
+    kept, its_facts = sorted(set((project / "out").iterdir()) - set(before))
+    assert (calls(kept, "spin"), its_facts.name, ".failed." in kept.name) == (1, f"{kept.name}.facts", status != 0)
+    messages = capfd.readouterr().err
+    assert "my.prof could not be replaced" in messages
+    assert kept.name in messages

@@ -17,6 +17,7 @@ from profls.facts.earlier import runs_of_the_same_command
 from profls.facts.stored import read_facts
 from profls.system import cache
 from tests.support.capturing import WORK, interrupted, profiles, write
+from tests.support.platforms import IS_WINDOWS, needs_signals, not_on_windows, skip_without_git
 
 APP = [sys.executable, "app.py"]
 RECORD = ["record", "--profiler", "cprofile"]
@@ -34,6 +35,7 @@ def run(command=APP, output=None, tell=print, **options):
 
 
 def git(*words):
+    skip_without_git()
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
     return subprocess.run(["git", *identity, *words], check=True, capture_output=True, text=True).stdout.strip()
 
@@ -46,7 +48,8 @@ def test_a_run_keeps_what_ran_and_for_how_long(project, monkeypatch):
     assert (facts.command, facts.folder) == (tuple(APP), os.path.realpath(project))
     assert (facts.mode, facts.profiler, facts.status, facts.revision) == ("cpu", "cprofile", 0, None)
     assert facts.profile_sha1 == cache.file_digest(profile)
-    assert facts.cpu_seconds >= 0.05 and facts.elapsed_seconds >= 0.05
+    assert facts.elapsed_seconds >= 0.05
+    assert facts.cpu_seconds is None if IS_WINDOWS else facts.cpu_seconds >= 0.05
     assert set(facts.sources) == {"app.py", "work.py"}
     assert facts.sources["work.py"].text == WORK
 
@@ -92,6 +95,7 @@ def test_a_failed_run_has_facts(project):
     assert read_facts(run([sys.executable, "-c", "exit(3)"]).path).status == 3
 
 
+@not_on_windows("Windows has no env")
 def test_no_environment_value_is_stored(project):
     outcome = run(["env", "KEY=s3cret", *APP, "size=3"])
     assert "s3cret" not in Path(f"{outcome.path}.facts").read_text()
@@ -128,6 +132,7 @@ def test_a_series_stops_at_the_first_failure(project):
     assert sorted(read_facts(path).status for path in profiles(project)) == [0, 4]
 
 
+@needs_signals
 def test_a_series_stops_at_ctrl_c_although_the_program_ends_well(project):
     program = (
         "import time\ntry:\n    print('ready', flush=True)\n    time.sleep(60)\nexcept KeyboardInterrupt:\n    pass"

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.commands import ask, run
 from tests.support.figures import FIXTURES
+from tests.support.platforms import IS_WINDOWS
 from tests.support.programs import APP, cpuprofile, folded, write
 from tests.support.zstd import zstd
 
@@ -90,7 +91,7 @@ def test_merging(tmp_path):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["top", "nothing"], "nothing: No such file"),
+        (["top", "nothing"], "nothing: " + ("" if IS_WINDOWS else "No such file")),
         (["top", "app.py"], "app.py: not a profile"),
         (["top", "p", "--metric", "cpu"], "the metrics are: samples"),
         (["top", DEMO, "--thread", "x"], "the threads are: "),

@@ -85,6 +85,7 @@ def test_a_moved_project_keeps_its_baseline(runs, tmp_path_factory, monkeypatch)
     runs.add(stacks(1000))
     runs.edit(EDITED)
     runs.add(stacks(100))
+    monkeypatch.chdir(runs.root.parent)  # Windows does not let the current folder be moved.
     monkeypatch.chdir(shutil.move(runs.root, tmp_path_factory.mktemp("elsewhere") / "project"))
     assert hot_before() == 1000
 

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
+from pygls.uris import from_fs_path
 
 from profls.queries import live
 from tests.support.programs import APP, folded, write
@@ -35,7 +36,7 @@ async def test_a_call_site_stays_on_its_call_through_edits(root, editor, inserte
 
 async def test_overlapping_selections_all_apply(editor, tmp_path):
     write(tmp_path, {"a.folded": folded(7), "b.folded": folded(700)})
-    a, b = ((tmp_path / name).as_uri() for name in ("a.folded", "b.folded"))
+    a, b = (from_fs_path(str(tmp_path / name)) for name in ("a.folded", "b.folded"))
     await asyncio.gather(
         editor.ask("select", profiles=[a]), editor.ask("select", baseline=[b]), editor.ask("select", focus="load")
     )
@@ -68,7 +69,7 @@ async def test_a_row_that_only_a_requests_baseline_has_can_be_asked_about(editor
 @pytest.mark.parametrize("is_deleted", [False, True])
 async def test_a_refused_selection_leaves_the_baseline_as_it_was_when_pinned(editor, tmp_path, is_deleted):
     write(tmp_path, {"b.folded": folded(7), "c.folded": folded(700)})
-    b, c = ((tmp_path / name).as_uri() for name in ("b.folded", "c.folded"))
+    b, c = (from_fs_path(str(tmp_path / name)) for name in ("b.folded", "c.folded"))
     await editor.ask("select", baseline=[b])
     write(tmp_path, {"b.folded": folded(7000)})
     if is_deleted:
@@ -81,7 +82,7 @@ async def test_a_refused_selection_leaves_the_baseline_as_it_was_when_pinned(edi
 
 async def test_a_cancelled_selection_is_taken_back_before_the_next_one(editor, tmp_path, gate, monkeypatch):
     write(tmp_path, {"b.folded": folded(7), "c.folded": folded(700)})
-    b, c = ((tmp_path / name).as_uri() for name in ("b.folded", "c.folded"))
+    b, c = (from_fs_path(str(tmp_path / name)) for name in ("b.folded", "c.folded"))
     protocol = editor.client.protocol
     with monkeypatch.context() as patch:
         patch.setattr(live, "with_selection", lambda *_: gate.hold_until_cancelled())

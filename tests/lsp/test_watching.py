@@ -5,8 +5,13 @@ import os
 import shutil
 import signal
 import sys
+import unicodedata
+
+import pytest
+from lsprotocol import types
 
 from tests.support.editor import eventually
+from tests.support.platforms import needs_symlinks, only_on_windows
 from tests.support.programs import APP, folded, write
 
 WHOLE = {3: 20, 4: 80}
@@ -83,6 +88,7 @@ async def test_source_in_another_encoding_and_a_numpy_in_the_workspace(root, sta
     assert not list(root.glob("*.ran"))
 
 
+@needs_symlinks
 async def test_a_linked_workspace_and_a_second_folder(root, start, tmp_path):
     write(tmp_path, {"real/app.py": APP, "profiles/out.folded": folded()})
     (root / "link").symlink_to(tmp_path / "real")
@@ -101,3 +107,51 @@ async def test_figures_follow_a_file_that_is_renamed_while_it_is_open(root, star
     (root / "app.py").rename(root / "shop/words.py")
     editor.open("shop/words.py", "import os\n" + APP)
     await editor.shows("shop/words.py", {4: 20, 5: 80})
+
+
+async def test_a_file_stored_in_decomposed_form_is_known_by_the_name_that_the_editor_sends(root, start_here):
+    write(root, {unicodedata.normalize("NFD", "données/app.py"): APP}, age=60)
+    write(root, {"p.folded": folded()})
+    editor = await start_here()
+    editor.open("données/app.py", "\n" + APP)
+    await editor.shows("données/app.py", {4: 20, 5: 80})
+
+
+async def test_the_profiles_of_the_last_folder_go_with_it(root, start_here):
+    write(root, {"app.py": APP, "p.folded": folded()})
+    editor = await start_here()
+    assert await editor.active() == ["p.folded"]
+    removal = types.WorkspaceFoldersChangeEvent(added=[], removed=[types.WorkspaceFolder(root.as_uri(), root.name)])
+    editor.client.workspace_did_change_workspace_folders(types.DidChangeWorkspaceFoldersParams(removal))
+    await editor.until(lambda status: not status["profiles"])
+
+
+@pytest.mark.parametrize(("is_shut_down", "status"), [(True, 0), (False, 1)])
+async def test_the_exit_status_says_whether_shutdown_came_first(start, is_shut_down, status):
+    editor = await start()
+    editor.is_running = False
+    if is_shut_down:
+        await editor.client.shutdown_async(None)
+    editor.client.exit(None)
+    assert await asyncio.wait_for(editor.client._server.wait(), 15) == status
+    await editor.client.stop()
+
+
+@only_on_windows("no other system refuses a rename because a file is open")
+async def test_no_rename_of_another_program_is_refused(root, start):
+    write(root, {"app.py": APP, "p.folded": folded()})
+    editor = await start()
+    for number in range(300):
+        draft = root / f"state.json.{number}"
+        draft.write_text(f'{{"step": {number}}}')
+        await asyncio.sleep(number % 5 * 0.01)
+        os.replace(draft, root / "state.json")
+    assert await editor.lines("app.py") == WHOLE
+
+
+async def test_the_folders_around_a_profile_can_be_renamed(root, start):
+    write(root, {"src/shop/app.py": APP, "src/shop/p.folded": folded()})
+    editor = await start()
+    await editor.shows("src/shop/app.py", WHOLE)
+    (root / "src").rename(root / "lib")
+    await editor.shows("lib/shop/app.py", WHOLE)

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from profls.facts.stored import SUFFIX
+from tests.support.platforms import IS_WINDOWS
 
 PROFLS = [sys.executable, "-m", "profls"]
 
@@ -53,7 +54,7 @@ except KeyboardInterrupt:
 def write(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
+        (folder / name).write_bytes(text.encode())
 
 
 def profls(folder, *arguments, stdin="", **environment):
@@ -62,7 +63,7 @@ def profls(folder, *arguments, stdin="", **environment):
         cwd=folder,
         input=stdin,
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         timeout=300,
         env={**os.environ, **environment},
     )
@@ -80,6 +81,8 @@ def interrupted(folder, *arguments, by=signal.SIGINT):
 
 def at_terminal(folder, *arguments):
     """Types Ctrl-C at a terminal once the program has printed `ready`."""
+    if IS_WINDOWS:
+        return _at_windows_console(folder, arguments)
     import pty
 
     keyboard, terminal = pty.openpty()
@@ -96,6 +99,15 @@ def at_terminal(folder, *arguments):
             pass  # how Linux says that the terminal was closed
     os.close(keyboard)
     return subprocess.CompletedProcess(arguments, process.returncode, screen.decode(), screen.decode())
+
+
+def _at_windows_console(folder, arguments):
+    pressing = [sys.executable, Path(__file__).with_name("press_ctrl_c.py"), *PROFLS, *arguments]
+    # The flag gives it a console of its own, so that Ctrl-C does not reach the tests.
+    flags = subprocess.CREATE_NO_WINDOW
+    done = subprocess.run(pressing, cwd=folder, input=b"", capture_output=True, creationflags=flags, check=True)
+    screen, _, status = done.stdout.decode().rstrip().rpartition("\n")
+    return subprocess.CompletedProcess(arguments, int(status), screen, screen)
 
 
 def profiles(folder):

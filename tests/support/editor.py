@@ -86,6 +86,7 @@ class Editor:
                 capabilities=capabilities,
                 client_info=types.ClientInfo(name),
                 initialization_options=options,
+                root_uri=(folders or [self.root])[0].as_uri(),
                 workspace_folders=[types.WorkspaceFolder(f.as_uri(), f.name) for f in folders or [self.root]],
             )
         )

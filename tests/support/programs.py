@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 
+from tests.support.platforms import skip_without_git
+
 APP = """\
 def parse(text):
     count = 0
@@ -62,6 +64,7 @@ def write(root, files, age=None):
 
 
 def git(root, *words, date=None):
+    skip_without_git()
     dates = dict.fromkeys(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"], f"{int(date)} +0000") if date else {}
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
     subprocess.run(["git", *identity, *words], cwd=root, env=os.environ | dates, check=True, capture_output=True)

@@ -12,6 +12,7 @@ from profls.model import SAMPLES, Traits
 from profls.symbolication.symbolicate import symbolise
 from profls.system import cache, programs
 from tests.support.figures import FIXTURES, callers, figures, read
+from tests.support.platforms import not_on_windows
 
 BUILD = "2e270b2789d2163848403a2731e09da0cd6c312d"
 SYMBOLS = {"count": (0x1130, 0x28), "main": (0x1158, 0x20)}
@@ -174,6 +175,7 @@ def test_a_system_library_gets_names_alone_and_no_warning(tmp_path, lines):
         assert resolve(profile, tmp_path) is profile
 
 
+@not_on_windows("Windows keeps no time of a file's last change of status")
 def test_without_a_build_id_only_the_unchanged_recorded_file_is_used(tmp_path, lines):
     binary = elf(tmp_path / "count")
     here, elsewhere = (profile_of([[0x1140]], path, None) for path in (binary, "/elsewhere/count/count"))

@@ -12,6 +12,9 @@ from contextlib import suppress
 STAGE = os.path.dirname(os.path.dirname(__file__))
 # These helper processes of multiprocessing only wait, so they are not profiled.
 HOUSEKEEPERS = ("multiprocessing.resource_tracker import main", "multiprocessing.forkserver import main")
+SUBJECTS = ("asked", "saved")
+EVENT_ALL_ACCESS = 0x1F0003
+MILLISECONDS_TO_SAVE = 5000
 
 profiler = None
 real_exit = os._exit
@@ -82,6 +85,40 @@ def kill_and_tell(pid: int, number: int) -> None:
             os.close(os.open(os.path.join(STAGE, f"{pid}.terminated"), os.O_CREAT | os.O_WRONLY))
 
 
+def save_before_being_terminated() -> None:
+    """Windows ends a process without warning, as a pool does with its workers. So its parent asks it to save first."""
+    if sys.platform != "win32":
+        return
+    import _winapi
+    import ctypes
+
+    kernel = ctypes.WinDLL("kernel32")
+    real_terminate = _winapi.TerminateProcess
+
+    def event_name(subject: str, pid: int) -> str:
+        return f"profls-{subject}-{pid}"
+
+    def save_when_asked(asked: int, saved: int) -> None:
+        _winapi.WaitForSingleObject(asked, _winapi.INFINITE)
+        save()
+        kernel.SetEvent(saved)
+
+    def ask_and_terminate(process: int, status: int) -> None:
+        pid = kernel.GetProcessId(process)
+        # There are no events for a process that is not being profiled.
+        asked, saved = (kernel.OpenEventW(EVENT_ALL_ACCESS, False, event_name(subject, pid)) for subject in SUBJECTS)
+        if asked and saved:
+            kernel.SetEvent(asked)
+            _winapi.WaitForMultipleObjects([saved, process], False, MILLISECONDS_TO_SAVE)
+            _winapi.CloseHandle(asked)
+            _winapi.CloseHandle(saved)
+        real_terminate(process, status)
+
+    own_events = [kernel.CreateEventW(None, True, False, event_name(subject, os.getpid())) for subject in SUBJECTS]
+    _thread.start_new_thread(save_when_asked, tuple(own_events))
+    _winapi.TerminateProcess = ask_and_terminate
+
+
 def before_fork() -> None:
     """Holds SIGTERM back during a fork.
 
@@ -119,6 +156,7 @@ os._exit = save_and_exit  # type: ignore[assignment]
 cProfile.Profile.enable = give_way_and_enable  # type: ignore[method-assign, assignment]
 if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
     signal.signal(signal.SIGTERM, save_and_die)
+save_before_being_terminated()
 if sys.platform != "win32":
     os.kill = kill_and_tell
     signal.signal(signal.SIGURG, lambda *_: None)

@@ -21,7 +21,7 @@ from profls.placement.visits import Visit
 
 _SYSTEM_BINARY = re.compile(
     r"^\[(kernel|vdso|vsyscall)|^/(usr/)?lib|^/(system|apex|System)/|[\\/]windows[\\/]"
-    r"|(^|/)(vmlinux|libc|libm|ld|libstdc\+\+|libgcc_s|libpthread|libjvm|(lib)?python[\d.]*|node)([.-][\w.-]*)?$",
+    r"|(^|[\\/])(vmlinux|libc|libm|ld|libstdc\+\+|libgcc_s|libpthread|libjvm|(lib)?python[\d.]*|node)([.-][\w.-]*)?$",
     re.IGNORECASE,
 )
 _MOST_CHARACTERS_SEARCHED = 64 << 20

@@ -11,7 +11,7 @@ from profls.workspace.recording import Recording
 
 _NO_PARSER = (
     "the library tree-sitter is not installed, so functions are not found in the source and get no lens; "
-    "`pip install tree-sitter tree-sitter-kotlin` adds it"
+    "to add it, install profls with its extra `glibc`"
 )
 
 

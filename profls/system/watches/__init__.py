@@ -38,6 +38,10 @@ def start_watches(report: Callable[[list[FileEvent]], None]) -> Watches:
         from profls.system.watches.by_inotify import InotifyWatches
 
         return InotifyWatches(report)
+    if sys.platform == "win32":
+        from profls.system.watches.by_directory_changes import DirectoryChangeWatches
+
+        return DirectoryChangeWatches(report)
     from profls.system.watches.by_watchdog import WatchdogWatches
 
     return WatchdogWatches(report)

@@ -1,4 +1,4 @@
-"""Watches on Windows, macOS and the other systems that watchdog knows."""
+"""Watches on macOS, and on the other systems that watchdog knows."""
 
 import os
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-from profls.system.watches import COVERS_WHOLE_TREES, FileEvent
+from profls.system.watches import FileEvent
 
 _EVENTS: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
@@ -30,9 +30,7 @@ class WatchdogWatches(events.FileSystemEventHandler):
         self._observer.start()
 
     def add(self, folder: str) -> None:
-        self._handles[folder] = self._observer.schedule(
-            self, folder, recursive=COVERS_WHOLE_TREES, event_filter=_EVENTS
-        )
+        self._handles[folder] = self._observer.schedule(self, folder, event_filter=_EVENTS)
 
     def remove(self, folder: str) -> None:
         if handle := self._handles.pop(folder, None):

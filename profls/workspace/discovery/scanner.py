@@ -11,8 +11,8 @@ from profls.formats import sniff
 from profls.formats.registry import usual_suffixes
 from profls.system import cache, files
 from profls.system.names import real_path
+from profls.system.stamps import Stamp, stamp_at_a_glance, stamp_of
 from profls.workspace.discovery.skipping import ENVIRONMENT_MARKS, is_skipped_folder, may_be_profile
-from profls.workspace.discovery.stamps import Stamp, stamp_of
 
 _PROFILE_ENDINGS = tuple(suffix + compression for suffix in usual_suffixes() for compression in ("", ".gz", ".zst"))
 """A file with such a name is worth a message if it cannot be read."""
@@ -60,6 +60,7 @@ class Scanner:
         self._unidentified: set[str] = set()
         self._restless: set[str] = set()
         """Unidentified too, but so recently written that opening them could disturb their writer."""
+        self._has_caught_up = False
         self._unsettled: set[str] = set()
         self._come_or_gone: set[str] = set()
         for root in roots:
@@ -94,7 +95,7 @@ class Scanner:
         """Something happened to these files or folders."""
         folders = set()
         for path in paths:
-            if path in self._stamps and os.path.isfile(path):
+            if path in self._stamps and stamp_at_a_glance(path):
                 self._look_at_file(path)
             else:
                 folders |= {path, os.path.dirname(path)}
@@ -115,8 +116,13 @@ class Scanner:
         """Read the start of each file that changed, the likeliest profiles first, for about this long.
 
         A file whose name does not suggest a profile waits until it has not been written for `quiet_seconds`.
+        At the start none waits, or the workspace would be said to have no profile.
         """
         deadline = time.monotonic() + seconds
+        if not self._has_caught_up:
+            quiet_seconds = 0
+        for path in self._restless:
+            self._look_at_file(path)  # The news of its latest write may not have come yet.
         waiting = self._unidentified | self._restless
         self._restless = {path for path in waiting if self._is_restless(path, quiet_seconds)}
         self._unidentified = waiting - self._restless
@@ -128,6 +134,7 @@ class Scanner:
             if time.monotonic() > deadline:
                 return
             self._identify_file(path)
+        self._has_caught_up = True
 
     def _is_restless(self, path: str, quiet_seconds: float) -> bool:
         is_recent = abs(time.time() - self._stamps[path].modified) < quiet_seconds
@@ -196,7 +203,7 @@ class Scanner:
             self.linked.add(target)
 
     def _look_at_file(self, path: str) -> None:
-        stamp = stamp_of(path)
+        stamp = stamp_at_a_glance(path)
         if stamp and stamp != self._stamps.get(path) and not self._is_excluded(path):
             self._stamps[path] = stamp
             self._unidentified.add(path)

@@ -9,9 +9,9 @@ from heapq import nsmallest
 from pathlib import Path
 
 from profls.system import watches
+from profls.system.stamps import stamp_of
 from profls.workspace.discovery.scanner import Scanner
 from profls.workspace.discovery.skipping import may_be_profile
-from profls.workspace.discovery.stamps import stamp_of
 
 _MOST_WATCHES = 16
 _RENEWAL_SECONDS = 0.2

@@ -10,9 +10,9 @@ from concurrent.futures import Future
 from pathlib import Path
 
 from profls.system import git
+from profls.system.stamps import stamp_of
 from profls.workspace.background import Alarm
 from profls.workspace.choosing import BURST_SECONDS
-from profls.workspace.discovery.stamps import stamp_of
 from profls.workspace.loading.loaded import Loaded
 from profls.workspace.loading.watched_file import (
     GRACE_SECONDS,

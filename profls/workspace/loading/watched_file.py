@@ -15,7 +15,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from profls.errors import ProflsError
-from profls.workspace.discovery.stamps import Stamp
+from profls.system.stamps import Stamp
 from profls.workspace.loading.loaded import Loaded
 
 QUIET_SECONDS = 0.03
