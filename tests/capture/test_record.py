@@ -16,6 +16,7 @@ from profls.capture.processes import output_of
 from profls.capture.recorder import recorder_named, recorders_for
 from profls.capture.recorders import py_spy
 from profls.cli import main
+from tests.support import capturing
 from tests.support.capturing import ENDLESS, POOL, WORK, at_terminal, interrupted, names, profiles, profls, write
 from tests.support.platforms import IS_WINDOWS, needs_fork, needs_shell, needs_signals, only_on_windows
 
@@ -285,6 +286,31 @@ def test_ctrl_c_stops_a_busy_node_program_and_keeps_its_profile(project):
     assert at_terminal(project, "record", "node", "busy.js").returncode == 130
     [profile] = profiles(project)
     assert "spin" in names(profile)
+
+
+SAMPLER = """
+import json, subprocess, sys
+launcher = subprocess.Popen(sys.argv[sys.argv.index("--") + 1 :], close_fds=False)
+print("Sampling process", flush=True)
+try:
+    launcher.wait()
+except KeyboardInterrupt:
+    pass
+thread = {"type": "sampled", "name": "Process 0 Thread 1", "unit": "seconds", "samples": [[0]], "weights": [1]}
+profile = {"$schema": "speedscope.app/file-format-schema.json", "shared": {"frames": [{"name": "sampled"}]}}
+with open(sys.argv[sys.argv.index("--output") + 1], "w") as file:
+    json.dump(profile | {"profiles": [thread | {"startValue": 0, "endValue": 1}]}, file)
+"""
+
+
+def test_ctrl_c_reaches_the_program_and_not_its_sampler(project, monkeypatch):
+    """Wine cannot run py-spy. With Python in its place, `py-spy record` runs the script `record`."""
+    write(project, {"record": SAMPLER})
+    code = "import sys, profls.capture.recorders.py_spy as p, profls.__main__ as m; p.find = lambda: sys.executable"
+    monkeypatch.setattr(capturing, "PROFLS", [sys.executable, "-c", f"{code}; m.run()"])
+    done = at_terminal(project, "record", "--profiler", "py-spy", sys.executable, "endless.py")
+    assert (done.returncode, "cleaned up" in done.stdout) == (7, True), done.stderr
+    assert names(*profiles(project)) == ["sampled"]
 
 
 def test_a_bare_python_is_the_one_first_on_path(project, monkeypatch):

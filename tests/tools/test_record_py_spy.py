@@ -1,12 +1,14 @@
 import os
 import signal
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
 
 from profls.facts.stored import read_facts
 from tests.support.capturing import ENDLESS, POOL, WORK, at_terminal, interrupted, names, profiles, profls, rows, write
+from tests.support.platforms import IS_WINDOWS, needs_fork, needs_shell, needs_signals, not_on_windows
 
 RECORD = ("record", "--profiler", "py-spy", "--")
 
@@ -30,24 +32,31 @@ def test_a_crash_keeps_its_status_its_streams_and_its_lines(project):
     assert "launch.py" not in profile.read_text()
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", [pytest.param("fork", marks=needs_fork), "spawn"])
 def test_a_pool(project, method):
     assert profls(project, *RECORD, sys.executable, "pool.py", method).returncode == 0
     [profile] = profiles(project)
     assert "in_worker" in names(profile, "callers", "spin")
     facts = read_facts(profile)
     assert (facts.profiler, set(facts.sources)) == ("py-spy", {"pool.py", "work.py"})
-    assert facts.cpu_seconds >= 1.3  # the parent and both workers
+    assert IS_WINDOWS or facts.cpu_seconds >= 1.3  # the parent and both workers
 
 
 def test_pytest(project):
     write(project, {"test_it.py": "import work\ndef test_it():\n    work.spin(0.5)\n    assert False\n"})
-    done = profls(project, "record", Path(sys.executable).with_name("pytest"), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    done = profls(project, "record", Path(sysconfig.get_path("scripts"), "pytest"), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
     assert (done.returncode, "1 failed" in done.stdout) == (1, True)
     assert names(*profiles(project), "callers", "spin") == ["test_it"]
 
 
-@pytest.mark.parametrize("stop", [at_terminal, interrupted, lambda *a: interrupted(*a, by=signal.SIGTERM)])
+@pytest.mark.parametrize(
+    "stop",
+    [
+        at_terminal,
+        pytest.param(interrupted, marks=needs_signals),
+        pytest.param(lambda *a: interrupted(*a, by=signal.SIGTERM), marks=needs_signals),
+    ],
+)
 def test_sampling_goes_on_while_an_interrupted_program_cleans_up(project, stop):
     done = stop(project, *RECORD, sys.executable, "endless.py")
     assert (done.returncode, "cleaned up" in done.stdout) == (7, True)
@@ -57,6 +66,7 @@ def test_sampling_goes_on_while_an_interrupted_program_cleans_up(project, stop):
 
 
 @pytest.mark.parametrize("command", ["./python", ".pyenv/shims/tool", "./poetry run python"])
+@needs_shell
 def test_a_launcher_that_hands_its_process_to_the_program(project, command):
     slow = f'#!/bin/sh\nsleep 0.5\nexec "{sys.executable}" "$@"\n'
     launchers = {
@@ -74,6 +84,7 @@ def test_a_launcher_that_hands_its_process_to_the_program(project, command):
     assert "spin" in names(*profiles(project))
 
 
+@not_on_windows("there, py-spy cannot be told to stop")
 def test_a_daemon_that_the_program_leaves_is_not_waited_for(project):
     program = """
 import subprocess, sys, work
