@@ -10,7 +10,8 @@ from profls.system.libraries import is_installed
 from profls.workspace.recording import Recording
 
 _NO_PARSER = (
-    "the library tree-sitter is not installed, so functions are not found in the source and get no lens; "
+    "the library tree-sitter is not installed, so functions get no lens, and lines stand as the profiler gave them, "
+    "which may be off; "
     "to add it, install profls with its extra `glibc`"
 )
 
