@@ -59,7 +59,7 @@ $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/%.stamp: pyproject.toml | $(VENV)/pyvenv.cfg
-	$(BIN)/python -m pip install --quiet --editable '.$(if $(filter run,$*),,[$*])'
+	$(BIN)/python -m pip install --quiet --editable '.[$(if $(filter run,$*),glibc,$*)]'
 	@$(BIN)/python -m compileall -q profls
 	@touch $@
 

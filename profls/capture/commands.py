@@ -3,12 +3,12 @@
 import hashlib
 import os
 import re
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from profls.errors import ProflsError
+from profls.system.processes import which
 
 _SCRIPT_HEAD_BYTES = 1024
 _HASH_DIGITS = 4
@@ -29,7 +29,7 @@ class Invocation:
 
 def check_runnable(command: Sequence[str]) -> None:
     program = command[0]
-    if shutil.which(program):
+    if which(program):
         return
     if os.path.isfile(program):
         raise ProflsError(
@@ -43,7 +43,7 @@ def program_index(command: Sequence[str]) -> int:
     if name_of(command[0]) != "env":
         return 0
     for index, word in enumerate(command[1:], start=1):
-        if "=" not in word and shutil.which(word):
+        if "=" not in word and which(word):
             return index
     return 0
 
@@ -60,7 +60,7 @@ def without_environment_values(command: Sequence[str]) -> tuple[str, ...]:
         words.append(word)
         if name_of(word) == "env":
             follows_env = True
-        elif follows_env and shutil.which(word):
+        elif follows_env and which(word):
             follows_env = False
     return tuple(words)
 
@@ -93,7 +93,7 @@ def subject_of(command: Sequence[str]) -> str:
 
 def _interpreter_line(program: str) -> list[str]:
     try:
-        with open(shutil.which(program) or program, "rb") as file:
+        with open(which(program) or program, "rb") as file:
             head = file.read(_SCRIPT_HEAD_BYTES).decode(errors="replace")
     except OSError:
         return []

@@ -139,6 +139,8 @@ def _record(order: CompareOrder, stage: Path, where: str, tell: Tell) -> _Staged
         raise ProflsError(f"the run {where} ended with status {outcome.status}, so there is nothing to compare")
     if outcome.path is None or outcome.facts is None:
         raise ProflsError(f"the run {where} left no facts, so there is nothing to compare")
+    if outcome.facts.has_failed:
+        raise ProflsError(f"the run {where} was not recorded to its end, so there is nothing to compare")
     return _StagedRun(outcome.path, outcome.facts, outcome.local_files)
 
 

@@ -17,6 +17,8 @@ from profls.model import Profile
 from profls.system import files
 from profls.system.names import real_path
 
+NOT_WHERE_ASKED_STATUS = 2
+"""A script must not go on to read the old file."""
 _DEFAULT_FOLDER = Path(RECORDINGS_FOLDER)
 _MAX_SUBJECT_CHARACTERS = 40
 
@@ -31,6 +33,8 @@ class Destination:
             output = real_path(output)
         self._output = output
         self.is_named_by_user = output is not None
+        self.was_diverted = False
+        """Whether a profile got another name, because the file could not be replaced."""
         self.folder = output.parent if output else folder
         name = re.sub(r"[^\w-]+", "-", subject).strip("-_")[:_MAX_SUBJECT_CHARACTERS] or "profile"
         self._stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
@@ -62,6 +66,7 @@ class Destination:
         try:
             _overwrite(self._output, staged, failed, facts)
         except OSError as error:
+            self.was_diverted = True
             tell(f"{self._output} could not be replaced ({error.strerror}), so this profile gets another name")
             return self._publish_as_new(staged, failed, facts)
         return self._output

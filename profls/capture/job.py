@@ -45,6 +45,8 @@ class Job(ExitStack):
         """The exit status to pass on, as a shell reports it."""
         self.interruptions = 0
         """The stop signals received so far, including those that came while the profile was being saved."""
+        self.ended_early = False
+        """A recorder sets this if the profile stops before the program did."""
         self.was_interrupted = False
         """Whether a stop signal came while the process ran."""
         # A terminal sends Ctrl-C to its whole foreground group, and only that group may read from it.

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from profls.capture import Tell
-from profls.capture.destination import Destination, has_weight, read_whole_profile
+from profls.capture.destination import NOT_WHERE_ASKED_STATUS, Destination, has_weight, read_whole_profile
 from profls.capture.servers.client import HttpClient, LoginRefused, is_html
 from profls.capture.servers.identify import identify
 from profls.capture.servers.question import PullPeriod, PullQuestion
@@ -42,6 +42,10 @@ class Puller:
 
     def types(self) -> list[str]:
         return self._server.types(self._question)
+
+    @property
+    def status(self) -> int:
+        return NOT_WHERE_ASKED_STATUS if self._destination.was_diverted else 0
 
     def first(self) -> Path:
         """Fetches the first profile, and tells the user what to expect of this server."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from profls.capture import Tell, commands
-from profls.capture.destination import Destination, has_weight, read_whole_profile
+from profls.capture.destination import NOT_WHERE_ASKED_STATUS, Destination, has_weight, read_whole_profile
 from profls.capture.job import Job
 from profls.capture.recorder import Recorder, RecorderUnavailable, recorder_named, recorders_for
 from profls.capture.run_facts import facts_of_run, tracked_source, with_sources
@@ -25,7 +25,7 @@ _SERIES_BYTES = 8
 @dataclass(frozen=True, kw_only=True)
 class RecordOutcome:
     status: int
-    """The program's exit status, as a shell reports it."""
+    """The program's exit status, as a shell reports it. It is not 0 if `--output` could not be replaced."""
     path: Path | None
     """The profile, unless the program failed and left none."""
     interrupted: bool = False
@@ -91,7 +91,7 @@ def record_run(
             facts = replace(facts, tracked_source=source_at_start)
         except Exception as error:  # Whatever went wrong, the profile is worth more than its facts.
             tell(f"the facts of this run could not be gathered ({error}); the profile is kept without them")
-        failed = job.status != 0 or job.was_interrupted
+        failed = job.status != 0 or job.was_interrupted or job.ended_early
         path = destination.publish(staged, tell, failed=failed, facts=facts)
         if facts and not os.path.isfile(path_of_facts(path)):
             tell(f"{path_of_facts(path)} could not be written; the profile is kept without its facts")
@@ -101,11 +101,17 @@ def record_run(
     if not quiet:
         tell(f"wrote {path}")
     if failed:
-        how = "was interrupted" if job.was_interrupted else f"ended with status {job.status}"
-        tell(f"the program {how}, so this run is marked as failed and will be no baseline")
-    return RecordOutcome(
-        status=job.status, path=path, interrupted=job.interruptions > 0, facts=facts, local_files=files
-    )
+        tell(f"{_how_it_failed(job)}, so this run is marked as failed and will be no baseline")
+    status = job.status or (NOT_WHERE_ASKED_STATUS if destination.was_diverted else 0)
+    return RecordOutcome(status=status, path=path, interrupted=job.interruptions > 0, facts=facts, local_files=files)
+
+
+def _how_it_failed(job: Job) -> str:
+    if job.was_interrupted:
+        return "the program was interrupted"
+    if job.status != 0:
+        return f"the program ended with status {job.status}"
+    return "the profile lacks the end of the run"
 
 
 def _launch(job: Job, command: list[str], candidates: list[Recorder]) -> Path:

@@ -29,7 +29,7 @@ def facts_of_run(job: Job, command: Sequence[str], staged: Path, folder: Path, s
         profiler=job.profiler,
         revision=git.commit_named(folder, "HEAD"),
         status=job.status,
-        interrupted=job.was_interrupted,
+        interrupted=job.was_interrupted or job.ended_early,
         elapsed_seconds=job.times.elapsed_seconds if job.times else None,
         cpu_seconds=job.times.cpu_seconds if job.times else None,
         benchmarks=tuple(job.benchmarks),

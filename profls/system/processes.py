@@ -14,6 +14,7 @@ from profls.system import sudo
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 HAS_POSIX_SHELL = sys.platform != "win32"
 NEW_GROUP = 0
+_WINDOWS_EXTENSIONS = (".exe", ".cmd", ".bat")
 _SIGNAL_STATUS_BASE = 128
 _SECONDS_BETWEEN_LOOKS = 0.1
 
@@ -27,6 +28,15 @@ else:
     PERMISSION_TO_SAMPLE = "it needs the right to debug programs"
 
 
+def which(program: str) -> str | None:
+    """The file that a shell would run. Python 3.11 adds no Windows extension to a name that has a folder."""
+    if sys.platform == "win32" and os.path.dirname(program):
+        for extension in _WINDOWS_EXTENSIONS:
+            if os.path.isfile(program + extension):
+                return program + extension
+    return shutil.which(program)
+
+
 def startable(command: Sequence[str]) -> Sequence[str]:
     """The command as a shell would find it.
 
@@ -35,7 +45,7 @@ def startable(command: Sequence[str]) -> Sequence[str]:
     if sys.platform != "win32":
         return command
     program, *arguments = command
-    return [shutil.which(program) or program, *arguments]
+    return [which(program) or program, *arguments]
 
 
 def start(

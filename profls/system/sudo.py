@@ -6,7 +6,7 @@ So every file that it writes is the user's, and the recorded program never runs 
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from profls.errors import ProflsError
@@ -31,6 +31,7 @@ def become_the_user() -> bool:
         return False
     user_id = int(given_id)
     _take_groups_and_home(user_id)
+    _hand_over_bytecode(user_id)
     # This leaves root as the saved id. The process can return to that, but no program that it starts can.
     os.setreuid(user_id, ROOT)
     os.seteuid(user_id)
@@ -56,6 +57,18 @@ def as_root() -> Iterator[None]:
         yield
     finally:
         os.seteuid(previous)
+
+
+def _hand_over_bytecode(user_id: int) -> None:
+    """Python has just compiled the modules that it loaded, as root, and perhaps into folders of the user's."""
+    assert sys.platform != "win32"
+    for module in list(sys.modules.values()):
+        if compiled := getattr(getattr(module, "__spec__", None), "cached", None):
+            cache_folder = Path(compiled).parent
+            with suppress(OSError):
+                if cache_folder.parent.stat().st_uid == user_id:
+                    os.lchown(cache_folder, user_id, os.getgid())
+                    os.lchown(compiled, user_id, os.getgid())
 
 
 def _take_groups_and_home(user_id: int) -> None:

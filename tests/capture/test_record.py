@@ -18,7 +18,7 @@ from profls.capture.recorders import py_spy
 from profls.cli import main
 from tests.support import capturing
 from tests.support.capturing import ENDLESS, POOL, WORK, at_terminal, interrupted, names, profiles, profls, write
-from tests.support.platforms import IS_WINDOWS, needs_fork, needs_shell, needs_signals, only_on_windows
+from tests.support.platforms import IS_WINDOWS, needs_fork, needs_shell, needs_signals, not_under_wine, only_on_windows
 
 RECORD = ("record", "--profiler", "cprofile")
 PYTHON = ["py-spy", "cprofile"]
@@ -303,11 +303,22 @@ with open(sys.argv[sys.argv.index("--output") + 1], "w") as file:
 """
 
 
-def test_ctrl_c_reaches_the_program_and_not_its_sampler(project, monkeypatch):
+@pytest.fixture
+def stand_in_for_py_spy(project, monkeypatch):
     """Wine cannot run py-spy. With Python in its place, `py-spy record` runs the script `record`."""
     write(project, {"record": SAMPLER})
     code = "import sys, profls.capture.recorders.py_spy as p, profls.__main__ as m; p.find = lambda: sys.executable"
     monkeypatch.setattr(capturing, "PROFLS", [sys.executable, "-c", f"{code}; m.run()"])
+
+
+def test_under_a_sampler_the_program_keeps_its_streams_and_its_status(project, stand_in_for_py_spy):
+    done = profls(project, "record", sys.executable, "-c", "print(input()); exit(3)", stdin="hello\n")
+    assert (done.returncode, done.stdout) == (3, "hello\n"), done.stderr
+    assert names(*profiles(project)) == ["sampled"]
+
+
+@not_under_wine("Wine sends Ctrl-C to no process of a new group, even one that has switched it on again")
+def test_ctrl_c_reaches_the_program_and_not_its_sampler(project, stand_in_for_py_spy):
     done = at_terminal(project, "record", "--profiler", "py-spy", sys.executable, "endless.py")
     assert (done.returncode, "cleaned up" in done.stdout) == (7, True), done.stderr
     assert names(*profiles(project)) == ["sampled"]
@@ -319,6 +330,10 @@ def test_a_bare_python_is_the_one_first_on_path(project, monkeypatch):
     monkeypatch.setenv("PATH", f"{scripts}{os.pathsep}{os.environ['PATH']}")
     started = output_of(["python", "-c", "import sys; print(sys.executable)"])
     assert Path(os.fsdecode(started).strip()).parent.samefile(scripts)
+
+
+def test_a_path_needs_no_windows_extension(project):
+    assert profls(project, *RECORD, sys.executable.removesuffix(".exe"), "-c", "import work").returncode == 0
 
 
 def test_a_program_may_run_cprofile_itself(project):
@@ -333,11 +348,13 @@ print([key[2] for key in pstats.Stats(own).stats if key[0].endswith("work.py")])
     assert (done.returncode, done.stdout) == (0, "['spin']\n")
     assert "started a cProfile of its own" in done.stderr
     [profile] = profiles(project)
-    assert calls(profile, "in_worker") == 1
+    assert (calls(profile, "in_worker"), ".failed." in profile.name) == (1, True)
 
 
-def test_threads_get_a_warning_where_cprofile_mixes_them(project):
-    program = "import threading, work; t = threading.Thread(target=work.spin, args=(0.05,)); t.start(); t.join()"
+@pytest.mark.parametrize("seconds", [0.05, 60], ids=["ended", "still running"])
+def test_threads_get_a_warning_where_cprofile_mixes_them(project, seconds):
+    thread = f"threading.Thread(target=work.spin, args=({seconds},), daemon=True)"
+    program = f"import threading, work; t = {thread}; t.start(); t.join(0.5)"
     done = profls(project, *RECORD, sys.executable, "-c", program)
     assert done.returncode == 0
     assert ("several threads ran" in done.stderr) == (sys.version_info >= (3, 12))
@@ -367,7 +384,7 @@ def test_a_recording_whose_destination_is_open_is_kept_under_another_name(projec
     before = {path: path.read_bytes() for path in (project / "out").iterdir()}
     with hold_open(project / "out/my.prof"):
         program = f"import work; work.spin(0); exit({status})"
-        assert main([*RECORD, "-o", "out/my.prof", sys.executable, "-c", program]) == status
+        assert main([*RECORD, "-o", "out/my.prof", sys.executable, "-c", program]) == (status or 2)
     assert {path: path.read_bytes() for path in before} == before
     kept, its_facts = sorted(set((project / "out").iterdir()) - set(before))
     assert (calls(kept, "spin"), its_facts.name, ".failed." in kept.name) == (1, f"{kept.name}.facts", status != 0)

@@ -35,7 +35,8 @@ def python():
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         os.chmod(folder, 0o755)
         subprocess.run([*uv, "venv", "--python", sys.executable if is_open else "/usr/bin/python3", folder], check=True)
-        subprocess.run([*uv, "pip", "install", "--python", folder, CHECKOUT, "py-spy"], check=True)
+        subprocess.run([*uv, "pip", "install", "--link-mode=copy", "--python", folder, CHECKOUT, "py-spy"], check=True)
+        subprocess.run(["chown", "-hR", f"{USER.pw_uid}:{USER.pw_gid}", folder], check=True)
         yield f"{folder}/bin/python"
 
 
@@ -55,7 +56,7 @@ def project(python, monkeypatch):
 
 
 def owners(folder):
-    return {(path.stat().st_uid, path.stat().st_gid) for path in folder.rglob("*")}
+    return {(path.lstat().st_uid, path.lstat().st_gid) for path in folder.rglob("*")}
 
 
 ONLY_ON_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="perf exists only on Linux")
@@ -67,7 +68,7 @@ def test_the_program_is_never_root_and_every_file_is_the_users(project, python, 
     assert done.returncode == 0, done.stderr
     assert done.stdout.split() == [str(each) for each in (USER.pw_uid, USER.pw_uid, USER.pw_gid, False, USER.pw_dir)]
     assert len(profiles(project)) == 1
-    assert owners(project) == {(USER.pw_uid, USER.pw_gid)}
+    assert owners(project) | owners(Path(python).parents[1]) == {(USER.pw_uid, USER.pw_gid)}
 
 
 @pytest.mark.parametrize("stop", [at_terminal, interrupted])

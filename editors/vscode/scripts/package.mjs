@@ -1,6 +1,6 @@
 // Builds profls.vsix: the bundles, the server's wheel, and the hashes of all that the wheel needs.
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createVSIX } from '@vscode/vsce';
 import { build } from 'esbuild';
 
@@ -45,10 +45,23 @@ function notices(bundles) {
   const folders = new Set(
     inputs.flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
   );
+  // Some libraries are published with their own dependencies bundled in. A loop over a set also sees what it adds.
+  for (const folder of folders) {
+    for (const dependency of dependenciesOf(folder)) folders.add(dependency);
+  }
   const introduction =
-    'This extension bundles the libraries below. ' +
+    'This extension bundles code from the libraries below. ' +
     "The server's Python libraries are not bundled: they are downloaded, each with its own licence.";
   return [introduction, ...[...folders].sort().map(noticeOf)].join(`\n\n${'-'.repeat(80)}\n\n`);
+}
+
+function dependenciesOf(folder) {
+  const { dependencies = {} } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
+  return Object.keys(dependencies).map((name) => {
+    const nested = `${folder}/node_modules/${name}`;
+    const beside = `${folder.slice(0, folder.lastIndexOf('node_modules/'))}node_modules/${name}`;
+    return [nested, beside].find(existsSync) ?? `node_modules/${name}`;
+  });
 }
 
 function noticeOf(folder) {

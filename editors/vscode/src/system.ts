@@ -5,12 +5,17 @@ import * as path from 'node:path';
 
 const isWindows = process.platform === 'win32';
 
+/** Windows PowerShell cannot load its own modules if it inherits this from PowerShell 7. */
+const BREAKS_POWERSHELL = /^PSModulePath$/i;
+
 export const USUAL_PYTHON = isWindows ? 'python' : 'python3';
 
 /** The commands that may start a Python. Windows' installer puts only `py` on PATH by default. */
 export const PYTHON_COMMANDS = [
   ...(isWindows ? [['py', '-3']] : []),
-  ...['python3', 'python', 'python3.14', 'python3.13', 'python3.12', 'python3.11'].map((name) => [name]),
+  ...['python3', 'python', 'python3.15', 'python3.14', 'python3.13', 'python3.12', 'python3.11'].map(
+    (name) => [name],
+  ),
 ];
 
 /** Runs the installer that uv's makers publish. */
@@ -29,7 +34,9 @@ const MAY_LEAD_INTO_WORKSPACE = /^(PATH|PYTHONPATH|PYTHONHOME|VIRTUAL_ENV|CONDA_
 
 /** The environment for the server and its installer: nothing in it leads into one of the `folders`. */
 export function environmentOutside(folders: string[], inherited = process.env): NodeJS.ProcessEnv {
-  const kept = Object.entries(inherited).filter(([name]) => !MAY_LEAD_INTO_WORKSPACE.test(name));
+  const kept = Object.entries(inherited).filter(
+    ([name]) => !MAY_LEAD_INTO_WORKSPACE.test(name) && !BREAKS_POWERSHELL.test(name),
+  );
   const searched = (inherited.PATH ?? '').split(path.delimiter);
   const outside = searched.filter((entry) => path.isAbsolute(entry) && !isInside(entry, folders));
   return { ...Object.fromEntries(kept), PATH: outside.join(path.delimiter) };

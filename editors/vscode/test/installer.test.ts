@@ -105,6 +105,17 @@ test('downloads uv and a Python only once the user has agreed, and finds them ag
   assert.equal(await basePython(site, () => {}, signal), hidden);
 });
 
+test('goes past a program that waits for input', async (context) => {
+  const site = machine(context);
+  fs.mkdirSync(site.storage);
+  fs.renameSync(path.join(site.bin, 'python3'), path.join(site.bin, 'python3.15'));
+  writeScript(path.join(site.bin, 'python3'), 'read answer');
+  assert.equal(
+    await basePython(site, () => {}, AbortSignal.timeout(20_000)),
+    path.join(site.bin, 'python3.15'),
+  );
+});
+
 test('says why a Python could not be downloaded', async (context) => {
   const site = machine(context);
   hidePython(site);

@@ -8,7 +8,6 @@ This runs in the user's Python, which may be an old one.
 import functools
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -68,7 +67,6 @@ def main() -> None:
         signal.signal(signal.SIGINT, lambda *_: None)
         # Ctrl-C is switched off for py-spy, and the program would inherit that.
         ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)
-        command[0] = shutil.which(command[0]) or command[0]
         join_group = None
     else:
         if user != NO_USER:

@@ -17,6 +17,7 @@ EVENT_ALL_ACCESS = 0x1F0003
 MILLISECONDS_TO_SAVE = 5000
 
 profiler = None
+saving = _thread.RLock()
 real_exit = os._exit
 real_kill = os.kill
 real_enable = cProfile.Profile.enable
@@ -25,7 +26,8 @@ masks = {}  # type: dict[int, set[int | signal.Signals]]
 
 
 def start() -> None:
-    global profiler
+    global profiler, saving
+    saving = _thread.RLock()  # After a fork, the thread that held the old lock is gone.
     if profiler:
         profiler.disable()  # A fork starts afresh, or it would report its parent's work again.
     profiler = cProfile.Profile()
@@ -33,6 +35,12 @@ def start() -> None:
 
 
 def save(is_leaving: bool = True) -> None:
+    """If another thread is saving, it returns when that has finished."""
+    with saving:
+        write_profile(is_leaving)
+
+
+def write_profile(is_leaving: bool) -> None:
     global profiler
     if not profiler:
         return

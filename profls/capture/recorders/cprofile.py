@@ -37,6 +37,7 @@ def _launch(job: Job, command: list[str]) -> Path:
     finally:
         ended.set()
     if (job.stage / "gave-way").exists():
+        job.ended_early = True
         job.tell("the program started a cProfile of its own, so this recording ends there; py-spy can record all of it")
     return _merge_processes(job, hook)
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,6 +14,7 @@ from profls.capture.recorder import Recorder, RecorderUnavailable
 from profls.capture.recorders import own_frames
 from profls.errors import ProflsError
 from profls.system import processes, programs, sudo
+from profls.system.processes import which
 
 _VERSION_MANAGERS = ("pyenv", "asdf")
 _RUNNERS_THAT_EXEC = ("poetry", "pipenv", "pdm", "hatch")
@@ -40,7 +40,7 @@ def _launch(job: Job, command: list[str]) -> Path:
     log = job.stage / "py-spy.log"
     sampler = [py_spy, "record", "--subprocesses", "--format", "speedscope", "--output", str(profile), "--"]
     command = _without_exec(command)
-    launcher = [_launcher_python(command[0]), "-I", "-S", str(HOOKS / "launch.py")]
+    launcher = [_launcher_python(command[0]), "-I", "-S", "-B", str(HOOKS / "launch.py")]
     job.announce([*sampler, *command])
     _run_sampler(job, [*sampler, *launcher], command, log)
 
@@ -78,9 +78,9 @@ def _without_exec(command: list[str]) -> list[str]:
 
 def _behind_wrapper(program: str) -> str:
     """The real program behind a version manager's shim, or behind a script that is named like an interpreter."""
-    folder = Path(shutil.which(program) or program).parent
+    folder = Path(which(program) or program).parent
     manager = folder.parent.name.lstrip(".")
-    if folder.name == "shims" and manager in _VERSION_MANAGERS and shutil.which(manager):
+    if folder.name == "shims" and manager in _VERSION_MANAGERS and which(manager):
         return os.fsdecode(output_of([manager, "which", Path(program).name])).strip()
     if is_interpreter(program) and commands.name_of(program) != "py":
         executable = os.fsdecode(output_of([program, "-E", "-c", "import sys; print(sys.executable)"])).strip()
@@ -112,7 +112,12 @@ def _run_sampler(job: Job, sampler: list[str], command: list[str], log: Path) ->
         user = sudo.user_behind_sudo() or _NO_USER
         launcher_arguments = [str(number) for number in (*map(processes.as_a_child_sees, streams), program_group, user)]
         # Its own group keeps py-spy from Ctrl-C, on which it would stop sampling and kill the launcher.
-        job.run([*sampler, *launcher_arguments, *command], log=log_file, own_group=True, privileged=True)
+        job.run(
+            [*sampler, *launcher_arguments, *processes.startable(command)],
+            log=log_file,
+            own_group=True,
+            privileged=True,
+        )
 
 
 def _take_program_status(job: Job, complaint: str) -> None:

@@ -91,5 +91,12 @@ def read(source: ProfileStream) -> Profile:
 def _has_mixed_threads(stats: dict[_FunctionKey, _FunctionStats]) -> bool:
     """Before Python 3.12, cProfile saw a thread being started, but none of the calls in it."""
     started_a_thread = any(key.name in _THREAD_STARTERS for key in stats)
-    saw_inside_it = any(key.name == "_bootstrap_inner" and key.file.endswith("threading.py") for key in stats)
-    return started_a_thread and saw_inside_it
+    return started_a_thread and any(_ran_in_a_new_thread(key, entry) for key, entry in stats.items())
+
+
+def _ran_in_a_new_thread(key: _FunctionKey, entry: _FunctionStats) -> bool:
+    """Each new thread notes its id first, even one that never ends. The main thread's is noted by `__init__`."""
+    if key.name != "_set_native_id" or not key.file.endswith("threading.py"):
+        return False
+    edges = [edge for caller, edge in entry.callers.items() if caller.name == "__init__"]
+    return entry.calls > sum(edge if isinstance(edge, int) else edge.calls for edge in edges)

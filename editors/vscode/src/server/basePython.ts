@@ -5,11 +5,14 @@ import { messageOf } from '../text';
 import { programsOn, runOn, type Site } from './site';
 
 const DOWNLOADED_VERSION = '3.13';
+const PROBE_TIMEOUT_MS = 30_000;
+/** Otherwise Windows' Python install manager would download a Python without asking. */
+const NO_AUTOMATIC_INSTALL = { PYTHON_MANAGER_AUTOMATIC_INSTALL: 'false' };
 
 /** Prints the interpreter's path, as JSON, if the server's libraries have wheels for it. */
 const PROBE = `
 import json, sys, sysconfig
-assert sys.version_info >= (3, 11) and sys.implementation.name == "cpython" and sys.maxsize > 2**32
+assert (3, 11) <= sys.version_info < (3, 16) and sys.implementation.name == "cpython" and sys.maxsize > 2**32
 assert not sysconfig.get_config_var("Py_GIL_DISABLED")
 print(json.dumps(sys.executable))
 `;
@@ -21,7 +24,7 @@ export class NoPythonError extends Error {
   constructor(hasUv: boolean) {
     const what = hasUv ? 'has uv download' : 'runs the installer of uv from astral.sh, and has uv download';
     super(
-      'It needs Python 3.11 or later with venv, and found none. ' +
+      'It needs Python 3.11 to 3.15 with venv, and found none. ' +
         `"Get Python" ${what} Python ${DOWNLOADED_VERSION} into this extension's own folder.`,
     );
   }
@@ -46,7 +49,7 @@ export async function basePython(
   try {
     return await downloadPython(site, signal);
   } catch (error) {
-    throw new Error(`Python could not be downloaded: "${messageOf(error)}". Install Python 3.11 or later.`);
+    throw new Error(`Python could not be downloaded: "${messageOf(error)}". Install Python 3.11 to 3.15.`);
   }
 }
 
@@ -54,7 +57,8 @@ async function findPython(site: Site, signal: AbortSignal): Promise<string | und
   const probe = findUv(site) ? PROBE : PROBE_WITH_PIP;
   for await (const command of candidates(site, signal)) {
     try {
-      return JSON.parse(await runOn(site, [...command, '-I', '-c', probe], signal));
+      const inTime = AbortSignal.any([signal, AbortSignal.timeout(PROBE_TIMEOUT_MS)]);
+      return JSON.parse(await runOn(site, [...command, '-I', '-c', probe], inTime, NO_AUTOMATIC_INSTALL));
     } catch {
       signal.throwIfAborted();
     }
@@ -72,7 +76,7 @@ async function* candidates(site: Site, signal: AbortSignal): AsyncGenerator<stri
   const uv = findUv(site);
   if (!uv) return;
   for (const env of [{}, privatePythons(site)]) {
-    const known = await runOn(site, findCommand(uv, '>=3.11'), signal, env).catch(() => undefined);
+    const known = await runOn(site, findCommand(uv, '>=3.11,<3.16'), signal, env).catch(() => undefined);
     if (known && !isInside(known, site.workspaceFolders)) yield [known];
   }
 }

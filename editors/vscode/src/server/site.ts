@@ -30,7 +30,10 @@ export async function runOn(site: Site, command: string[], signal: AbortSignal, 
   site.log(command.join(' '));
   const options = { cwd: site.storage, env: { ...site.env, ...env }, signal };
   try {
-    const { stdout } = await promisify(execFile)(program, args, options);
+    const running = promisify(execFile)(program, args, options);
+    // Nobody could answer a question.
+    running.child.stdin?.end();
+    const { stdout } = await running;
     return stdout.trim();
   } catch (error) {
     site.log(messageOf(error));
