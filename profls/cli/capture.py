@@ -120,7 +120,6 @@ def _pull(options: argparse.Namespace) -> int:
     _show_top(puller.first())
     if options.every:
         puller.keep_fresh(options.every.total_seconds())
-        return 0
     return puller.status
 
 

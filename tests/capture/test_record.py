@@ -3,7 +3,6 @@
 import errno
 import os
 import pstats
-import signal
 import subprocess
 import sys
 import venv
@@ -17,8 +16,9 @@ from profls.capture.recorder import recorder_named, recorders_for
 from profls.capture.recorders import py_spy
 from profls.cli import main
 from tests.support import capturing
-from tests.support.capturing import ENDLESS, POOL, WORK, at_terminal, interrupted, names, profiles, profls, write
+from tests.support.capturing import ENDLESS, POOL, WAYS_TO_STOP, WORK, at_terminal, interrupted, names, profiles, profls
 from tests.support.platforms import IS_WINDOWS, needs_fork, needs_shell, needs_signals, not_under_wine, only_on_windows
+from tests.support.programs import write
 
 RECORD = ("record", "--profiler", "cprofile")
 PYTHON = ["py-spy", "cprofile"]
@@ -180,14 +180,7 @@ def test_the_users_own_sitecustomize_still_runs(project):
     assert done.stdout == "customised\n" * 2  # in profls, and in the program
 
 
-@pytest.mark.parametrize(
-    "stop",
-    [
-        at_terminal,
-        pytest.param(interrupted, marks=needs_signals),
-        pytest.param(lambda *a: interrupted(*a, by=signal.SIGTERM), marks=needs_signals),
-    ],
-)
+@pytest.mark.parametrize("stop", WAYS_TO_STOP)
 def test_an_interrupted_program_cleans_up_and_its_profile_is_kept(project, stop):
     # cProfile sees every call, so the program need not run long enough to be sampled.
     write(project, {"endless.py": ENDLESS.replace("0.3", "0.01").replace("0.5", "0.01")})
@@ -212,7 +205,7 @@ def test_without_py_spy_the_program_runs_once_under_cprofile(project, monkeypatc
     monkeypatch.setattr(py_spy, "find", lambda: found)
     assert main(["record", "--", sys.executable, "-c", "print('ran')"]) == 0
     out, err = capfd.readouterr()
-    assert out.split() == ["ran"]
+    assert out == f"ran{os.linesep}"
     assert remedy in err and "using cProfile" in err
     assert main(["record", "--profiler", "py-spy", "--", sys.executable, "-c", "print('ran')"]) == 2
     assert capfd.readouterr().out == ""

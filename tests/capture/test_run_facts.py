@@ -16,8 +16,9 @@ from profls.cli import main
 from profls.facts.earlier import runs_of_the_same_command
 from profls.facts.stored import read_facts
 from profls.system import cache
-from tests.support.capturing import WORK, interrupted, profiles, write
+from tests.support.capturing import WORK, interrupted, profiles
 from tests.support.platforms import IS_WINDOWS, needs_signals, not_on_windows, skip_without_git
+from tests.support.programs import write
 
 APP = [sys.executable, "app.py"]
 RECORD = ["record", "--profiler", "cprofile"]

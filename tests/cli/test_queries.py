@@ -1,4 +1,6 @@
 import codecs
+import ctypes
+import errno
 import gzip
 import json
 import subprocess
@@ -12,6 +14,7 @@ from tests.support.platforms import IS_WINDOWS
 from tests.support.programs import APP, cpuprofile, folded, write
 from tests.support.zstd import zstd
 
+NO_SUCH_FILE = ctypes.FormatError(errno.ENOENT).rstrip(".") if IS_WINDOWS else "No such file"
 DEMO = FIXTURES / "demo" / "wordstats.speedscope.json"
 PSTATS = next((FIXTURES / "cprofile").glob("*.prof*"))
 
@@ -91,7 +94,7 @@ def test_merging(tmp_path):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["top", "nothing"], "nothing: " + ("" if IS_WINDOWS else "No such file")),
+        (["top", "nothing"], f"nothing: {NO_SUCH_FILE}"),
         (["top", "app.py"], "app.py: not a profile"),
         (["top", "p", "--metric", "cpu"], "the metrics are: samples"),
         (["top", DEMO, "--thread", "x"], "the threads are: "),

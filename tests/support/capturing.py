@@ -7,8 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from profls.facts.stored import SUFFIX
-from tests.support.platforms import IS_WINDOWS
+from tests.support.platforms import IS_WINDOWS, needs_signals
 
 PROFLS = [sys.executable, "-m", "profls"]
 
@@ -49,12 +51,6 @@ except KeyboardInterrupt:
     clean_up()
     sys.exit(7)
 """
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(text.encode())
 
 
 def profls(folder, *arguments, stdin="", **environment):
@@ -108,6 +104,13 @@ def _at_windows_console(folder, arguments):
     done = subprocess.run(pressing, cwd=folder, input=b"", capture_output=True, creationflags=flags, check=True)
     screen, _, status = done.stdout.decode().rstrip().rpartition("\n")
     return subprocess.CompletedProcess(arguments, int(status), screen, screen)
+
+
+WAYS_TO_STOP = [
+    at_terminal,
+    pytest.param(interrupted, marks=needs_signals),
+    pytest.param(lambda *arguments: interrupted(*arguments, by=signal.SIGTERM), marks=needs_signals),
+]
 
 
 def profiles(folder):

@@ -3,7 +3,8 @@ import subprocess
 
 import pytest
 
-from tests.support.capturing import names, profiles, profls, write
+from tests.support.capturing import names, profiles, profls
+from tests.support.programs import write
 
 SERVER = """package main
 

@@ -5,7 +5,8 @@ import time
 import pytest
 
 from profls.facts.stored import read_facts
-from tests.support.capturing import at_terminal, interrupted, names, profiles, profls, write
+from tests.support.capturing import at_terminal, interrupted, names, profiles, profls
+from tests.support.programs import write
 
 TEST = """package NAME
 

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from profls.facts.stored import read_facts
-from tests.support.capturing import at_terminal, interrupted, names, profiles, profls, rows, write
+from tests.support.capturing import at_terminal, interrupted, names, profiles, profls, rows
+from tests.support.programs import write
 
 WORK = """function checksum(n) {
   let sum = 0;

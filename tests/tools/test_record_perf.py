@@ -3,7 +3,8 @@ import subprocess
 
 import pytest
 
-from tests.support.capturing import at_terminal, interrupted, names, profiles, profls, rows, write
+from tests.support.capturing import at_terminal, interrupted, names, profiles, profls, rows
+from tests.support.programs import write
 
 PROGRAM = """#include <stdio.h>
 #include <sys/wait.h>

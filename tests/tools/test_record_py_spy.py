@@ -7,8 +7,18 @@ from pathlib import Path
 import pytest
 
 from profls.facts.stored import read_facts
-from tests.support.capturing import ENDLESS, POOL, WORK, at_terminal, interrupted, names, profiles, profls, rows, write
-from tests.support.platforms import IS_WINDOWS, needs_fork, needs_shell, needs_signals, not_on_windows
+from tests.support.capturing import (
+    ENDLESS,
+    POOL,
+    WAYS_TO_STOP,
+    WORK,
+    names,
+    profiles,
+    profls,
+    rows,
+)
+from tests.support.platforms import IS_WINDOWS, needs_fork, needs_shell, not_on_windows
+from tests.support.programs import write
 
 RECORD = ("record", "--profiler", "py-spy", "--")
 
@@ -49,14 +59,7 @@ def test_pytest(project):
     assert names(*profiles(project), "callers", "spin") == ["test_it"]
 
 
-@pytest.mark.parametrize(
-    "stop",
-    [
-        at_terminal,
-        pytest.param(interrupted, marks=needs_signals),
-        pytest.param(lambda *a: interrupted(*a, by=signal.SIGTERM), marks=needs_signals),
-    ],
-)
+@pytest.mark.parametrize("stop", WAYS_TO_STOP)
 def test_sampling_goes_on_while_an_interrupted_program_cleans_up(project, stop):
     done = stop(project, *RECORD, sys.executable, "endless.py")
     assert (done.returncode, "cleaned up" in done.stdout) == (7, True)

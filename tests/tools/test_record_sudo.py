@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from tests.support import capturing
-from tests.support.capturing import ENDLESS, WORK, at_terminal, interrupted, names, profiles, profls, write
+from tests.support.capturing import ENDLESS, WORK, at_terminal, interrupted, names, profiles, profls
+from tests.support.programs import write
 
 pwd = pytest.importorskip("pwd", reason="Windows has no sudo")
 CHECKOUT = Path(__file__).parents[2]

@@ -6,8 +6,9 @@ import subprocess
 
 import pytest
 
-from tests.support.capturing import profiles, profls, rows, write
+from tests.support.capturing import profiles, profls, rows
 from tests.support.commands import annotate
+from tests.support.programs import write
 
 RUNNERS = ["tsx@4", "ts-node@10", "typescript@5", "vitest@5"]
 # The types at the top vanish, so that each generated line has another number than its source.

@@ -58,11 +58,16 @@ def write_profile(is_leaving: bool) -> None:
         pass  # This process has outlived the recording.
 
 
+def leave_mark(name: str) -> None:
+    """An empty file for the recorder."""
+    with suppress(OSError):
+        os.close(os.open(os.path.join(STAGE, name), os.O_CREAT | os.O_WRONLY))
+
+
 def give_way_and_enable(self: cProfile.Profile, *arguments: bool, **options: bool) -> None:
     """Replaces `Profile.enable`. Two profilers cannot run at once, and from Python 3.12 the second raises an error."""
     if profiler:
-        with suppress(OSError):
-            os.close(os.open(os.path.join(STAGE, "gave-way"), os.O_CREAT | os.O_WRONLY))
+        leave_mark("gave-way")
         save(is_leaving=False)
     real_enable(self, *arguments, **options)
 
@@ -89,8 +94,7 @@ def kill_and_tell(pid: int, number: int) -> None:
     """
     real_kill(pid, number)
     if number == signal.SIGTERM and pid > 0:
-        with suppress(OSError):
-            os.close(os.open(os.path.join(STAGE, f"{pid}.terminated"), os.O_CREAT | os.O_WRONLY))
+        leave_mark(f"{pid}.terminated")
 
 
 def save_before_being_terminated() -> None:

@@ -16,7 +16,6 @@ from profls.capture.recorder import Recorder
 from profls.capture.recorders import own_frames
 from profls.errors import ProflsError
 from profls.system import processes
-from profls.system.processes import which
 
 _NODE = {"node", "nodejs"}
 _TOOLS = {"npm", "npx", "yarn", "pnpm", "pnpx", "corepack", "tsx", "ts-node"}
@@ -58,12 +57,12 @@ def _with_flags(command: list[str], flags: list[str]) -> list[str]:
     program = command[index]
     if commands.name_of(program) not in _NODE:
         return command
-    return [*command[:index], which(program) or program, *flags, *command[index + 1 :]]
+    return [*command[:index], processes.which(program) or program, *flags, *command[index + 1 :]]
 
 
 def _node_on_path(folder: Path, flags: list[str]) -> dict[str, str]:
     """Node 20 refuses --cpu-prof in NODE_OPTIONS, so this gives scripts a PATH with a `node` that adds the flags."""
-    node = which("node")
+    node = processes.which("node")
     if not node or not processes.HAS_POSIX_SHELL:
         return {}
     folder.mkdir()

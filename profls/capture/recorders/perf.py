@@ -3,7 +3,6 @@
 import gzip
 import os
 import shutil
-import sys
 from pathlib import Path
 
 from profls.capture import commands
@@ -11,7 +10,7 @@ from profls.capture.commands import Invocation
 from profls.capture.job import Job
 from profls.capture.recorder import Recorder
 from profls.errors import ProflsError
-from profls.system import programs, sudo
+from profls.system import processes, programs, sudo
 
 # Frame pointers skip the caller of a leaf and give return addresses for lines. Copies of the stack do neither.
 _SAMPLING_FLAGS = ("--event", "cpu-clock", "--freq", "199", "--call-graph", "dwarf,16384", "--no-buildid")
@@ -93,7 +92,7 @@ def _run_perf_script(job: Job, raw: Path) -> Path:
 
 
 def _missing_message(program: str) -> str:
-    if sys.platform == "linux":
+    if processes.HAS_PERF:
         remedy = "install it (linux-perf on Debian, linux-tools-generic on Ubuntu, perf elsewhere)"
     else:
         remedy = "it exists only on Linux, so record with `samply record --save-only` instead"

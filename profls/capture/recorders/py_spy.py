@@ -14,7 +14,6 @@ from profls.capture.recorder import Recorder, RecorderUnavailable
 from profls.capture.recorders import own_frames
 from profls.errors import ProflsError
 from profls.system import processes, programs, sudo
-from profls.system.processes import which
 
 _VERSION_MANAGERS = ("pyenv", "asdf")
 _RUNNERS_THAT_EXEC = ("poetry", "pipenv", "pdm", "hatch")
@@ -78,9 +77,9 @@ def _without_exec(command: list[str]) -> list[str]:
 
 def _behind_wrapper(program: str) -> str:
     """The real program behind a version manager's shim, or behind a script that is named like an interpreter."""
-    folder = Path(which(program) or program).parent
+    folder = Path(processes.which(program) or program).parent
     manager = folder.parent.name.lstrip(".")
-    if folder.name == "shims" and manager in _VERSION_MANAGERS and which(manager):
+    if folder.name == "shims" and manager in _VERSION_MANAGERS and processes.which(manager):
         return os.fsdecode(output_of([manager, "which", Path(program).name])).strip()
     if is_interpreter(program) and commands.name_of(program) != "py":
         executable = os.fsdecode(output_of([program, "-E", "-c", "import sys; print(sys.executable)"])).strip()

@@ -11,8 +11,7 @@ from profls.workspace.recording import Recording
 
 _NO_PARSER = (
     "the library tree-sitter is not installed, so functions get no lens, and lines stand as the profiler gave them, "
-    "which may be off; "
-    "to add it, install profls with its extra `glibc`"
+    "which may be off; to add it, install profls with its extra `glibc`"
 )
 
 

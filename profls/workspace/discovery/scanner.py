@@ -119,13 +119,8 @@ class Scanner:
         At the start none waits, or the workspace would be said to have no profile.
         """
         deadline = time.monotonic() + seconds
-        if not self._has_caught_up:
-            quiet_seconds = 0
-        for path in self._restless:
-            self._look_at_file(path)  # The news of its latest write may not have come yet.
-        waiting = self._unidentified | self._restless
-        self._restless = {path for path in waiting if self._is_restless(path, quiet_seconds)}
-        self._unidentified = waiting - self._restless
+        if quiet_seconds and self._has_caught_up:
+            self._set_restless_files_aside(quiet_seconds)
 
         def unlikeliness(path: str) -> tuple[bool, float]:
             return "prof" not in path.lower(), -self._stamps[path].modified
@@ -135,6 +130,13 @@ class Scanner:
                 return
             self._identify_file(path)
         self._has_caught_up = True
+
+    def _set_restless_files_aside(self, quiet_seconds: float) -> None:
+        for path in self._restless:
+            self._look_at_file(path)  # The news of its latest write may not have come yet.
+        waiting = self._unidentified | self._restless
+        self._restless = {path for path in waiting if self._is_restless(path, quiet_seconds)}
+        self._unidentified = waiting - self._restless
 
     def _is_restless(self, path: str, quiet_seconds: float) -> bool:
         is_recent = abs(time.time() - self._stamps[path].modified) < quiet_seconds
