@@ -5,11 +5,13 @@ from pathlib import Path
 
 from benchmarks.client import Client
 from profls.present.terminal import source
+from profls.system import console
 
 DEMO = Path(__file__).resolve().parent.parent / "fixtures" / "demo"
 
 
 def main() -> None:
+    console.prepare_output()
     with Client(DEMO) as client:
         client.wait_until_loaded()
         for path in (DEMO / "wordstats.py", DEMO / "spelling.py"):
