@@ -31,15 +31,36 @@ async function leavesCallHierarchyAlone({ editor }: Scene) {
 }
 
 /** Keeps its figure where the language's hints use up the room. */
-async function drawsCrowdedFigure({ editor, workspace }: Scene) {
+async function drawsCrowdedFigure(scene: Scene) {
+  const { editor } = scene;
   await editor.open('primes.js');
   assert.deepEqual(await editor.drawnFigures(), []);
-  workspace.configure({ 'javascript.inlayHints.parameterNames.enabled': 'all' });
-  await editor.sees(editor.line('Math.sqrt'), /numberThatWasUnexpected:.*% 7;$/);
+  const withParameterNames = { 'javascript.inlayHints.parameterNames.enabled': 'all' };
+  await configureUntilSeen(scene, withParameterNames, /numberThatWasUnexpected:.*% 7;$/);
   await eventually(async () => assert.match((await editor.drawnFigures()).join(), /\d% \d+ ms/));
-  workspace.configure({});
-  await editor.sees(editor.line('Math.sqrt'), /\d% \d+ ms/);
+  await configureUntilSeen(scene, {}, /\d% \d+ ms/);
   await eventually(async () => assert.deepEqual(await editor.drawnFigures(), []));
+}
+
+/**
+ * VS Code now and then keeps TypeScript's old hints after a change of settings, so this tries again: it
+ * rewrites the settings, and leaves the file and comes back to it.
+ */
+async function configureUntilSeen(
+  { editor, workspace }: Scene,
+  settings: Record<string, unknown>,
+  expected: RegExp,
+) {
+  await eventually(async () => {
+    workspace.configure(settings);
+    try {
+      await editor.sees(editor.line('Math.sqrt'), expected, 10);
+    } catch (error) {
+      await editor.open('notes.txt');
+      await editor.open('primes.js');
+      throw error;
+    }
+  }, 40);
 }
 
 /** Shows a Go profile, then its update. */

@@ -37,6 +37,8 @@ export class Workspace {
     fs.cpSync('test/programs', this.root, { recursive: true });
     for (const name of ['wordstats.py', 'spelling.py']) this.write(name, fixture(`demo/${name}`));
     this.write('notes.txt', 'notes\n');
+    // VS Code can miss a change to its settings in a folder that appeared a moment before.
+    this.configure({});
     this.write('numpy.py', `open(${JSON.stringify(this.tripwire)}, "w")\n`);
     for (const name of ['profls', 'uv', 'python'])
       this.write(`bin/${name}`, `#!/bin/sh\n: > ${this.tripwire}\n`);
