@@ -15,7 +15,7 @@ from profls.capture import Tell, commands
 from profls.capture.checkout import Checkout, built_files, checked_out
 from profls.capture.destination import Destination
 from profls.capture.loaded_files import SAMPLERS_OF_SCRIPTS, SCRIPT_SUFFIXES, loaded_files
-from profls.capture.record import new_series, record_run
+from profls.capture.record import Method, new_series, record_run, title_of
 from profls.capture.touched_files import own_files
 from profls.errors import ProflsError
 from profls.facts.stored import RunFacts
@@ -32,7 +32,7 @@ class CompareOrder:
     command: Sequence[str]
     revision: str
     repeat: int
-    profiler: str | None
+    method: Method
 
 
 class RecordedSides(NamedTuple):
@@ -54,7 +54,7 @@ class _Round(NamedTuple):
 def record_both_sides(order: CompareOrder, tell: Tell) -> RecordedSides:
     """The runs appear in .profiles/ together at the end. If any of them fails, none does."""
     commands.check_runnable(order.command)
-    subject = commands.subject_of(order.command)
+    subject = title_of(order.command, order.method.mode)
     with ExitStack() as cleanup:
         cleanup.enter_context(_interrupted_by_any_stop_signal())
         checkout = cleanup.enter_context(checked_out(order.revision, order.command, tell))
@@ -130,7 +130,7 @@ def _check_baseline(order: CompareOrder, checkout: Checkout, ran: frozenset[Path
 def _record(order: CompareOrder, stage: Path, where: str, tell: Tell) -> _StagedRun:
     destination = Destination(None, "run", folder=stage)
     try:
-        outcome = record_run(order.command, destination, order.profiler, tell, quiet=True)
+        outcome = record_run(order.command, destination, order.method, tell, quiet=True)
     except ProflsError as error:
         raise ProflsError(f"the run {where} failed: {error}") from None
     if outcome.interrupted:

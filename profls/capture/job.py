@@ -5,19 +5,22 @@ import shlex
 import signal
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from profls.capture import Tell
+from profls.capture.modes import Mode
 from profls.capture.processes import ProcessTimes
 from profls.errors import ProflsError
 from profls.facts.stored import Benchmark
 from profls.system import processes, sudo
+from profls.system.running import RunningProcess
 
 _POLITE_INTERRUPTIONS = 2
 """This many interruptions are passed on as SIGINT. The next one kills."""
+_SECONDS_BETWEEN_LOOKS = 0.05
 
 
 class Job(ExitStack):
@@ -27,17 +30,22 @@ class Job(ExitStack):
     program, a profiler that starts the program, or a profiler alone.
     """
 
-    def __init__(self, stage: Path, tell: Tell, *, quiet: bool = False) -> None:
+    def __init__(self, stage: Path, tell: Tell, mode: Mode, *, quiet: bool = False) -> None:
         super().__init__()
         self.stage = stage
         """The folder for unfinished work. Hooks find it in PROFLS_STAGE. An interruption puts a file `stop` in it."""
         self.tell = tell
+        self.mode = mode
         self._quiet = quiet
         self.started = time.time()
         self.profiler = ""
         """The name of the recorder at work."""
         self.times: ProcessTimes | None = None
         """Those of the process that `run` started. A recorder that knows the program's own puts them here."""
+        self.gc_seconds: float | None = None
+        """How long the program collected garbage, if a recorder has measured that."""
+        self.notes: list[str] = []
+        """Whole sentences that qualify this recording's figures. They are kept, and shown beside the figures."""
         self.benchmarks: list[Benchmark] = []
         self.module_folders: dict[str, Path] = {}
         """For profiles whose paths start with a module's name, the folder of each module."""
@@ -99,6 +107,25 @@ class Job(ExitStack):
         cpu = None if cpu_before is None or cpu_after is None else cpu_after - cpu_before
         self.times = ProcessTimes(elapsed_seconds=elapsed, cpu_seconds=cpu)
 
+    def wait(self, seconds: float, has_ended: Callable[[], bool]) -> None:
+        """For a profiler that works inside another process. It returns early on an interruption."""
+        self._process = None
+        self._catch_stop_signals()
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline and not self.interruptions and not has_ended():
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+
+    @contextmanager
+    def timing(self, process: RunningProcess) -> Iterator[None]:
+        """Sets `times` to those of a running process during the block, in which its profiler should be at work."""
+        cpu_before = process.cpu_seconds()
+        start = time.perf_counter()
+        yield
+        elapsed = time.perf_counter() - start
+        cpu_after = process.cpu_seconds()
+        cpu = None if cpu_before is None or cpu_after is None else max(cpu_after - cpu_before, 0)
+        self.times = ProcessTimes(elapsed_seconds=elapsed, cpu_seconds=cpu)
+
     def _catch_stop_signals(self) -> None:
         for number in processes.STOP_SIGNALS:
             if signal.getsignal(number) == signal.SIG_IGN:
@@ -109,7 +136,9 @@ class Job(ExitStack):
     def _on_stop_signal(self, number: int, _frame: object) -> None:
         self.interruptions += 1
         if self._process is None:
-            return  # The process is just being started, and `run` will pass the interruption on.
+            if self._is_out_of_patience():
+                raise KeyboardInterrupt
+            return  # Either `wait` will notice, or `run` is starting the process and will pass the interruption on.
         if self._process.returncode is not None:
             # The profile is being saved, which only the last interruption may cut short.
             if self._is_out_of_patience():

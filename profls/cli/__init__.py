@@ -26,7 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             from profls.lsp import serve
 
             return serve()
-        if options.command in ("record", "compare", "pull"):
+        if options.command in ("record", "processes", "compare", "pull"):
             return capture.run(options)
         from profls.cli import queries
 

@@ -1,12 +1,14 @@
 """`record`, `compare` and `pull`. Every start imports this file, so each command imports its own work."""
 
 import argparse
+import json
 import re
 import sys
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from profls.capture import recorders, servers
+from profls.capture.modes import MODES
 from profls.errors import ProflsError
 from profls.present.escaping import plain
 from profls.system import sudo
@@ -15,6 +17,7 @@ _SECONDS_PER_UNIT = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _SHORTEST_SECONDS = 0.001
 _LONGEST_SECONDS = 3650 * _SECONDS_PER_UNIT["d"]
 _INTERRUPTED_STATUS = 130
+_LONGEST_COMMAND = 150
 _OUTPUT_HELP = "where to write the profile (default: a new file in .profiles/)"
 _CREDENTIALS_HELP = (
     "Credentials come from the environment: PROFLS_TOKEN, or PROFLS_USER and PROFLS_PASSWORD; "
@@ -24,10 +27,19 @@ _CREDENTIALS_HELP = (
 
 def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     _add_record(commands)
+    _add_processes(commands)
     _add_pull(commands)
 
 
+def add_method_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--mode", choices=MODES, default="cpu", help="CPU time (the default), time on the clock, or bytes")
+    add("--profiler", choices=recorders.NAMES, metavar="NAME", help=f"one of {', '.join(recorders.NAMES)}")
+
+
 def run(options: argparse.Namespace) -> int:
+    if options.command == "processes":
+        return _list_processes(options)
     if sudo.become_the_user():
         _tell(f"only the profiler runs as root, and the files will be yours; {sudo.AS_ROOT_ADVICE}")
     if options.command == "record":
@@ -38,14 +50,25 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _add_record(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    summary = "run a command under the profiler that suits it"
-    usage = "%(prog)s [-h] [--output FILE] [--profiler NAME] [--repeat N] -- COMMAND..."
+    summary = "profile a command, or a running process, with the profiler that suits it"
+    usage = (
+        "%(prog)s [-h] [--output FILE] [--mode MODE] [--profiler NAME] [--repeat N] -- COMMAND...\n"
+        "       %(prog)s [-h] [--output FILE] [--mode MODE] [--profiler NAME] --pid PID [--seconds N]"
+    )
     parser = commands.add_parser("record", help=summary, description=summary, usage=usage, allow_abbrev=False)
     add = parser.add_argument
     add("--output", "-o", type=Path, metavar="FILE", help=_OUTPUT_HELP)
-    add("--profiler", choices=recorders.NAMES, help="by default, chosen by the command")
+    add_method_options(parser)
+    add("--pid", type=_pid, help="record this running process, and leave it running; `profls processes` lists them")
+    add("--seconds", type=_duration, metavar="N", help="with --pid: for how long (default: until Ctrl-C)")
     add("--repeat", type=_run_count, default=1, metavar="N", help="record N runs, to tell a change from noise")
     add("program", nargs=argparse.REMAINDER, metavar="COMMAND", help="such as: python app.py, npm test, go test ./...")
+
+
+def _add_processes(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    summary = "list the running processes that `record --pid` can profile"
+    parser = commands.add_parser("processes", help=summary, description=summary, allow_abbrev=False)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def _add_pull(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -67,10 +90,14 @@ def _add_pull(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -
 
 
 def _record(options: argparse.Namespace) -> int:
-    from profls.capture.record import record_runs
+    from profls.capture.record import Method, record_runs
 
-    command = _command(options)
-    outcomes = list(record_runs(command, options.output, options.profiler, _tell, repeat=options.repeat))
+    if options.pid:
+        return _record_process(options)
+    if options.seconds:
+        raise ProflsError("--seconds needs --pid; a command is recorded until it ends, or until Ctrl-C")
+    method = Method(mode=options.mode, profiler=options.profiler)
+    outcomes = list(record_runs(_command(options), options.output, method, _tell, repeat=options.repeat))
     paths = [outcome.path for outcome in outcomes if outcome.path]
     if paths:
         _show_top(*paths)
@@ -80,15 +107,43 @@ def _record(options: argparse.Namespace) -> int:
     return status
 
 
+def _record_process(options: argparse.Namespace) -> int:
+    from profls.capture.record import Method, record_process
+    from profls.system.running import running_process
+
+    if options.program or options.repeat > 1:
+        raise ProflsError("--pid records a process that is already running, so it takes no command and no --repeat")
+    seconds = options.seconds.total_seconds() if options.seconds else None
+    method = Method(mode=options.mode, profiler=options.profiler)
+    outcome = record_process(running_process(options.pid), seconds, options.output, method, _tell)
+    if outcome.path:
+        _show_top(outcome.path)
+    return outcome.status
+
+
+def _list_processes(options: argparse.Namespace) -> int:
+    import msgspec
+
+    from profls.capture.attachable import attachable_processes
+
+    found = attachable_processes()
+    if options.json:
+        print(json.dumps({"processes": msgspec.to_builtins(found)}))
+        return 0
+    for process in found:
+        print(f"{process.pid:>8}  {process.language:<7} {plain(' '.join(process.command), _LONGEST_COMMAND)}")
+    return 0
+
+
 def _compare(options: argparse.Namespace) -> int:
     from profls.capture.compare import CompareOrder, record_both_sides
+    from profls.capture.record import Method
     from profls.cli import queries
 
     if options.repeat < 1:
         raise ProflsError("--repeat must be 1 or more")
-    order = CompareOrder(
-        command=_command(options), revision=options.against, repeat=options.repeat, profiler=options.profiler
-    )
+    method = Method(mode=options.mode, profiler=options.profiler)
+    order = CompareOrder(command=_command(options), revision=options.against, repeat=options.repeat, method=method)
     sides = record_both_sides(order, _tell)
     return queries.show_comparison(options, sides.current, sides.baseline)
 
@@ -141,6 +196,12 @@ def _show_top(*paths: Path) -> None:
 
 def _tell(message: str) -> None:
     print(f"profls: {plain(message)}", file=sys.stderr, flush=True)
+
+
+def _pid(text: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,8}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not the number of a process")
+    return int(text)
 
 
 def _run_count(text: str) -> int:

@@ -5,7 +5,6 @@ import math
 from pathlib import Path
 
 from profls import __version__
-from profls.capture import recorders
 from profls.cli import capture
 
 _FUNCTION_NAME = "a function's name, exactly as `top` spells it"
@@ -51,7 +50,7 @@ def parser() -> argparse.ArgumentParser:
     )
     compare.add_argument("--against", default="HEAD", metavar="REV", help="the baseline's revision (default HEAD)")
     compare.add_argument("--repeat", type=_count, default=3, metavar="N", help="runs a side (default 3)")
-    compare.add_argument("--profiler", choices=recorders.NAMES, help="by default, chosen by the command")
+    capture.add_method_options(compare)
     _add_table_options(compare, sort="change")
     compare.add_argument("program", nargs=argparse.REMAINDER, metavar="COMMAND", help="such as: python app.py")
 

@@ -60,11 +60,15 @@ class RunFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     folder: _Path = ""
     mode: str = ""
     profiler: str = ""
+    pid: int | None = None
+    """Of a process that was already running. The recording is then of some seconds of it, and not of a whole run."""
     revision: str | None = None
     status: int | None = None
     interrupted: bool = False
     elapsed_seconds: _Seconds | None = None
     cpu_seconds: _Seconds | None = None
+    gc_seconds: _Seconds | None = None
+    notes: tuple[str, ...] = ()
     benchmarks: tuple[Benchmark, ...] = ()
     sources: dict[_Path, SourceFile] = {}
     """By path from `folder`, with forward slashes."""
@@ -83,7 +87,12 @@ class RunFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.status != 0 or self.interrupted
 
     def is_same_command(self, other: "RunFacts") -> bool:
-        """Runs under two profilers are not alike, since each slows the program in its own way."""
+        """Runs under two profilers are not alike, since each slows the program in its own way.
+
+        Some seconds of a running process are like no other recording, since nobody knows what work they held.
+        """
+        if self.pid or other.pid:
+            return False
         is_same_work = self.command == other.command and self.folder == other.folder
         return is_same_work and self.mode == other.mode and self.profiler == other.profiler
 

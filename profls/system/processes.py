@@ -28,6 +28,16 @@ elif sys.platform == "linux":
 else:
     PERMISSION_TO_SAMPLE = "it needs the right to debug programs"
 
+if sys.platform == "win32":
+    PERMISSION_TO_INSPECT = "run profls as the user who owns that process, or in a terminal opened as administrator"
+elif sys.platform == "linux":
+    PERMISSION_TO_INSPECT = (
+        "looking into it takes the ptrace permission. Run profls as the user who owns that process, or with sudo; "
+        "a container also needs --cap-add SYS_PTRACE"
+    )
+else:
+    PERMISSION_TO_INSPECT = "run profls as the user who owns that process, or with sudo"
+
 
 def which(program: str) -> str | None:
     """The file that a shell would run. Python 3.11 adds no Windows extension to a name that has a folder."""

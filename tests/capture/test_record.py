@@ -87,7 +87,7 @@ def test_the_command_line_starts_without_importing_any_recorder_or_server():
     code = "import sys; from profls.cli.options import parser; parser(); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     imported = {module for module in modules if module.startswith("profls.capture.")}
-    assert imported == {"profls.capture.recorders", "profls.capture.servers"}
+    assert imported == {"profls.capture.modes", "profls.capture.recorders", "profls.capture.servers"}
 
 
 def test_the_program_keeps_its_streams_and_the_top_functions_follow(project):

@@ -80,7 +80,8 @@ def _wake_or_forget(marker: Path) -> None:
 
 RECORDER = Recorder(
     name="cprofile",
+    language="Python",
     suits=runs_python,
-    launch=_launch,
+    launch={"cpu": _launch},
     fallback_notice="using cProfile, which times functions but not lines, and slows every call",
 )

@@ -123,4 +123,4 @@ def _quoted(word: str) -> str:
     return word
 
 
-RECORDER = Recorder(name="go", suits=_suits, launch=_launch)
+RECORDER = Recorder(name="go", language="Go", suits=_suits, launch={"cpu": _launch})

@@ -156,4 +156,4 @@ def _trace_events(profile: _ThreadProfile) -> list[dict[str, Any]]:
     ]
 
 
-RECORDER = Recorder(name="node", suits=_suits, launch=_launch)
+RECORDER = Recorder(name="node", language="Node", suits=_suits, launch={"cpu": _launch})

@@ -114,4 +114,4 @@ def _refused_message() -> str:
     )
 
 
-RECORDER = Recorder(name="perf", suits=_suits, launch=_launch)
+RECORDER = Recorder(name="perf", language="native", suits=_suits, launch={"cpu": _launch})

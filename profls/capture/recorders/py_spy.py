@@ -159,4 +159,4 @@ def _drop_launcher(profile: Path, pid: str) -> None:
     profile.write_text(json.dumps(content, separators=(",", ":")))
 
 
-RECORDER = Recorder(name="py-spy", suits=runs_python, launch=_launch)
+RECORDER = Recorder(name="py-spy", language="Python", suits=runs_python, launch={"cpu": _launch})

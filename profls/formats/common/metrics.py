@@ -5,8 +5,8 @@ Metrics are compared across files and formats, so one name must get one kind, wh
 
 from profls.model import Metric, MetricKind, Unit
 
-_WAITING = "delay"
-"""The metric of Go's block and mutex profiles."""
+_WAITING = ("delay", "parked")
+"""Go's block and mutex profiles have the first."""
 _WORDS_FOR_HELD = ("inuse", "live", "retained", "peak", "max_bytes")
 
 
@@ -16,12 +16,15 @@ def named_metric(name: str, unit: Unit) -> Metric:
 
 
 def _kind_of(name: str) -> MetricKind:
-    if name == _WAITING:
+    if name in _WAITING:
         return "waited"
     if any(word in name for word in _WORDS_FOR_HELD):
         return "held"
     return "spent"
 
 
+WALL = named_metric("wall", "nanoseconds")
+PARKED = named_metric("parked", "nanoseconds")
+"""What `record --mode wall` keeps out of `wall`: the time of threads that had nothing to do."""
 PEAK_BYTES = named_metric("peak_bytes", "bytes")
 RETAINED_BYTES = named_metric("retained_bytes", "bytes")
