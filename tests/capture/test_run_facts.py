@@ -32,7 +32,7 @@ def project(tmp_path, monkeypatch):
 
 
 def run(command=APP, output=None, tell=print, **options):
-    return record.record_run(command, Destination(output, "app"), "cprofile", tell, **options)
+    return record.record_run(command, Destination(output, "app"), record.Method(profiler="cprofile"), tell, **options)
 
 
 def git(*words):
