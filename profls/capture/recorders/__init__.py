@@ -9,6 +9,7 @@ NAMES = (
     "cprofile",
     "node",
     "go",
+    "java",
     "perf",
 )
 """Where several recorders suit a command, they are tried in this order."""

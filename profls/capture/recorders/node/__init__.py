@@ -13,7 +13,7 @@ from profls.capture.commands import Invocation
 from profls.capture.job import Job
 from profls.capture.processes import HOOKS, prepended
 from profls.capture.recorder import Recorder
-from profls.capture.recorders import own_frames
+from profls.capture.recorders.node import own_frames
 from profls.errors import ProflsError
 from profls.system import processes
 
@@ -133,7 +133,7 @@ def _apply_source_maps(job: Job, profiles: list[_ThreadProfile]) -> None:
     for profile in profiles:
         saved = job.stage / f"{profile.pid}.{profile.thread}.scripts"
         if saved.exists():
-            from profls.capture.recorders import compiled_scripts  # Most runs need no parser.
+            from profls.capture.recorders.node import compiled_scripts  # Most runs need no parser.
 
             compiled_scripts.apply_source_maps(profile.content, compiled_scripts.read_scripts(saved))
 
