@@ -54,7 +54,10 @@ def complaint_about(target: Target, requirements: Path) -> str:
 def complaints_about(target: Target) -> str:
     """The extension installs exactly the versions of its lock, so these need wheels too."""
     lock = LOCKS / ("requirements-glibc.txt" if target.extra else "requirements.txt")
-    return complaint_about(target, PYPROJECT) + complaint_about(target, lock)
+    requirements = [PYPROJECT, lock]
+    if "musl" not in target.platform:
+        requirements.append(LOCKS / "requirements-py-spy.txt")
+    return "".join(complaint_about(target, each) for each in requirements)
 
 
 def main() -> int:

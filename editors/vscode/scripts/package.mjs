@@ -20,6 +20,8 @@ const flags = [
 const lock = (...extras) => uv('pip', 'compile', ...flags, ...extras, '../../pyproject.toml');
 writeFileSync('dist/server/requirements.txt', lock());
 writeFileSync('dist/server/requirements-glibc.txt', lock('--extra', 'glibc'));
+// py-spy has a lock of its own, because the server must be installed even where py-spy cannot be.
+writeFileSync('dist/server/requirements-py-spy.txt', uv('pip', 'compile', ...flags, 'scripts/py-spy.in'));
 
 const common = { bundle: true, minify: true, metafile: true, outdir: 'dist' };
 const bundles = await Promise.all([

@@ -76,6 +76,10 @@ export function hasGlibc(): boolean {
   return report.header.glibcVersionRuntime !== undefined;
 }
 
+export function hasMusl(): boolean {
+  return process.platform === 'linux' && !hasGlibc();
+}
+
 export function isInside(file: string, folders: string[]): boolean {
   return folders.some((folder) => contains(folder, file) || contains(resolved(folder), resolved(file)));
 }

@@ -8,6 +8,7 @@ import { type TestContext, test } from 'node:test';
 import { basePython, NoPythonError } from '../src/server/basePython';
 import { Installer } from '../src/server/installer';
 import type { Site } from '../src/server/site';
+import { program } from './support/codeServer';
 
 const { signal } = new AbortController();
 
@@ -55,6 +56,26 @@ test('two windows build one environment with pip', async (context) => {
   assert.ok(steps.includes('waiting for another window'));
   assert.ok(windows[1].claim());
   assert.match(execFileSync(windows[0].python, ['-I', '-m', 'profls', '--version']).toString(), /\d+\.\d+/);
+  assert.match(execFileSync(path.join(windows[0].python, '../py-spy'), ['--version']).toString(), /py-spy/);
+});
+
+test('is installed even if py-spy cannot be had, and adds it later', async (context) => {
+  const site = machine(context);
+  fs.symlinkSync(program('uv'), path.join(site.bin, 'uv'));
+  const bundle = path.join(site.bin, '..', 'bundle');
+  fs.cpSync(site.bundle, bundle, { recursive: true });
+  const lock = path.join(bundle, 'requirements-py-spy.txt');
+  const sound = fs.readFileSync(lock, 'utf8');
+  fs.writeFileSync(lock, sound.replace(/py-spy==\S+/, 'py-spy==0.0.0'));
+  const installer = new Installer({ ...site, bundle });
+  await installer.install(() => {}, signal);
+  assert.ok(installer.claim() && installer.lacksPySpy());
+
+  fs.writeFileSync(lock, sound);
+  await installer.retryPySpy(signal);
+  assert.equal(installer.lacksPySpy(), false);
+  // Another bundle, such as the next release's, does not take this environment for its own.
+  assert.equal(new Installer({ ...site, bundle }).claim(), false);
 });
 
 test("says what to install when the only Python is the workspace's", async (context) => {

@@ -18,6 +18,7 @@ export interface Executable {
 }
 
 const VERSION_TIMEOUT_MS = 30_000;
+const PY_SPY_TIMEOUT_MS = 120_000;
 
 /** Takes the setting, else `profls` on PATH, else the bundled server, which is installed if need be. */
 export async function findExecutable(
@@ -53,7 +54,12 @@ export async function findExecutable(
     mayDownloadPython,
     log: (text) => log.info(text),
   });
-  if (!installer.claim()) await installWithProgress(installer);
+  if (!installer.claim()) {
+    await installWithProgress(installer);
+  } else if (installer.lacksPySpy()) {
+    // The server does not wait for this, because the network may still be down.
+    installer.retryPySpy(AbortSignal.timeout(PY_SPY_TIMEOUT_MS)).catch((error) => log.warn(messageOf(error)));
+  }
   // Without -I, Python would import a numpy.py that lies in the current folder.
   return { command: installer.python, args: ['-I', '-m', 'profls'], options };
 }

@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
-import { hasGlibc, isExecutable, pythonIn } from '../system';
+import { hasGlibc, hasMusl, isExecutable, programIn, pythonIn } from '../system';
 import { messageOf } from '../text';
 import { basePython, findUv } from './basePython';
 import { runOn, type Site } from './site';
@@ -29,13 +29,17 @@ export class Installer {
   private readonly folder: string;
   private readonly wheel: string;
   private readonly requirements: string;
+  private readonly pySpyRequirements: string;
 
   constructor(private readonly site: Site) {
     const wheel = fs.readdirSync(site.bundle).find((name) => name.endsWith('.whl'));
     this.wheel = path.join(site.bundle, wheel ?? 'profls.whl');
     this.requirements = path.join(site.bundle, hasGlibc() ? 'requirements-glibc.txt' : 'requirements.txt');
+    this.pySpyRequirements = path.join(site.bundle, 'requirements-py-spy.txt');
     const hash = createHash('sha256');
-    for (const file of [this.wheel, this.requirements]) hash.update(fs.readFileSync(file));
+    for (const file of [this.wheel, this.requirements, this.pySpyRequirements]) {
+      hash.update(fs.readFileSync(file));
+    }
     this.folder = path.join(site.storage, `env-${hash.digest('hex').slice(0, HASH_DIGITS)}`);
     this.python = pythonIn(this.folder);
   }
@@ -55,10 +59,26 @@ export class Installer {
       if (this.claim()) return;
       await fs.promises.rm(this.folder, { recursive: true, force: true });
       await this.build(report, signal);
+      await this.addPySpy(report, signal);
       fs.writeFileSync(path.join(this.folder, MARKER), '');
       await this.removeUnused().catch((error) => this.site.log(messageOf(error)));
     } finally {
       await release().catch((error) => this.site.log(messageOf(error)));
+    }
+  }
+
+  /** Whether py-spy has a wheel for this system, and yet is missing. The network may have failed at the install. */
+  lacksPySpy(): boolean {
+    return !isExecutable(programIn(path.dirname(this.python), 'py-spy')) && !hasMusl();
+  }
+
+  async retryPySpy(signal: AbortSignal): Promise<void> {
+    const report = (step: string) => this.site.log(step);
+    const release = await this.takeTurn(report, signal);
+    try {
+      await this.addPySpy(report, signal);
+    } finally {
+      await release();
     }
   }
 
@@ -88,15 +108,23 @@ export class Installer {
     }
   }
 
+  /** py-spy gives Python its lines. All else works without it, so a failure is only logged. */
+  private async addPySpy(report: (step: string) => void, signal: AbortSignal): Promise<void> {
+    if (!this.lacksPySpy()) return;
+    report('downloading py-spy');
+    try {
+      await runOn(this.site, this.installLocked(this.pySpyRequirements), signal);
+    } catch {
+      this.site.log('py-spy could not be installed. That is tried again when the server next starts.');
+    }
+  }
+
   /** Uses uv if there is one, and otherwise venv and pip. */
   private steps(base: string): InstallStep[] {
     const uv = findUv(this.site);
-    let create = [base, '-I', '-m', 'venv', this.folder];
-    let install = [this.python, '-I', '-m', 'pip', 'install', '--no-input', '--disable-pip-version-check'];
-    if (uv) {
-      create = [uv, 'venv', '--no-project', '--python', base, this.folder];
-      install = [uv, 'pip', 'install', '--python', this.python, '--compile-bytecode'];
-    }
+    const create = uv
+      ? [uv, 'venv', '--no-project', '--python', base, this.folder]
+      : [base, '-I', '-m', 'venv', this.folder];
     return [
       {
         title: 'creating a Python environment',
@@ -105,16 +133,26 @@ export class Installer {
       },
       {
         title: 'downloading its libraries',
-        command: [...install, '--only-binary', ':all:', '--require-hashes', '-r', this.requirements],
+        command: this.installLocked(this.requirements),
         failure: 'Its libraries could not be installed',
       },
       {
         title: 'installing',
         // The wheel is given by its path, because on an index its name may be someone else's.
-        command: [...install, '--no-deps', this.wheel],
+        command: [...this.installCommand(), '--no-deps', this.wheel],
         failure: 'Its wheel could not be installed',
       },
     ];
+  }
+
+  private installLocked(requirements: string): string[] {
+    return [...this.installCommand(), '--only-binary', ':all:', '--require-hashes', '-r', requirements];
+  }
+
+  private installCommand(): string[] {
+    const uv = findUv(this.site);
+    if (uv) return [uv, 'pip', 'install', '--python', this.python, '--compile-bytecode'];
+    return [this.python, '-I', '-m', 'pip', 'install', '--no-input', '--disable-pip-version-check'];
   }
 
   /** An older version's environment may still serve a window that is open, so it is kept for 30 days. */

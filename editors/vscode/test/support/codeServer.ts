@@ -27,6 +27,8 @@ const QUIET = {
   'window.title': 'profls',
 };
 
+const BROUGHT_BY_THE_EXTENSION = ['profls', 'py-spy'];
+
 export function program(name: string): string {
   const [found] = programsNamed(name, process.env, []);
   assert.ok(found, `${name} is not on PATH`);
@@ -92,13 +94,15 @@ export class CodeServer {
     await once(this.process, 'exit');
   }
 
-  /** code-server's own folder is first, for its node. Tools that lie beside a profls are linked instead. */
+  /** code-server's own folder is first, for its node. uv lies beside a profls, and so is linked instead. */
   private pathWithoutProfls(): string[] {
     const links = path.join(this.home, 'bin');
     fs.mkdirSync(links);
-    for (const name of ['py-spy', 'uv']) fs.symlinkSync(program(name), path.join(links, name));
+    fs.symlinkSync(program('uv'), path.join(links, 'uv'));
     const inherited = (process.env.PATH ?? '').split(path.delimiter);
-    const clean = inherited.filter((folder) => !fs.existsSync(path.join(folder, 'profls')));
+    const clean = inherited.filter(
+      (folder) => !BROUGHT_BY_THE_EXTENSION.some((name) => fs.existsSync(path.join(folder, name))),
+    );
     return [path.dirname(program('code-server')), links, ...clean];
   }
 }
