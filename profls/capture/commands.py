@@ -78,7 +78,7 @@ def invocation_of(command: Sequence[str]) -> Invocation:
 def invocations(command: Sequence[str]) -> list[Invocation]:
     """The command's program. If that is a script, each word of its `#!` line follows, as a possible interpreter."""
     program = command[program_index(command)]
-    interpreters = [Invocation(name_of(word)) for word in _interpreter_line(program)]
+    interpreters = [Invocation(name_of(word)) for word in interpreter_line(program)]
     return [invocation_of(command), *interpreters]
 
 
@@ -91,7 +91,8 @@ def subject_of(command: Sequence[str]) -> str:
     return invocation.name
 
 
-def _interpreter_line(program: str) -> list[str]:
+def interpreter_line(program: str) -> list[str]:
+    """The words of a script's `#!` line."""
     try:
         with open(which(program) or program, "rb") as file:
             head = file.read(_SCRIPT_HEAD_BYTES).decode(errors="replace")

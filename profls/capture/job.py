@@ -44,6 +44,8 @@ class Job(ExitStack):
         """Those of the process that `run` started. A recorder that knows the program's own puts them here."""
         self.gc_seconds: float | None = None
         """How long the program collected garbage, if a recorder has measured that."""
+        self.sampled_cpu_seconds = 0.0
+        """A sampler also sees the processes that `times` leaves out, because nobody waited for them."""
         self.notes: list[str] = []
         """Whole sentences that qualify this recording's figures. They are kept, and shown beside the figures."""
         self.benchmarks: list[Benchmark] = []
@@ -62,12 +64,13 @@ class Job(ExitStack):
         self.shares_group = processes.has_terminal()
         self._process: subprocess.Popen[bytes] | None = None
 
-    def announce(self, command: Sequence[str], environment: Mapping[str, str] | None = None) -> None:
+    def announce(self, command: Sequence[str], environment: Mapping[str, str] | None = None, under: str = "") -> None:
         """Shows the user a command in a form that a shell would accept."""
         if self._quiet:
             return
         settings = [f"{name}={shlex.quote(value)}" for name, value in (environment or {}).items()]
-        self.tell(" ".join(["running", *settings, shlex.join(command)]))
+        words = " ".join([*settings, shlex.join(command)])
+        self.tell(f"running, under {under}, {words}" if under else f"running {words}")
 
     def run(
         self,

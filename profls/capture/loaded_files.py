@@ -11,7 +11,7 @@ from profls.placement.files.paths import local_path
 from profls.system.names import real_path
 from profls.system.processes import startable
 
-SAMPLERS_OF_SCRIPTS = ("py-spy", "node")
+SAMPLERS_OF_SCRIPTS = ("tachyon", "py-spy", "inside", "memray", "tracemalloc", "node")
 SCRIPT_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 
 

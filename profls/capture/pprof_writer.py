@@ -6,6 +6,7 @@ The numbers of the fields are those of pprof's profile.proto, which `formats/ppr
 import gzip
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -14,6 +15,7 @@ from profls.model import Metric
 _SEVEN_BITS = 0x7F
 _MORE_FOLLOWS = 0x80
 _LENGTH_DELIMITED = 2
+_COMPRESSION_LEVEL = 6
 
 
 class SourceFrame(NamedTuple):
@@ -64,7 +66,7 @@ class PprofWriter:
             fields.append(_message(5, _number(1, id) + names + _number(5, function.start_line)))
         default_type = self._text(14, self._metrics[0].name)
         fields += [_message(6, text.encode(errors="replace")) for text in self._strings]
-        path.write_bytes(gzip.compress(b"".join([*fields, default_type])))
+        path.write_bytes(gzip.compress(b"".join([*fields, default_type]), _COMPRESSION_LEVEL))
         return path
 
     def _sample_type(self, metric: Metric) -> bytes:
@@ -90,6 +92,7 @@ def _message(field: int, content: bytes) -> bytes:
     return _varint(field << 3 | _LENGTH_DELIMITED) + _varint(len(content)) + content
 
 
+@lru_cache(maxsize=1 << 16)
 def _varint(value: int) -> bytes:
     """A negative number, such as a profiler's mark for an unknown line, is written as 0."""
     value = max(value, 0)

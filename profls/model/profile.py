@@ -20,6 +20,8 @@ Clock: TypeAlias = Literal["epoch", "uptime"]
 
 IDLE = "(idle)"
 """What V8 calls the time in which it ran nothing."""
+GC_FRAME = "<GC>"
+"""What `record` puts on top of a Python stack while garbage is collected."""
 _INLINED_FILE = re.compile(r"\.(h|hh|hpp|tcc|inl)$|/include/|^/rustc/")
 _LARGEST_WEIGHT = 1e100
 """This leaves room to add any number of weights without overflow."""

@@ -112,8 +112,9 @@ def _why_unknown(comparison: Comparison) -> str:
 def _evidence(comparison: Comparison) -> str:
     if comparison.work is WorkKnowledge.LACKING:
         return (
-            "A benchmark runs for a fixed time, so its profile cannot show whether it got faster. "
-            "Record both sides with profls record, or give their iterations with --work and --baseline-work."
+            "A benchmark, or a process recorded with --pid, runs for a fixed time, so its profile cannot show whether "
+            "it got faster. Record both sides' commands with profls record, or give their iterations or requests "
+            "with --work and --baseline-work."
         )
     if comparison.is_exact:
         return "This metric is counted and not sampled, so one run a side is enough."

@@ -142,6 +142,10 @@ def _heading_json(heading: Heading | None) -> HeadingJson:
         summary=summaries.summary(heading),
         notes=summaries.notes(heading),
     )
+    if times := heading.times:
+        found.elapsed_seconds = round(times.elapsed, DECIMALS)
+        found.cpu_seconds = None if times.cpu is None else round(times.cpu, DECIMALS)
+        found.gc_seconds = None if times.gc is None else round(times.gc, DECIMALS)
     if comparison := heading.comparison:
         found.baseline_total = number(comparison.change.baseline_weight)
         found.significant = comparison.change.weight_moved

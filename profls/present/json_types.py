@@ -37,6 +37,9 @@ class HeadingJson(Struct, kw_only=True):
     baseline_total: float | UnsetType | None = UNSET
     significant: bool | UnsetType | None = UNSET
     whole: WholeJson | UnsetType = UNSET
+    elapsed_seconds: float | UnsetType = UNSET
+    cpu_seconds: float | UnsetType | None = UNSET
+    gc_seconds: float | UnsetType | None = UNSET
     summary: str
     notes: list[str]
 

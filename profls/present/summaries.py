@@ -2,16 +2,18 @@
 
 from profls.present.changes import comparison_notes
 from profls.present.escaping import plain
-from profls.present.numbers import age, amount, duration
-from profls.queries.replies import BYTES, TIME, Heading, RecordingFacts
+from profls.present.numbers import age, amount, duration, percent
+from profls.queries.replies import BYTES, TIME, Heading, RecordingFacts, RunTimes
 
 LONGEST_NAME = 40
+_LONGEST_CAVEAT = 1000
 WHY_NO_LINES = (
     "The recorded positions are not those of the TypeScript source, so it was compiled in memory or has been edited. "
     "`profls record` keeps the source maps and the text that ran."
 )
 _NANOSECONDS_IN_A_SECOND = 1e9
 _BASE_TELLS_OF_MISSING_WEIGHT = 1.01
+_LEAST_SHARE_OF_GC = 0.05
 
 
 def join_present(*parts: str | None) -> str:
@@ -25,11 +27,21 @@ def summary(heading: Heading) -> str:
     unit_says_it_all = metric.unit == "count" or metric.name in (TIME.name, BYTES.name)
     if not unit_says_it_all:
         text += f" {plain(metric.name, LONGEST_NAME)}"
-    if heading.seconds:
-        text += f" in {duration(heading.seconds * _NANOSECONDS_IN_A_SECOND)}"
-        if metric.unit == "bytes" and metric.kind != "held":
-            text += f" ({amount(heading.whole.total / heading.seconds, metric)}/s)"
-    return join_present(text, *map(plain, heading.filters))
+    if heading.seconds and not heading.times:
+        text += f" in {_seconds(heading.seconds)}"
+    if heading.seconds and metric.unit == "bytes" and metric.kind != "held":
+        text += f" ({amount(heading.whole.total / heading.seconds, metric)}/s)"
+    times = _run_times(heading.times) if heading.times else None
+    return join_present(text, *map(plain, heading.filters), times)
+
+
+def _run_times(times: RunTimes) -> str:
+    cpu = "" if times.cpu is None else f", {_seconds(times.cpu)} CPU"
+    return f"{_seconds(times.elapsed)} elapsed{cpu}"
+
+
+def _seconds(seconds: float) -> str:
+    return duration(seconds * _NANOSECONDS_IN_A_SECOND)
 
 
 def recorded(recording: RecordingFacts) -> str:
@@ -43,6 +55,13 @@ def notes(heading: Heading) -> list[str]:
     found = []
     if whole.idle:
         found.append(f"Shares leave out {amount(whole.idle, heading.metric)} in which V8 was idle.")
+    if heading.parked:
+        found.append(
+            f"The figures leave out {duration(heading.parked)} in which threads or tasks were parked, waiting for work "
+            "or for each other; the metric parked has that time."
+        )
+    if heading.times and heading.metric.unit != "bytes":
+        found += _garbage_collection(heading.times)
     if heading.without_stack:
         found.append(f"The figures leave out {amount(heading.without_stack, heading.metric)} recorded without a stack.")
     if whole.is_signed:
@@ -53,4 +72,15 @@ def notes(heading: Heading) -> list[str]:
         found.append(f"Some lines are left out. {WHY_NO_LINES}")
     if heading.comparison:
         found += comparison_notes(heading.comparison)
-    return found + heading.caveats
+    return found + [plain(caveat, _LONGEST_CAVEAT) for caveat in heading.caveats]
+
+
+def _garbage_collection(times: RunTimes) -> list[str]:
+    # Several processes can collect for longer than the run took.
+    whole = max(times.elapsed, times.cpu or 0)
+    if not times.gc or not whole or times.gc < whole * _LEAST_SHARE_OF_GC:
+        return []
+    took = f"Garbage collection took {_seconds(times.gc)}, {percent(min(times.gc / whole, 1))} of the run."
+    if times.has_gc_frame:
+        return [f"{took} It shows as <GC> below whichever line was allocating, which is seldom the cause."]
+    return [f"{took} It has no row of its own, so code that was allocating then may look slower than it is."]

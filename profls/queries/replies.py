@@ -74,6 +74,15 @@ class Comparison(Struct, frozen=True, kw_only=True):
         return self.whole.share(change.baseline / self.scale)
 
 
+class RunTimes(Struct, frozen=True, kw_only=True):
+    """What `record` measured of the program, in seconds and over all its runs."""
+
+    elapsed: float
+    cpu: float | None
+    gc: float | None
+    has_gc_frame: bool
+
+
 class Heading(Struct, frozen=True):
     """What a reply's figures are of."""
 
@@ -90,6 +99,9 @@ class Heading(Struct, frozen=True):
     """The weight of the samples that count nowhere, whatever the filters."""
     caveats: list[str]
     comparison: Comparison | None
+    times: RunTimes | None = None
+    parked: float = 0
+    """The time that `wall` leaves out, whatever the filters."""
     lacks_generated_lines: bool = False
     """Recorded lines were left out, because they are those of code that was compiled in memory."""
 

@@ -14,6 +14,7 @@ from profls.system import sudo
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 HAS_POSIX_SHELL = sys.platform != "win32"
 HAS_PERF = sys.platform == "linux"
+HAS_MEMRAY = sys.platform != "win32"
 NEW_GROUP = 0
 _WINDOWS_EXTENSIONS = (".exe", ".cmd", ".bat")
 _SIGNAL_STATUS_BASE = 128
@@ -27,6 +28,16 @@ elif sys.platform == "linux":
     )
 else:
     PERMISSION_TO_SAMPLE = "it needs the right to debug programs"
+
+if sys.platform == "linux":
+    PERMISSION_TO_ATTACH = (
+        "it needs the ptrace permission: run profls with sudo, or `sudo sysctl kernel.yama.ptrace_scope=0`; "
+        "a container needs --cap-add SYS_PTRACE"
+    )
+elif sys.platform == "darwin":
+    PERMISSION_TO_ATTACH = "it needs root: run profls with sudo"
+else:
+    PERMISSION_TO_ATTACH = "it needs the right to debug programs: run profls in a terminal opened as administrator"
 
 if sys.platform == "win32":
     PERMISSION_TO_INSPECT = "run profls as the user who owns that process, or in a terminal opened as administrator"

@@ -8,6 +8,7 @@ from profls.analysis.aggregator import Measure
 from profls.analysis.merge import merge_parts, merge_runs
 from profls.analysis.reach import share_through
 from profls.analysis.stages import unfiltered
+from profls.errors import ProflsError
 from profls.facts.stored import RunFacts
 from profls.workspace.loading.loaded import Loaded
 
@@ -35,6 +36,7 @@ class Recording:
         self.runs = runs
         self.files = [file for run in runs for file in run]
         self.is_committed = is_committed
+        _refuse_mixed_modes(self.files)
         merged_runs = [merge_parts([file.profile for file in run]) for run in runs]
         self.profile = merge_runs(dict(zip(_names_of(runs), merged_runs, strict=True)), metric)
         self._sources = sources
@@ -75,6 +77,11 @@ class Recording:
         return recorded if len(recorded) == len(facts) else []
 
     @property
+    def mode(self) -> str | None:
+        """The `--mode` of `record`, if that is known."""
+        return next((file.facts.mode for file in self.files if file.facts and file.facts.mode), None)
+
+    @property
     def newest_file(self) -> Loaded:
         return max(self.files, key=lambda file: file.modified)
 
@@ -110,6 +117,14 @@ class Recording:
             text_that_ran=SourcesThatRan(newest.facts, newest.path).text if newest.facts else None,
         )
         return Placer(self.profile, self._sources(), profiled_text)
+
+
+def _refuse_mixed_modes(files: Sequence[Loaded]) -> None:
+    """Their metrics may have one unit, or even one name, and still measure different things."""
+    names_by_mode = {file.facts.mode: file.path.name for file in files if file.facts and file.facts.mode}
+    if len(names_by_mode) > 1:
+        listed = "; ".join(f"{name} has --mode {mode}" for mode, name in names_by_mode.items())
+        raise ProflsError(f"these profiles cannot be merged, as they were recorded in different modes: {listed}")
 
 
 def _names_of(runs: Sequence[Sequence[Loaded]]) -> list[str]:

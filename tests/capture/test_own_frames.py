@@ -1,23 +1,24 @@
 from profls.capture.processes import HOOKS
-from profls.capture.recorders import own_frames
+from profls.capture.job import Job
+from profls.capture.python import own_frames
 
 
-def test_py_spys_launcher_goes_with_its_forked_child_and_its_frames():
+def test_py_spys_launcher_goes_with_its_forked_child_and_its_frames(tmp_path):
     launcher = str(HOOKS / "launch.py")
     frames = [
-        {"name": f'process 1:"python -I -S {launcher} 3 4 0 python app.py"', "file": ""},
+        {"name": f'process 1:"python -I -S {launcher} 3 4 0 -1 python app.py"', "file": ""},
         {"name": "main", "file": launcher},
         {"name": "Popen.wait", "file": "subprocess.py"},
-        {"name": f'process 2:"python -I -S {launcher} 3 4 0 python app.py"', "file": ""},
+        {"name": f'process 2:"python -I -S {launcher} 3 4 0 -1 python app.py"', "file": ""},
         {"name": "work", "file": "app.py"},
     ]
     tracks = [
-        {"name": "Process 1 Thread 1", "samples": [[0, 1, 2]], "weights": [1]},
-        {"name": "Process 2 Thread 2", "samples": [[0, 3, 1], [0, 3, 4]], "weights": [2, 3]},
+        {"name": 'Process 1 Thread 1 ""', "samples": [[0, 1, 2]], "weights": [1]},
+        {"name": 'Process 2 Thread 2 ""', "samples": [[0, 3, 1], [0, 3, 4]], "weights": [2, 3]},
     ]
     content = {"shared": {"frames": frames}, "profiles": tracks}
-    own_frames.remove_from_speedscope(content, "1")
-    assert content["profiles"] == [{"name": "Process 2 Thread 2", "samples": [[0, 1]], "weights": [3]}]
+    own_frames.remove_from_py_spy(Job(tmp_path, print, "cpu"), content, launcher_pid=1)
+    assert content["profiles"] == [{"name": 'Process 2 Thread 2 ""', "samples": [[0, 1]], "weights": [3]}]
     assert [frame["name"] for frame in content["shared"]["frames"]] == ['process 2:"python app.py"', "work"]
 
 

@@ -21,7 +21,7 @@ from tests.support.platforms import IS_WINDOWS, needs_fork, needs_shell, needs_s
 from tests.support.programs import write
 
 RECORD = ("record", "--profiler", "cprofile")
-PYTHON = ["py-spy", "cprofile"]
+PYTHON = ["tachyon", "py-spy", "cprofile", "inside", "memray", "tracemalloc"]
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
-"""Stands between py-spy and the program: `launch.py STDOUT STDERR PROCESS_GROUP USER COMMAND...`.
+"""Stands between a sampler and the program: `launch.py STDOUT STDERR PROCESS_GROUP USER COMMAND...`.
 
-py-spy must be an ancestor of what it samples, but it hides its child's exit status and writes on its output.
+The sampler must be an ancestor of what it samples, but it hides its child's exit status and writes on its output.
 Under sudo it starts as root, and USER is the id to go on with; otherwise that is -1.
 This runs in the user's Python, which may be an old one.
 """
@@ -30,12 +30,12 @@ def note(name: str, value: object) -> None:
 
 
 def wait_for_sampler(sampler: int) -> None:
-    """Exits unless py-spy starts to sample. The program must not run then, because cProfile is about to run it."""
+    """Exits unless the sampler starts. The program must not run then, because another recorder is about to run it."""
     for _ in range(MAX_LOOKS):
         sampler_has_ended = os.getppid() != sampler
         if sampler_has_ended or os.path.exists(os.path.join(STAGE, "stop")):
             break
-        with open(os.path.join(STAGE, "py-spy.log"), "rb") as log:
+        with open(os.path.join(STAGE, "sampler.log"), "rb") as log:
             if b"Sampling process" in log.read():
                 return
         time.sleep(SECONDS_BETWEEN_LOOKS)
@@ -65,12 +65,12 @@ def main() -> None:
         stdout = msvcrt.open_osfhandle(stdout, 0)
         stderr = msvcrt.open_osfhandle(stderr, 0)
         signal.signal(signal.SIGINT, lambda *_: None)
-        # Ctrl-C is switched off for py-spy, and the program would inherit that.
+        # Ctrl-C is switched off for the sampler, and the program would inherit that.
         ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)
         join_group = None
     else:
         if user != NO_USER:
-            # Root stays as the saved id, for signalling py-spy. The program does not inherit that.
+            # Root stays as the saved id, for signalling the sampler. The program does not inherit that.
             os.setreuid(user, ROOT)
             os.seteuid(user)
         join_group = functools.partial(os.setpgid, 0, group)
@@ -93,7 +93,7 @@ def main() -> None:
         cpu = None if cpu_before is None or cpu_after is None else cpu_after - cpu_before
         note("times", {"elapsed_seconds": elapsed, "cpu_seconds": cpu})
         note("status", status)
-    # Left alone, py-spy would wait for any daemon that the program has left behind.
+    # Left alone, the sampler would wait for any daemon that the program has left behind.
     if sys.platform != "win32" and os.getppid() == sampler:
         if user != NO_USER:
             os.seteuid(ROOT)

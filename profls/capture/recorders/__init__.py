@@ -5,8 +5,12 @@ recorder, with `_` for `-`. Every start of profls reads `NAMES`, so this file im
 """
 
 NAMES = (
+    "tachyon",
     "py-spy",
     "cprofile",
+    "inside",
+    "memray",
+    "tracemalloc",
     "node",
     "go",
     "java",

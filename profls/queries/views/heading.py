@@ -2,8 +2,9 @@
 
 from profls.analysis.compare import whole_change
 from profls.analysis.sides import Role, Sides
-from profls.model import Metric
-from profls.queries.replies import Comparison, Heading, RecordingFacts
+from profls.formats.common.metrics import PARKED, WALL
+from profls.model import GC_FRAME, Metric
+from profls.queries.replies import Comparison, Heading, RecordingFacts, RunTimes
 from profls.queries.selection import Selection
 from profls.queries.views.measured import Measured
 from profls.system.libraries import is_installed
@@ -29,7 +30,9 @@ def heading_of(
         seconds=None if selection.time else _seconds_recorded(recording, metric),
         times_include_callees=recording.profile.traits.line_times_include_callees and metric.unit == "nanoseconds",
         without_stack=recording.profile.without_stack.get(metric.name, 0),
-        caveats=list(dict.fromkeys(profile.caveat for profile in with_metric if profile.caveat)),
+        caveats=list(dict.fromkeys([*_notes_of_run(recording), *(each.caveat for each in with_metric if each.caveat)])),
+        times=_run_times(recording),
+        parked=_parked(recording) if metric == WALL else 0,
         comparison=_comparison(recordings, sides, selection, measured) if measured else None,
     )
 
@@ -49,6 +52,35 @@ def _facts(recording: Recording) -> RecordingFacts:
         file_warnings=file_warnings,
         has_lines=bool(recording.profile.frames.line.any()),
     )
+
+
+def _notes_of_run(recording: Recording) -> tuple[str, ...]:
+    """The newest run speaks for its repeats."""
+    facts = recording.newest_file.facts
+    return facts.notes if facts else ()
+
+
+def _run_times(recording: Recording) -> RunTimes | None:
+    runs = recording.recorded_facts
+    elapsed = _sum_if_known([run.elapsed_seconds for run in runs])
+    if elapsed is None:
+        return None
+    return RunTimes(
+        elapsed=elapsed,
+        cpu=_sum_if_known([run.cpu_seconds for run in runs]),
+        gc=_sum_if_known([run.gc_seconds for run in runs]),
+        has_gc_frame=any(function.name == GC_FRAME for function in recording.profile.functions),
+    )
+
+
+def _sum_if_known(seconds: list[float | None]) -> float | None:
+    known = [each for each in seconds if each is not None]
+    return sum(known) if known and len(known) == len(seconds) else None
+
+
+def _parked(recording: Recording) -> float:
+    weights = recording.profile.data.weights
+    return float(weights[PARKED.name].sum()) if PARKED.name in weights else 0
 
 
 def _seconds_recorded(recording: Recording, metric: Metric) -> float | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
@@ -44,6 +43,8 @@ def measure(recordings: dict[Role, Recording], metrics: dict[Role, Metric], work
         if has_facts and has_stacks and benchmarks.common_benchmarks(every_run):
             return _of_benchmarks(recordings, facts)
         return Measured(work=WorkKnowledge.LACKING)
+    if not work.current and any(run.pid for run in every_run):
+        return Measured(work=WorkKnowledge.LACKING)
     if not has_facts:
         return Measured(work=knowledge)
 
@@ -51,13 +52,14 @@ def measure(recordings: dict[Role, Recording], metrics: dict[Role, Metric], work
     is_time = all(_is_time_spent(recordings[role].profile, metrics[role]) for role in recordings)
     if not is_time or not all(run.elapsed_seconds for run in every_run):
         return Measured(work=knowledge, commands_differ=commands_differ)
-    clock: Literal["cpu", "elapsed"] = "cpu" if all(run.cpu_seconds for run in every_run) else "elapsed"
+    is_wall = current.mode == "wall"
+    clock: ProcessClock = "cpu" if not is_wall and all(run.cpu_seconds for run in every_run) else "elapsed"
     times = {}
     for role, runs in facts.items():
         nanoseconds = _nanoseconds([run.cpu_seconds if clock == "cpu" else run.elapsed_seconds for run in runs])
-        times[role] = ProcessTime(
-            nanoseconds, calibration=nanoseconds / _weight_of_runs(recordings[role], metrics[role])
-        )
+        # Waits that overlap add up to more than the elapsed time, and are right as they are.
+        weights = nanoseconds if is_wall else _weight_of_runs(recordings[role], metrics[role])
+        times[role] = ProcessTime(nanoseconds, calibration=nanoseconds / weights)
     elapsed = {role: float(_nanoseconds([run.elapsed_seconds for run in runs]).mean()) for role, runs in facts.items()}
     return Measured(
         work=knowledge,

@@ -164,6 +164,11 @@ class ViewBuilder:
 
 
 def _baseline_metric(recording: Recording, baseline: Recording, wanted: Metric) -> Metric:
+    if recording.mode and baseline.mode and recording.mode != baseline.mode:
+        raise ProflsError(
+            f"{baseline.name} cannot be the baseline: it was recorded with --mode {baseline.mode}, "
+            f"and {recording.name} with --mode {recording.mode}"
+        )
     metric = counterpart(baseline.profile, wanted, recording.profile)
     if metric is None:
         raise ProflsError(

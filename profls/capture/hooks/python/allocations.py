@@ -1,0 +1,77 @@
+"""Runs memray, and adds up what it captured. Its format changes, so only the memray that wrote a capture reads it."""
+
+import atexit
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from .heap_sums import HeapSums
+from .notes import leave_mark, unused_path
+
+LENT_VARIABLE = "PROFLS_MEMRAY_FOLDER"
+"""Where profls's own memray is, for a Python of the same version that has none."""
+RELEASES = ("FREE", "MUNMAP", "PYMALLOC_FREE")
+
+
+@contextmanager
+def lent_folder_on_path() -> "Iterator[None]":
+    own_path = list(sys.path)
+    if LENT_VARIABLE in os.environ:
+        sys.path.append(os.environ[LENT_VARIABLE])
+    try:
+        yield
+    finally:
+        sys.path[:] = own_path
+
+
+def tracker(stage: str) -> Any:
+    """A context manager. Its file is mapped into memory, and so outlasts any end of the process."""
+    memray = importlib.import_module("memray")
+    memray.set_log_level(logging.ERROR)  # Its warnings are about itself, and would mix with the program's output.
+    destination = memray.FileDestination(unused_path(stage, ".memray"), compress_on_exit=False)
+    # Otherwise small objects would show as whole arenas, on whichever line happens to need a new one.
+    return memray.Tracker(destination=destination, follow_fork=True, trace_python_allocators=True)
+
+
+def install(stage: str, is_housekeeper: bool) -> None:
+    try:
+        with lent_folder_on_path():
+            started = tracker(stage)
+    except ImportError:
+        leave_mark(stage, "without-memray")
+        return
+    except OSError:
+        return  # This process has outlived the recording.
+    # It stops before Python frees everything, so that what is left shows as retained.
+    atexit.register(started.__exit__, None, None, None)
+    started.__enter__()
+
+
+def add_up(capture: str) -> None:
+    """Writes the sums beside the capture."""
+    memray = importlib.import_module("memray")
+    releases = {getattr(memray.AllocatorType, name) for name in RELEASES}
+    with memray.FileReader(capture) as reader:
+        records_by_metric = {
+            "bytes": (record for record in reader.get_allocation_records() if record.allocator not in releases),
+            "peak_bytes": reader.get_high_watermark_allocation_records(),
+            "retained_bytes": reader.get_leaked_allocation_records(),
+        }
+        sums = HeapSums(list(records_by_metric))
+        for metric, records in records_by_metric.items():
+            sizes_by_stack = {}  # type: dict[int, dict[str, int]]
+            for record in records:
+                if record.stack_id not in sizes_by_stack:
+                    sizes_by_stack[record.stack_id] = sums.sizes_of(reversed(record.stack_trace()))
+                sizes_by_stack[record.stack_id][metric] += record.size
+    sums.write(capture + ".heap")
+
+
+def main() -> None:
+    with lent_folder_on_path():
+        for capture in sys.argv[1:]:
+            add_up(capture)
