@@ -31,10 +31,14 @@ from profls.model.joining import join_costs, join_samples
 
 _T = TypeVar("_T")
 _CLOCKS_DIFFER = "the clocks of its files cannot be compared, so in a time range each starts at its own first sample"
+_MUTEX_NAMES = {"delay": "mutex_delay", "contentions": "mutex_contentions"}
+"""Go's block and mutex profiles name their metrics alike. Where the two meet, the mutex profile's get these names."""
+_CAVEAT_OF_MUTEX_NAMES = "The mutex profile's is the metric mutex_delay."
 
 
 def merge_parts(parts: Sequence[Profile]) -> Profile:
     """The files of one run: workers add up, and a heap profile adds its metrics to a CPU profile's."""
+    parts = _with_waits_told_apart(parts)
     leader = min(parts, key=_precedence)
     ordered = [leader, *(part for part in parts if part is not leader)]
     return _merge_on_one_clock(ordered)
@@ -45,7 +49,8 @@ def merge_runs(runs: Mapping[str, Profile], metric: str | None = None) -> Profil
 
     The times of each run count from its own first sample.
     """
-    profiles = list(runs.values())
+    profiles = _with_waits_told_apart(list(runs.values()))
+    runs = dict(zip(runs, profiles, strict=True))
     if len(profiles) == 1:
         return profiles[0]
     leader = next((profile for profile in profiles if metric in profile.data.weights), profiles[0])
@@ -74,6 +79,9 @@ def counterpart(profile: Profile, wanted: Metric, other: Profile) -> Metric | No
     Two formats may each have a name of their own for time or bytes. Within a format, and among counts,
     two names are two things: CPU time and waiting, or cycles and cache misses.
     """
+    if wanted.name in (*_MUTEX_NAMES, *_MUTEX_NAMES.values()):
+        meant = _distinct_name(wanted, other)
+        return next((metric for metric in profile.metrics if _distinct_name(metric, profile) == meant), None)
     if wanted in profile.metrics:
         return wanted
     if profile.formats == other.formats or wanted.unit == "count":
@@ -85,13 +93,38 @@ def counterpart(profile: Profile, wanted: Metric, other: Profile) -> Metric | No
 
 
 def describe(profile: Profile) -> str:
-    return ", ".join(f"{metric.name} ({metric.unit})" for metric in profile.metrics)
+    return ", ".join(f"{_distinct_name(metric, profile)} ({metric.unit})" for metric in profile.metrics)
+
+
+def distinct_metric_names(profile: Profile) -> set[str]:
+    """Two profiles that share one of these names measure the same thing."""
+    return {_distinct_name(metric, profile) for metric in profile.metrics}
+
+
+def _distinct_name(metric: Metric, profile: Profile) -> str:
+    return _MUTEX_NAMES.get(metric.name, metric.name) if profile.traits.delay_is_of_lock_holders else metric.name
+
+
+def _with_waits_told_apart(profiles: Sequence[Profile]) -> list[Profile]:
+    """A mutex profile keeps Go's names for its metrics, unless it meets a block profile."""
+    if not any("delay" in distinct_metric_names(profile) for profile in profiles):
+        return list(profiles)
+    return [_with_mutex_names(each) if each.traits.delay_is_of_lock_holders else each for each in profiles]
+
+
+def _with_mutex_names(profile: Profile) -> Profile:
+    default_first = dict.fromkeys((profile.metric(), *profile.metrics))
+    sources = {metric._replace(name=_distinct_name(metric, profile)): metric for metric in default_first}
+    traits = replace(profile.traits, delay_is_of_lock_holders=False)
+    return replace(_with_metrics(profile, sources), traits=traits, caveat=_CAVEAT_OF_MUTEX_NAMES)
 
 
 def _precedence(part: Profile) -> int:
-    """A run opens on the metric of its lowest part: time spent, else time waited, else any other."""
+    """A run opens on the metric of its lowest part: time spent, time waited, time that others waited, any other."""
     metric = part.metric()
     if metric.unit != "nanoseconds":
+        return 3
+    if metric.name in _MUTEX_NAMES.values():
         return 2
     return 1 if metric.kind == "waited" else 0
 

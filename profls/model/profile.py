@@ -83,15 +83,18 @@ class Traits(Struct, frozen=True, kw_only=True):
     """A caller's line may be that of the address to return to, which is often the line after the call."""
     traces_every_line: bool = False
     """Each line that ran is recorded, so a function's lowest line is that of its first statement."""
+    delay_is_of_lock_holders: bool = False
+    """`delay` is charged to the code that made others wait, as in Go's mutex profile, and not to those that waited."""
 
     def shared_with(self, other: "Traits") -> "Traits":
-        """The traits that hold for both profiles, and so for the two merged."""
+        """The traits of the two profiles merged. A habit must hold for both, but a metric may come from either."""
         return Traits(
             line_times_include_callees=self.line_times_include_callees and other.line_times_include_callees,
             addresses_from_image_base=self.addresses_from_image_base and other.addresses_from_image_base,
             functions_have_files=self.functions_have_files and other.functions_have_files,
             may_have_return_lines=self.may_have_return_lines and other.may_have_return_lines,
             traces_every_line=self.traces_every_line and other.traces_every_line,
+            delay_is_of_lock_holders=self.delay_is_of_lock_holders or other.delay_is_of_lock_holders,
         )
 
 

@@ -114,7 +114,8 @@ def _evidence(comparison: Comparison) -> str:
         return (
             "A benchmark, or a process recorded with --pid, runs for a fixed time, so its profile cannot show whether "
             "it got faster. Record both sides' commands with profls record, or give their iterations or requests "
-            "with --work and --baseline-work."
+            "with --work and --baseline-work. "
+            "For the memory or the waits of Go's benchmarks, fix their iterations, as with -benchtime=1000x."
         )
     if comparison.is_exact:
         return "This metric is counted and not sampled, so one run a side is enough."

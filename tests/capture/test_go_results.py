@@ -1,6 +1,6 @@
 import pytest
 
-from profls.capture.recorders.go_results import CpuReading, benchmarks_in
+from profls.capture.recorders.go.results import CpuReading, benchmarks_in
 from profls.facts.stored import Benchmark
 
 

@@ -50,7 +50,8 @@ def calls(profile, name):
         ("npm.cmd run bench", ["node"]),
         ("go test ./...", ["go"]),
         ("go -C api test", ["go"]),
-        ("go run .", ["perf"]),
+        ("go run .", ["go"]),
+        ("go build test", ["perf"]),
         ("./pythonic", ["perf"]),
         (f"env A=b {sys.executable} app.py", PYTHON),
     ],
@@ -220,7 +221,7 @@ def test_without_py_spy_the_program_runs_once_under_cprofile(project, monkeypatc
         (["--output", ".", sys.executable], "must name a regular file"),
         (["--output", "work.py/out", sys.executable], "work.py"),
         (["--profiler", "perf", sys.executable], "perf is not on PATH"),
-        (["--profiler", "go", sys.executable], "needs a `go test` command"),
+        (["--profiler", "go", sys.executable], "needs a `go run` or `go test` command"),
         (["--profiler", "cprofile", sys.executable, "-I", "-c", "pass"], "ignores PYTHONPATH"),
     ],
 )

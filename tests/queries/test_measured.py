@@ -2,7 +2,10 @@
 
 import pytest
 
+from profls.capture.pprof_writer import PprofWriter, SourceFrame
 from profls.facts.stored import Benchmark, path_of_facts
+from profls.formats.common.metrics import DELAY
+from profls.model import BYTES
 from tests.support.commands import ask, run
 from tests.support.recorded import EDITED, Runs, timed
 
@@ -106,6 +109,24 @@ def test_a_benchmark_is_judged_by_its_own_cpu_time_and_not_by_that_of_the_tests(
     before = add(100, cores_used=1, elapsed=1)
     after = add(400, cores_used=0.5, elapsed=30)
     assert ask("top", after, "--baseline", before)["whole"]["ratio"] == pytest.approx(2)
+
+
+@pytest.mark.parametrize("metric", [BYTES, DELAY])
+@pytest.mark.parametrize(("iterations", "verdict"), [(100, "more"), (200, "unknown")])
+def test_bytes_and_waits_of_a_benchmark_are_not_judged_by_its_speed(runs, metric, iterations, verdict):
+    def add_three(weight, iterations, nanoseconds):
+        result = Benchmark(package="a", name="BenchmarkA", iterations=iterations, nanoseconds_per_iteration=nanoseconds)
+        for jitter in (0, 1, 2):
+            writer = PprofWriter([metric])
+            writer.add((SourceFrame("testing.(*B).runN"), SourceFrame("a.BenchmarkA")), {metric: weight + jitter})
+            staged = writer.write(runs.root / "staged")
+            runs.add(staged.read_bytes(), "pprof", benchmarks=(result,), series=str(weight))
+            staged.unlink()
+
+    add_three(10**9, iterations=100, nanoseconds=4000)
+    runs.edit(EDITED)
+    add_three(2 * 10**9, iterations=iterations, nanoseconds=1000)
+    assert compared()[0]["whole"]["verdict"] == verdict
 
 
 def test_a_benchmark_without_its_iterations_gets_no_verdict(runs):

@@ -46,7 +46,9 @@ class Runs:
         started = self._next_start
         self.count += 1
         path = self.root / ".profiles" / f"app-20231114-{self.count:06}.{suffix}"
-        write(self.root, {path: profile + "\n" * self.count})  # the blank lines keep it from being a copy
+        if isinstance(profile, str):
+            profile += "\n" * self.count  # the blank lines keep it from being a copy
+        write(self.root, {path: profile})
         usual = {
             "version": VERSION,
             "made_by": "record",

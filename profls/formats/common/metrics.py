@@ -5,7 +5,7 @@ Metrics are compared across files and formats, so one name must get one kind, wh
 
 from profls.model import Metric, MetricKind, Unit
 
-_WAITING = ("delay", "parked")
+_WAITING = ("delay", "mutex_delay", "parked")
 """Go's block and mutex profiles have the first."""
 _WORDS_FOR_HELD = ("inuse", "live", "retained", "peak", "max_bytes")
 
@@ -28,3 +28,6 @@ PARKED = named_metric("parked", "nanoseconds")
 """What `record --mode wall` keeps out of `wall`: the time of threads that had nothing to do."""
 PEAK_BYTES = named_metric("peak_bytes", "bytes")
 RETAINED_BYTES = named_metric("retained_bytes", "bytes")
+DELAY = named_metric("delay", "nanoseconds")
+MUTEX_DELAY = named_metric("mutex_delay", "nanoseconds")
+"""What the `delay` of Go's mutex profile is called beside that of a block profile."""

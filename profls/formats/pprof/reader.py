@@ -16,7 +16,7 @@ from profls.formats.pprof.ids import IdIndex
 from profls.formats.pprof.locations import LocationFrames, LocationLines, LocationTable
 from profls.formats.pprof.pruning import Pruner
 from profls.formats.pprof.symbols import FunctionRow, read_functions, read_mappings
-from profls.model import Floats, Ints, Metric, Profile
+from profls.model import Floats, Ints, Metric, Profile, Traits
 from profls.model.arrays import offsets_of
 
 _SCHEMA = numbered_in_order(
@@ -39,6 +39,15 @@ _CAVEAT_OF_WAITS = (
     "Delay is time spent waiting: a block profile charges it to the code that waited, "
     "a mutex profile to the Unlock that ended the wait."
 )
+_ENDS_OF_A_HELD_LOCK = {
+    "sync.(*Mutex).Unlock",
+    "sync.(*RWMutex).Unlock",
+    "sync.(*RWMutex).RUnlock",
+    "internal/sync.(*Mutex).Unlock",
+    "runtime.unlock",
+    "runtime._LostContendedRuntimeLock",
+}
+"""Nothing but these tells a mutex profile from a block profile. None of them can block."""
 _TYPES_OF_NODE = {"wall", "space"}
 _SUFFIXES_OF_NODE = (".js", ".cjs", ".mjs", ".ts")
 
@@ -96,6 +105,7 @@ def read(source: ProfileStream) -> Profile:
     default = next((metric for metric in metrics if metric.name == default_name), metrics[-1])
     if [metric.name for metric in metrics] == _TYPES_OF_WAITS:
         builder.caveat = _CAVEAT_OF_WAITS
+        builder.traits = Traits(delay_is_of_lock_holders=not _ENDS_OF_A_HELD_LOCK.isdisjoint(file.strings))
 
     start = file.number("profile.time")
     builder.span = meaning.span_of(start, start + file.number("profile.duration"))

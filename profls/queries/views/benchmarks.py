@@ -11,7 +11,7 @@ from profls.analysis.aggregator import Measure
 from profls.analysis.stack_aggregator import StackAggregator
 from profls.analysis.stages import StackScales, unfiltered
 from profls.facts.stored import Benchmark, RunFacts
-from profls.model import Bools, Floats, Profile
+from profls.model import Bools, Floats, Metric, Profile
 
 _RUNS_A_BENCHMARK = "testing.(*B).runN"
 _RUNS_A_TEST = "testing.tRunner"
@@ -35,6 +35,17 @@ def runs_benchmarks(profile: Profile) -> bool:
 def common_benchmarks(runs: Sequence[RunFacts]) -> list[BenchmarkName]:
     names = [{BenchmarkName(each.package, each.name) for each in run.benchmarks} for run in runs]
     return sorted(set.intersection(*names))
+
+
+def follows_the_clock(profile: Profile, metric: Metric) -> bool:
+    """Go's ns/op says nothing of bytes, nor of one kind of wait."""
+    return profile.metric().unit != "bytes" and metric.kind != "waited"
+
+
+def have_equal_iterations(runs: Sequence[RunFacts]) -> bool:
+    """As with -benchtime=100x. Such runs did the same work, so they need no scaling."""
+    counts = {tuple((each.package, each.name, each.iterations) for each in run.benchmarks) for run in runs}
+    return len(counts) == 1 and all(counts)
 
 
 class IterationCosts:

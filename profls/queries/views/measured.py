@@ -40,6 +40,9 @@ def measure(recordings: dict[Role, Recording], metrics: dict[Role, Metric], work
     knowledge = WorkKnowledge.GIVEN if work.current else WorkKnowledge.ASSUMED
     if not work.current and (benchmarks.runs_benchmarks(current.profile) or any(run.benchmarks for run in every_run)):
         has_stacks = isinstance(current.profile.data, Samples) and isinstance(baseline.profile.data, Samples)
+        if not benchmarks.follows_the_clock(current.profile, metrics[Role.CURRENT]):
+            is_same_work = has_facts and benchmarks.have_equal_iterations(every_run)
+            return Measured(work=WorkKnowledge.ASSUMED if is_same_work else WorkKnowledge.LACKING)
         if has_facts and has_stacks and benchmarks.common_benchmarks(every_run):
             return _of_benchmarks(recordings, facts)
         return Measured(work=WorkKnowledge.LACKING)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
 
+from profls.analysis.merge import distinct_metric_names
 from profls.model import Span
 from profls.workspace.loading.loaded import Loaded
 
@@ -105,7 +106,7 @@ def _is_snapshot(span: Span | None) -> bool:
 
 
 def _share_a_metric(one: Loaded, other: Loaded) -> bool:
-    return not one.profile.data.weights.keys().isdisjoint(other.profile.data.weights)
+    return not distinct_metric_names(one.profile).isdisjoint(distinct_metric_names(other.profile))
 
 
 def _have_one_pid(one: Loaded, other: Loaded) -> bool:

@@ -1,7 +1,8 @@
-"""For `go test -exec`: runs a package's test binary with a profile file of its own, and measures it.
+"""For Go's -exec: `run_go_binary.py PROFILER BINARY ARGUMENTS...` runs a program or a package's tests, and measures it.
 
-It leaves three files with one random name: NAME.cpu is the profile, NAME.run says how long the binary ran, and
-NAME.out is a copy of the output if benchmarks were asked for.
+PROFILER is `testing` for the test harness's CPU profile, or else the mode in which profile.go is to work.
+The files of one binary share a random name. NAME.started is empty, NAME.run says how long the binary ran, and NAME.out
+is a copy of the output if benchmarks were asked for. The profiles lie beside them.
 """
 
 import json
@@ -15,6 +16,10 @@ from contextlib import suppress
 
 STAGE = os.environ["PROFLS_STAGE"]
 STDOUT = 1
+BYTES_BETWEEN_MEMORY_SAMPLES = 4096
+"""Go's own 512 KiB would leave a short program with a handful of samples."""
+HOOK_MARK = ".profls"
+"""`go run FILES` names the binary after its first file, which is the hook, with this mark in its name."""
 CHUNK_BYTES = 1 << 16
 SECONDS_FOR_LATE_OUTPUT = 1
 SECONDS_BETWEEN_WRITES = 0.01
@@ -109,11 +114,29 @@ def end_like(return_code: int) -> None:
     sys.exit(return_code)
 
 
+def switch_profiler_on(profiler: str, name: str) -> "list[str]":
+    """Returns the flags that the binary needs for that."""
+    if profiler == "testing":
+        os.environ["PROFLS_STOP_FILE"] = os.path.join(STAGE, "stop")
+        return [f"-test.cpuprofile={name}.cpu"]
+    os.environ.update(PROFLS_GO_MODE=profiler, PROFLS_GO_FILES=name)
+    if profiler == "memory":
+        # Unlike the hook, this takes effect before any package is initialised. The user's own setting wins.
+        settings = [f"memprofilerate={BYTES_BETWEEN_MEMORY_SAMPLES}", os.environ.get("GODEBUG")]
+        os.environ["GODEBUG"] = ",".join(filter(None, settings))
+    return []
+
+
+def without_hook_mark(path: str) -> str:
+    folder, file = os.path.split(path)
+    return os.path.join(folder, file.replace(HOOK_MARK, ""))
+
+
 def main() -> None:
-    test_binary, *arguments = sys.argv[1:]
+    profiler, path, *arguments = sys.argv[1:]
     name = os.path.join(STAGE, os.urandom(8).hex())
-    command = [test_binary, f"-test.cpuprofile={name}.cpu", *arguments]
-    os.environ["PROFLS_STOP_FILE"] = os.path.join(STAGE, "stop")
+    open(f"{name}.started", "w").close()
+    command = [without_hook_mark(path), *switch_profiler_on(profiler, name), *arguments]
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         signal.signal(signal.SIGINT, lambda *_: None)
 
@@ -126,7 +149,7 @@ def main() -> None:
 
     start = time.perf_counter()
     # Go gives a test binary one stream for both outputs, so one pipe keeps their order.
-    binary = subprocess.Popen(command, stdout=output, stderr=output)
+    binary = subprocess.Popen(command, executable=path, stdout=output, stderr=output, close_fds=False)
     pass_signals_on(binary)
     if output is not None:
         os.close(output)

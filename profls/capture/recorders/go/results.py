@@ -1,4 +1,4 @@
-"""Reads what hooks/run_go_test.py leaves of each test binary: its times, its module, and its benchmarks' results."""
+"""Reads what hooks/run_go_binary.py leaves of each binary: its times, its module, and its benchmarks' results."""
 
 import json
 import re
@@ -56,7 +56,7 @@ class _ResultLine:
 
 
 def take_results(job: Job) -> None:
-    """Replaces the times of `go`, which include the build, with the sum of the test binaries' times."""
+    """Replaces the times of `go`, which include the build, with the sum of the binaries' times."""
     runs = []
     for path in sorted(job.stage.glob("*.run")):
         run = msgspec.convert(json.loads(path.read_bytes()), _BinaryRun)
@@ -64,7 +64,9 @@ def take_results(job: Job) -> None:
         job.module_folders.update(_module_around(Path(run.folder)))
         with suppress(OSError):  # There is no such file without -bench.
             output = path.with_suffix(".out").read_bytes().decode(errors="replace")
-            job.benchmarks += benchmarks_in(output, run.processors, run.readings)
+            # With readings, benchmarks are compared by CPU time, and a longer wait would go unseen.
+            readings = run.readings if job.mode == "cpu" else []
+            job.benchmarks += benchmarks_in(output, run.processors, readings)
     job.benchmarks.sort(key=lambda benchmark: benchmark.package)
     job.times = _total_times(runs)
 
