@@ -75,7 +75,7 @@ def _start_tracing_memory(job: Job, running: ExitStack) -> None:
     if is_installed("memray"):
         job.profiler = memray.RECORDER.name
         job.notes.append(memray.ABOUT_THE_METRICS)
-        running.enter_context(allocations.tracker(str(job.stage)))
+        running.callback(allocations.start_tracking(str(job.stage)))
         return
     if processes.HAS_MEMRAY:
         job.tell(f"memray is not installed; run `{command_to_install_beside_profls('memray')}`")

@@ -191,8 +191,10 @@ def _record(subject: _Subject, destination: Destination, method: Method, tell: T
         try:
             files = local_files(profile, process.folder if process else folder, job.module_folders)
             facts = facts_of_run(job, subject.command, staged, folder, subject.series)
-            facts = replace(facts, tracked_source=source_at_start, pid=process.pid if process else None)
-            facts = with_sources(facts, files, destination.folder, process.started if process else job.started)
+            facts = replace(facts, tracked_source=source_at_start)
+            if process:
+                facts = replace(facts, pid=process.pid, process_started=process.started)
+            facts = with_sources(facts, files, destination.folder, facts.process_started or facts.started)
         except Exception as error:  # Whatever went wrong, the profile is worth more than its facts.
             facts = None
             tell(f"the facts of this run could not be gathered ({error}); the profile is kept without them")

@@ -62,6 +62,8 @@ class RunFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     profiler: str = ""
     pid: int | None = None
     """Of a process that was already running. The recording is then of some seconds of it, and not of a whole run."""
+    process_started: _Seconds | None = None
+    """When that process began. A file that was saved later is not the one that it runs."""
     revision: str | None = None
     status: int | None = None
     interrupted: bool = False

@@ -110,7 +110,7 @@ class Recording:
         newest = self.newest_file
         profiled_text = ProfiledText(
             key=self.key,
-            started=self.started,
+            started=(newest.facts and newest.facts.process_started) or self.started,
             written=self.modified,
             revision=self.profile.revision,
             committed=self.files[0].path if self.is_committed else None,

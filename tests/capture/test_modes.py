@@ -97,7 +97,9 @@ def test_an_interruption_keeps_what_was_recorded(tmp_path, mode, stop):
     write(tmp_path, {"work.py": WORK, "endless.py": keeping.replace("0.5", "0.01")})
     assert stop(tmp_path, "record", *mode, "endless.py").returncode == 7
     [profile] = profiles(tmp_path)
-    assert "clean_up" in names(profile, "top", "--limit", "0", *(["--metric", "retained_bytes"] * (mode is MEMORY_MODE)))
+    assert "clean_up" in names(
+        profile, "top", "--limit", "0", *(["--metric", "retained_bytes"] * (mode is MEMORY_MODE))
+    )
 
 
 @pytest.mark.parametrize("method", ["spawn", pytest.param("fork", marks=needs_fork)])
@@ -167,7 +169,10 @@ def test_runs_on_the_clock_are_compared_by_their_elapsed_time(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--mode", "wall", "--profiler", "cprofile"], "cprofile has no --mode wall for a Python program, only --mode cpu"),
+        (
+            ["--mode", "wall", "--profiler", "cprofile"],
+            "cprofile has no --mode wall for a Python program, only --mode cpu",
+        ),
         (["--mode", "memory", "--profiler", "perf"], "perf has no --mode memory for a native program"),
         (["--profiler", "tachyon"], "3.15"),
         (["--seconds", "3"], "--seconds needs --pid"),

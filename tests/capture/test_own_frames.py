@@ -1,5 +1,5 @@
-from profls.capture.processes import HOOKS
 from profls.capture.job import Job
+from profls.capture.processes import HOOKS
 from profls.capture.python import own_frames
 
 

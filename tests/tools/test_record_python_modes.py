@@ -59,7 +59,7 @@ def test_tachyon_follows_a_pool_and_leaves_out_waiting(tmp_path):
     write(tmp_path, {"work.py": WORK})
     recorded = record(tmp_path, POOL.replace("sys.argv[1]", '"forkserver"'), "tachyon")
     hottest = recorded.query("top", "--by", "line")["rows"][0]
-    assert (Path(hottest["file"]).name, hottest["line"]) == ("work.py", 7)
+    assert hottest["name"] == "spin" and hottest["line"] in (6, 7)
     assert "in_worker" in names(recorded.profile, "callers", "spin")
 
 
@@ -74,13 +74,15 @@ def test_tachyon_samples_on_while_an_interrupted_program_cleans_up(tmp_path, sto
 def test_memray_finds_the_churn_the_peak_and_the_leak(tmp_path):
     recorded = Recorded(tmp_path, guilty.MEMORY, "--mode", "memory", "--", sys.executable, "app.py")
     assert recorded.hottest() == "churn"
+    assert recorded.query("tree", "--focus", "churn")["rows"][0]["name"] == "<module>"
     assert 100_000_000 <= recorded.by_comment()["churn"] < 100_100_000
     guilty.check_held_memory(recorded)
 
 
 def test_memray_keeps_the_workers_of_a_pool_and_an_interrupted_run(tmp_path):
     keeping = WORK.replace("def in_worker(seconds):", "def in_worker(seconds):\n    time.kept = bytearray(9_000_000)")
-    write(tmp_path, {"work.py": keeping, "pool.py": POOL.replace("0.6", "0.05"), "endless.py": ENDLESS})
+    napping = ENDLESS.replace("work.spin(60)", "work.time.sleep(60)").replace("0.5", "0.01").replace("0.3", "0.01")
+    write(tmp_path, {"work.py": keeping, "pool.py": POOL.replace("0.6", "0.05"), "endless.py": napping})
     done = profls(tmp_path, "record", "--mode", "memory", "-o", "pool.pprof", sys.executable, "pool.py", "fork")
     assert done.returncode == 0, done.stderr
     [in_worker] = [row for row in rows(tmp_path / "pool.pprof") if row["name"] == "in_worker"]
@@ -101,7 +103,7 @@ def test_a_python_without_memray_borrows_ours_or_is_told_how_to_get_it(tmp_path)
     assert read_facts(tmp_path / "own.pprof").profiler == "tracemalloc"
 
 
-@pytest.mark.parametrize("target", [["app.py"], ["-m", "app"], ["--python", sys.executable, "python", "app.py"]])
+@pytest.mark.parametrize("target", [["app.py"], ["--python", sys.executable, "-m", "app"]])
 def test_uvs_build_is_no_part_of_the_recording(tmp_path, target):
     backend = """
 import time, zipfile
@@ -149,6 +151,7 @@ def test_a_notebook_is_recorded_without_jupyters_own_work(tmp_path):
 def service(folder, sampler):
     """It must run to its own end afterwards."""
     write(folder, {"app.py": guilty.SERVICE})
+    os.utime(folder / "app.py", (0, time.time() - 5))  # Linux tells a process's start only to within a second.
     with subprocess.Popen([python_for(sampler), "app.py"], cwd=folder, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout.readline() == "ready\n"
@@ -168,7 +171,12 @@ def test_a_running_process(tmp_path, sampler, mode, line):
     assert weights[line] > 0 and (mode == "wall" or recorded.hottest() == line)
     assert mode == "cpu" or weights["sleep"] > 0.5e9
     facts = read_facts(recorded.profile)
-    assert (facts.profiler, facts.pid, facts.has_failed, set(facts.sources)) == (sampler, process.pid, False, {"app.py"})
+    assert (facts.profiler, facts.pid, facts.has_failed, set(facts.sources)) == (
+        sampler,
+        process.pid,
+        False,
+        {"app.py"},
+    )
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

@@ -129,6 +129,9 @@ export interface Annotations {
   baseline_total?: number | null;
   significant?: boolean | null;
   whole?: Whole;
+  elapsed_seconds?: number;
+  cpu_seconds?: number | null;
+  gc_seconds?: number | null;
   summary: string;
   notes: string[];
   functions: FunctionAnnotation[];
@@ -192,6 +195,9 @@ export interface Table {
   baseline_total?: number | null;
   significant?: boolean | null;
   whole?: Whole;
+  elapsed_seconds?: number;
+  cpu_seconds?: number | null;
+  gc_seconds?: number | null;
   summary: string;
   notes: string[];
   rows: Row[];

@@ -9,12 +9,10 @@ from typing import Any, NamedTuple
 from profls.capture.hooks.python.garbage import MOST_COLLECTIONS
 from profls.capture.job import Job
 from profls.capture.pprof_writer import SourceFrame
-from profls.capture.python.tracks import Stay, SampledTrack, frame_of_py_spy, process_of_py_spy
+from profls.capture.python.tracks import SampledTrack, Stay, frame_of_py_spy, process_of_py_spy
 from profls.model import GC_FRAME
 
-_COLLECTION = re.compile(
-    rb"^(?P<start>[\d.]+) (?P<line>\d+) '(?P<name>[^\s']*)'? (?P<stop>[\d.]+)(?=\n|$)", re.MULTILINE
-)
+_COLLECTION = re.compile(rb"^(?P<start>[\d.]+) (?P<line>\d+) '(?P<name>[^\s']*)'? (?P<stop>[\d.]+)", re.MULTILINE)
 _CHUNK_BYTES = 1 << 16
 _LONGEST_NAME = 58
 """The log has 60 characters for a name and its quotes."""

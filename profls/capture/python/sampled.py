@@ -23,8 +23,6 @@ def profile_of(job: Job, tracks: Sequence[SampledTrack], launcher_pid: int | Non
     writer = PprofWriter([CPU, SAMPLES])
     for track in tracks:
         for stay in track.stays:
-            writer.add(
-                stay.stack, {CPU: stay.seconds * SECOND, SAMPLES: stay.samples}, track.owner.thread_name
-            )
+            writer.add(stay.stack, {CPU: stay.seconds * SECOND, SAMPLES: stay.samples}, track.owner.thread_name)
     job.sampled_cpu_seconds = sum(stay.seconds for track in tracks for stay in track.stays)
     return writer.write(job.stage / "profile.pprof")

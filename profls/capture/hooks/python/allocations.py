@@ -1,13 +1,14 @@
 """Runs memray, and adds up what it captured. Its format changes, so only the memray that wrote a capture reads it."""
 
 import atexit
+import functools
 import importlib
 import logging
 import os
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from .heap_sums import HeapSums
 from .notes import leave_mark, unused_path
@@ -28,27 +29,31 @@ def lent_folder_on_path() -> "Iterator[None]":
         sys.path[:] = own_path
 
 
-def tracker(stage: str) -> Any:
-    """A context manager. Its file is mapped into memory, and so outlasts any end of the process."""
+def start_tracking(stage: str) -> "Callable[[], None]":
+    """Returns what stops it. The capture is mapped into memory, and so outlasts any end of the process."""
     memray = importlib.import_module("memray")
     memray.set_log_level(logging.ERROR)  # Its warnings are about itself, and would mix with the program's output.
     destination = memray.FileDestination(unused_path(stage, ".memray"), compress_on_exit=False)
     # Otherwise small objects would show as whole arenas, on whichever line happens to need a new one.
-    return memray.Tracker(destination=destination, follow_fork=True, trace_python_allocators=True)
+    tracker = memray.Tracker(destination=destination, follow_fork=True, trace_python_allocators=True)
+    # memray cuts as many outer frames from the stacks of the thread that starts it as that thread has at the time.
+    starter = threading.Thread(target=tracker.__enter__)
+    starter.start()
+    starter.join()
+    return functools.partial(tracker.__exit__, None, None, None)
 
 
 def install(stage: str, is_housekeeper: bool) -> None:
     try:
         with lent_folder_on_path():
-            started = tracker(stage)
+            stop = start_tracking(stage)
     except ImportError:
         leave_mark(stage, "without-memray")
         return
     except OSError:
         return  # This process has outlived the recording.
     # It stops before Python frees everything, so that what is left shows as retained.
-    atexit.register(started.__exit__, None, None, None)
-    started.__enter__()
+    atexit.register(stop)
 
 
 def add_up(capture: str) -> None:

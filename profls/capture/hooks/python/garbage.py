@@ -17,7 +17,7 @@ from . import frames
 from .notes import unused_path
 
 MOST_COLLECTIONS = 500_000
-MOST_BYTES_A_COLLECTION = 128
+LOG_BYTES = MOST_COLLECTIONS * 128
 START = "\n{0:.6f} {1.f_lineno} {1.f_code.co_name!a:.60}"
 STOP = " {0:.6f}"
 FIRST_SAFE_VERSION = (3, 11, 9)
@@ -35,8 +35,9 @@ class GarbageLog:
         # A mapped file needs no flushing, and is safe from a program that closes all its descriptors.
         try:
             with open(unused_path(self._stage, ".garbage"), "w+b") as file:
-                file.truncate(MOST_COLLECTIONS * MOST_BYTES_A_COLLECTION)
-                log = mmap.mmap(file.fileno(), 0)
+                if sys.platform != "win32":  # There, mapping makes the file as long, and truncating would fill it.
+                    file.truncate(LOG_BYTES)
+                log = mmap.mmap(file.fileno(), LOG_BYTES)
         except OSError:
             return  # This process has outlived the recording, or the file system cannot map files.
         self._callback = _callback_that_writes_to(log)
