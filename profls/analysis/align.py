@@ -34,9 +34,9 @@ class _PossiblePair(NamedTuple):
     """How many lines further down the new function starts."""
 
 
-def align_functions(current: Profile, baseline: Profile) -> Alignment:
+def align_functions(current: Profile, baseline: Profile, renamed_files: Mapping[str, str]) -> Alignment:
     new_by_identity = _by_identity(current.functions, renamed={})
-    old_by_identity = _by_identity(baseline.functions, align_files(current.frames.files, baseline.frames.files))
+    old_by_identity = _by_identity(baseline.functions, renamed_files)
 
     # Closures have one name between them. But an edit changes no column, and moves all of a file's functions by only
     # a few amounts. So the more pairs of a file agree on a shift, the likelier it is.

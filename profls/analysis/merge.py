@@ -27,6 +27,7 @@ from profls.model import (
     Traits,
 )
 from profls.model.arrays import offsets_of, pack_pairs
+from profls.model.cell_files import cell_files
 from profls.model.joining import join_costs, join_samples
 
 _T = TypeVar("_T")
@@ -186,6 +187,8 @@ def _merge(profiles: Sequence[Profile], are_runs: bool = False) -> Profile:
     """The first profile gives the default metric."""
     if len(profiles) == 1:
         return profiles[0]
+    if are_runs:
+        profiles = _as_if_of_one_kernel(profiles)
     table = SymbolTable()
     unifier = _FunctionUnifier(profiles)
     ids = [table.add_all(unifier.functions_of(profile), profile.frames) for profile in profiles]
@@ -224,6 +227,21 @@ def _merge(profiles: Sequence[Profile], are_runs: bool = False) -> Profile:
         without_stack={name: sum(profile.without_stack.get(name, 0) for profile in profiles) for name in names},
         quoted_lines=_common([profile.quoted_lines for profile in profiles]) or {},
     )
+
+
+def _as_if_of_one_kernel(profiles: Sequence[Profile]) -> list[Profile]:
+    """Each run of a notebook has its cells in another folder. A cell gets the path that it has in its first run."""
+    first_paths: dict[str, str] = {}
+    respelled = []
+    for profile in profiles:
+        cells = cell_files(profile.frames.files)
+        paths = {path: first_paths.setdefault(cell.hash, path) for path, cell in cells.items() if cell.is_certain}
+        if paths:
+            functions = [replace(each, file=paths.get(each.file or "", each.file)) for each in profile.functions]
+            frames = replace(profile.frames, files=tuple(paths.get(path, path) for path in profile.frames.files))
+            profile = replace(profile, functions=tuple(functions), frames=frames)
+        respelled.append(profile)
+    return respelled
 
 
 class _FunctionUnifier:

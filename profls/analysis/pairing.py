@@ -1,7 +1,7 @@
 """One space of keys for a profile and its baseline, so that one row can hold the figures of both."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -75,8 +75,10 @@ class SharedKeys(Struct, frozen=True, eq=False):
 class Pairing:
     """What is known of a profile and its baseline whatever the filters and the metric. Threads may share it."""
 
-    def __init__(self, profiles: dict[Role, Profile]) -> None:
+    def __init__(self, profiles: dict[Role, Profile], renamed_files: Callable[[], Mapping[str, str]] = dict) -> None:
+        """`renamed_files` gives the current path for those paths of the baseline whose names do not tell it."""
         self._profiles = profiles
+        self._known_renamings = renamed_files
         self._groupings: dict[tuple[Role, By], Grouping] = {}
         self._alignment: Alignment | None = None
         self._renamed_files: dict[str, str] | None = None
@@ -134,14 +136,18 @@ class Pairing:
         return scope, group.line
 
     def _current_spelling(self, role: Role, path: str) -> str:
-        if role is Role.CURRENT:
-            return path
+        return path if role is Role.CURRENT else self._files().get(path, path)
+
+    def _files(self) -> dict[str, str]:
         if self._renamed_files is None:
             current_files = self._profiles[Role.CURRENT].frames.files
-            self._renamed_files = align_files(current_files, self._profiles[Role.BASELINE].frames.files)
-        return self._renamed_files.get(path, path)
+            by_name = align_files(current_files, self._profiles[Role.BASELINE].frames.files)
+            self._renamed_files = {**by_name, **self._known_renamings()}
+        return self._renamed_files
 
     def _functions(self) -> Alignment:
         if self._alignment is None:
-            self._alignment = align_functions(self._profiles[Role.CURRENT], self._profiles[Role.BASELINE])
+            self._alignment = align_functions(
+                self._profiles[Role.CURRENT], self._profiles[Role.BASELINE], self._files()
+            )
         return self._alignment

@@ -22,6 +22,7 @@ from profls.capture.recorder import (
 )
 from profls.capture.run_facts import facts_of_run, tracked_source, with_sources
 from profls.capture.touched_files import local_files
+from profls.capture.touched_notebooks import notebooks_that_ran
 from profls.errors import ProflsError
 from profls.facts.earlier import keep_copy
 from profls.facts.stored import RunFacts, path_of_facts
@@ -190,6 +191,7 @@ def _record(subject: _Subject, destination: Destination, method: Method, tell: T
         facts = None
         try:
             files = local_files(profile, process.folder if process else folder, job.module_folders)
+            files |= notebooks_that_ran(profile, subject.command, process.folder if process else folder, job.started)
             facts = facts_of_run(job, subject.command, staged, folder, subject.series)
             facts = replace(facts, tracked_source=source_at_start)
             if process:

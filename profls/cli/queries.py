@@ -13,9 +13,10 @@ from profls.errors import ProflsError
 from profls.present import json_replies, terminal
 from profls.present.changes import whole_change
 from profls.present.escaping import plain
+from profls.present.labels import place_in_notebook
 from profls.present.numbers import percent
 from profls.queries import overview
-from profls.queries.annotations import AnnotationsRequest, annotations
+from profls.queries.annotations import AnnotationsRequest, annotations, check_annotatable
 from profls.queries.calls import CallsRequest, calls
 from profls.queries.context import Context
 from profls.queries.functions import FunctionChoice
@@ -102,6 +103,8 @@ def _rows_that_grew(context: Context, options: Namespace) -> list[str]:
     for found in regressions(context, request):
         row = found.row
         place = f" at {row.file}:{row.line}" if row.line else ""
+        if row.in_notebook:
+            place = f" at {place_in_notebook(row.in_notebook, row.in_notebook.notebook.name)}"
         shares = f"from {percent(found.share_before)} to {percent(found.share_after)}"
         messages.append(f"{row.name or '(anonymous)'}{place} grew {shares} self")
     return messages
@@ -134,6 +137,7 @@ def _annotate(options: Namespace) -> None:
     path = real_path(options.file)
     if not path.is_file():
         raise ProflsError(f"{options.file}: there is no such source file")
+    check_annotatable(path)
     context = _open(options, as_editor=True)
     found = annotations(context, AnnotationsRequest(document=DocumentId(path)))
     if found is None:

@@ -48,6 +48,13 @@ def match_lines(old: Outline, new: Outline, old_lines: list[int], new_lines: lis
     return {old_lines[before]: new_lines[after] for before, after in _align(old_texts, new_texts).items()}
 
 
+def match_equal_lines(old: Outline, new: Outline, old_lines: list[int], new_lines: list[int]) -> dict[int, int]:
+    """As `match_lines`, for lines whose order says nothing."""
+    old_texts = [old.lines[line - 1] for line in old_lines]
+    new_texts = [new.lines[line - 1] for line in new_lines]
+    return {old_lines[before]: new_lines[after] for before, after in _moved(old_texts, new_texts, {}).items()}
+
+
 def squeezed(lines: list[str]) -> str:
     """The lines as one text without white space, in which form they are compared."""
     return "".join("".join(lines).split())[:_MOST_CHARACTERS_COMPARED]

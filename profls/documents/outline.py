@@ -23,9 +23,15 @@ _OPENINGS_OF_LONG_QUOTES = ("/*", '"""', "'''", "{-", "=begin")
 class Outline:
     """Lines count from 1. Any thread may use it."""
 
-    def __init__(self, text: str, language: Language | None, earlier: "Outline | None" = None) -> None:
-        """`earlier` is the outline of a similar text. Only what differs from that is parsed again."""
+    def __init__(
+        self, text: str, language: Language | None, earlier: "Outline | None" = None, parsed_as: str | None = None
+    ) -> None:
+        """`earlier` is the outline of a similar text. Only what differs from that is parsed again.
+
+        `parsed_as` has the text's lines, with those replaced that the grammar does not know.
+        """
         self.text = text
+        self._parsed_as = parsed_as or text
         self.language = language if language and can_parse(language) else None
         self.lines = text.split("\n")
         self.has_unreadable = UNREADABLE in text
@@ -37,7 +43,7 @@ class Outline:
         # Another thread may drop this at any moment, so each method reads it once.
         self._parsed: ParsedText | None = None
         if self.language:
-            parsed = _parse(text, self.language, earlier._parsed if earlier else None)
+            parsed = _parse(self._parsed_as, self.language, earlier._parsed if earlier else None)
             self.definitions = parsed.definitions
             self.scopes = parsed.scopes
             self._parsed = parsed
@@ -133,7 +139,7 @@ class Outline:
             return False
         parsed = self._parsed
         if parsed is None:
-            parsed = _parse(self.text, self.language, None)
+            parsed = _parse(self._parsed_as, self.language, None)
             self._parsed = parsed
         return parsed.is_quoted(start, end)
 

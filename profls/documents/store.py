@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from cachetools import LRUCache
 
-from profls.documents.identity import DocumentId
+from profls.documents.identity import DocumentId, is_notebook
+from profls.documents.notebook import Script, read_cells, script_of, script_text
 from profls.documents.text import normalise, read_text
 
 if TYPE_CHECKING:
@@ -17,7 +18,10 @@ _MOST_OUTLINES = 64
 
 
 def saved_text(document: DocumentId) -> str | None:
-    """The document's text on disk, or None if it cannot be read."""
+    """The document's text on disk, or None if it cannot be read. A notebook's text is its script."""
+    if is_notebook(document.path):
+        cells = read_cells(document.path)
+        return None if cells is None else script_text(cells)
     return read_text(document.path)
 
 
@@ -29,14 +33,13 @@ class _OutlineCache:
         self._latest: LRUCache[DocumentId, Outline] = LRUCache(_MOST_OUTLINES)
 
     def outline(self, document: DocumentId, text: str, similar: "Outline | None") -> "Outline":
-        # These imports load tree-sitter, which commands that show no source do not need.
-        from profls.documents.outline import Outline
-        from profls.languages import language_of
+        # This import loads tree-sitter, which commands that show no source do not need.
+        from profls.documents.notebook_outline import outline_of
 
         with self._lock:
             outline = self._latest.get(document, similar)
         if outline is None or outline.text != text:
-            outline = Outline(text, language_of(document.path), earlier=outline)
+            outline = outline_of(document.path, text, earlier=outline)
         with self._lock:
             # Another thread may have parsed the same text meanwhile. Places are cached by outline, so share one.
             latest = self._latest.get(document)
@@ -87,8 +90,13 @@ class DocumentReader:
             self._texts[document] = saved_text(document) or ""
         return self._texts[document]
 
+    def script(self, notebook: DocumentId) -> Script:
+        return script_of(self.text(notebook.whole))
+
     def lines(self, document: DocumentId) -> list[str]:
-        """The document's lines. It is not parsed for this."""
+        """The lines of the document, which may be a cell. It is not parsed for this."""
+        if document.cell:
+            return self.script(document).lines_of(document.cell)
         if document in self._outlines:
             return self._outlines[document].lines
         if document not in self._lines:

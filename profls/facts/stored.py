@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Struct
 
+from profls.documents.notebook import Cell
 from profls.errors import ProflsError
 from profls.system.decoding import decode
 from profls.system.files import read_shared
@@ -37,9 +38,11 @@ class Benchmark(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 class SourceFile(Struct, frozen=True, kw_only=True, omit_defaults=True):
     hash: str
-    """Git's SHA-1 for a blob of the file's bytes."""
+    """Git's SHA-1 for a blob of the file's bytes. For a notebook, of the code of its cells alone."""
     text: str | None = None
     """None if the run's revision has this very file."""
+    cells: tuple[Cell, ...] = ()
+    """A notebook has these in the place of a text."""
 
 
 class Period(Struct, frozen=True):

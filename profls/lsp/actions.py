@@ -9,7 +9,6 @@ from lsprotocol import types
 from profls.errors import ProflsError
 from profls.lsp.offers import offers
 from profls.lsp.params import FunctionParams, HotLinesParams, SelectParams, parse
-from profls.lsp.positions import document_of
 from profls.lsp.requests import function_choice, hot_path_request, select_request
 from profls.lsp.server import Server
 from profls.present import labels
@@ -77,7 +76,7 @@ async def _ask(server: Server, query: Callable[[Context], _T]) -> _T:
 
 
 async def _select(server: Server, argument: dict[str, Any]) -> None:
-    await server.live.select(select_request(parse(argument, SelectParams)))
+    await server.live.select(select_request(parse(argument, SelectParams), server.positions))
     server.say_what_is_shown()
 
 
@@ -118,7 +117,7 @@ async def _go_to_next_hot_line(server: Server, argument: dict[str, Any]) -> None
     here = parse(argument, FunctionParams)
     following = 0
     if here.uri and here.position:
-        document = document_of(here.uri)
+        document = server.positions.document_of(here.uri)
         for rank, location in enumerate(locations):
             if location.document == document and location.line == here.position.line + 1:
                 following = (rank + 1) % len(locations)
@@ -136,7 +135,14 @@ async def _hot_locations(server: Server, argument: dict[str, Any]) -> list[Locat
 
 
 def _go_to(server: Server, location: Location) -> None:
-    uri = server.positions.uri(location.document.path)
+    document = location.document
+    uri = server.positions.uri(document)
+    if not server.positions.can_show(document):
+        server.window_show_document(types.ShowDocumentParams(uri, take_focus=True))
+        server.tell(
+            f"see {labels.file_and_line(document.path.name, document.cell, location.line)}", types.MessageType.Info
+        )
+        return
     start = server.positions.range_of(location).start
     server.window_show_document(types.ShowDocumentParams(uri, take_focus=True, selection=types.Range(start, start)))
 

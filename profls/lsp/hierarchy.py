@@ -73,7 +73,7 @@ def _item(server: Server, location: Location, name: str, detail: str) -> types.C
     return types.CallHierarchyItem(
         name=plain(name),
         kind=types.SymbolKind.Function,
-        uri=server.positions.uri(location.document.path),
+        uri=server.positions.uri(location.document),
         range=types.Range(types.Position(location.span.first - 1, 0), types.Position(location.span.last, 0)),
         selection_range=server.positions.range_of(location),
         detail=detail,

@@ -6,9 +6,11 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from profls.lsp import notebooks
 from profls.lsp.client import ClientProfile
-from profls.lsp.positions import Folder, Positions, document_of, path_of
+from profls.lsp.positions import Folder, Positions, path_of
 from profls.lsp.server import Server
+from profls.queries.replies import DocumentId, is_notebook
 from profls.system.names import real_path
 
 _log = logging.getLogger(__name__)
@@ -30,7 +32,7 @@ def register(server: Server) -> None:
         if not spelled and folder_of_first_file:
             spelled = [folder_of_first_file]
         folders = [Folder(real=real_path(path), spelled=path) for path in spelled]
-        server.positions = Positions(workspace.position_codec, folders)
+        server.positions = Positions(workspace.position_codec, folders, server.positions.cell_uris)
         return [folder.real for folder in folders]
 
     def configure(new_settings: object = None) -> None:
@@ -51,8 +53,16 @@ def register(server: Server) -> None:
         await server.client_register_capability_async(types.RegistrationParams([registration]))
 
     def note_text(uri: str) -> None:
-        if document := document_of(uri):
+        if document := text_document_of(uri):
             server.live.set_text(document, server.workspace.get_text_document(uri).source)
+
+    def on_file_opened(path: Path) -> None:
+        nonlocal folder_of_first_file
+        if not server.positions.folders:
+            folder_of_first_file = path.parent
+            configure()
+
+    notebooks.register(server, on_file_opened)
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
@@ -92,11 +102,9 @@ def register(server: Server) -> None:
 
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def opened(params: types.DidOpenTextDocumentParams) -> None:
-        nonlocal folder_of_first_file
         note_text(params.text_document.uri)
-        if not server.positions.folders and (path := path_of(params.text_document.uri)):
-            folder_of_first_file = path.parent
-            configure()
+        if path := path_of(params.text_document.uri):
+            on_file_opened(path)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def changed(params: types.DidChangeTextDocumentParams) -> None:
@@ -104,5 +112,11 @@ def register(server: Server) -> None:
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def closed(params: types.DidCloseTextDocumentParams) -> None:
-        if document := document_of(params.text_document.uri):
+        if document := text_document_of(params.text_document.uri):
             server.live.close_document(document)
+
+
+def text_document_of(uri: str) -> DocumentId | None:
+    """None for a notebook that is open as text, since that text is not its cells."""
+    path = path_of(uri)
+    return DocumentId(path) if path and not is_notebook(path) else None

@@ -7,7 +7,9 @@ import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
 from profls.errors import ProflsError
-from profls.lsp.positions import file_of
+from profls.lsp.positions import Positions, file_of
+from profls.present.labels import file_and_line
+from profls.queries.replies import DocumentId
 from profls.queries.selection import CommonFilters, Filters, Work
 from profls.queries.top import By, Sort
 from profls.queries.tree import TreeShape
@@ -43,11 +45,13 @@ class FigureParams(CommonFilters, frozen=True, kw_only=True):
     work: float | UnsetType | None = UNSET
     baseline_work: float | UnsetType | None = UNSET
 
-    def filters(self) -> Filters:
+    def filters(self, positions: Positions) -> Filters:
         common = {name: getattr(self, name) for name in CommonFilters.__struct_fields__}
         site = self.called_from
         if isinstance(site, PlaceParams):
-            return Filters(**common, called_from=f"{file_of(site.uri)}:{site.position.line + 1}")
+            document = positions.document_of(site.uri) or DocumentId(file_of(site.uri))
+            place = file_and_line(str(document.path), document.cell, site.position.line + 1)
+            return Filters(**common, called_from=place)
         return Filters(**common, called_from=site)
 
     def amounts_of_work(self) -> Work:

@@ -23,7 +23,7 @@ from profls.lsp.params import (
     parse,
     paths_of,
 )
-from profls.lsp.positions import Positions, document_of
+from profls.lsp.positions import Positions
 from profls.lsp.protocol import Refusal, encoded
 from profls.lsp.server import Server
 from profls.present.doctor import doctor_json
@@ -48,8 +48,8 @@ class LocatedJson(Struct):
     location: LocationJson | None
 
 
-def _annotations(context: Context, params: DocumentParams, _: Positions) -> AnnotationsJson:
-    document = document_of(params.uri)
+def _annotations(context: Context, params: DocumentParams, positions: Positions) -> AnnotationsJson:
+    document = positions.document_of(params.uri)
     found = annotations(context, AnnotationsRequest(document=document)) if document else no_annotations(context)
     return annotations_json(found, context.is_hidden)
 
@@ -139,19 +139,22 @@ def register(server: Server) -> None:
         return encoded(server.status())
 
     async def select(raw_params: Any) -> msgspec.Raw:
-        await server.live.select(select_request(parse(raw_params, SelectParams)))
+        await server.live.select(select_request(parse(raw_params, SelectParams), server.positions))
         return encoded(server.status())
 
     async def query(handler: QueryHandler, raw_params: Any) -> msgspec.Raw:
         params = parse(raw_params, handler.params)
         context = await server.live.settled()
+        positions = server.positions  # a cell that is moved later must not change what the params mean
         if isinstance(params, FigureParams):
             baseline = paths_of(params.baseline) or ()
             work = params.amounts_of_work() if baseline else Work()
-            filters = Filters() if isinstance(params, LocateParams) else params.filters()  # no filter moves a function
+            # No filter moves a function.
+            filters = Filters() if isinstance(params, LocateParams) else params.filters(positions)
             context = await server.live.overridden(context, filters, baseline, work)
-        lane = lane_of_document(document_of(params.uri)) if isinstance(params, DocumentParams) else TABLES
-        return await server.live.run(lane, lambda: encoded(handler.answer(context, params, server.positions)))
+        document = positions.document_of(params.uri) if isinstance(params, DocumentParams) else None
+        lane = lane_of_document(document.whole) if document else TABLES
+        return await server.live.run(lane, lambda: encoded(handler.answer(context, params, positions)))
 
     add("status", status)
     add("select", select)
@@ -159,9 +162,9 @@ def register(server: Server) -> None:
         add(name, partial(query, handler))
 
 
-def select_request(params: SelectParams) -> SelectRequest:
+def select_request(params: SelectParams, positions: Positions) -> SelectRequest:
     return SelectRequest(
-        filters=params.filters(),
+        filters=params.filters(positions),
         profiles=paths_of(params.profiles),
         baseline=paths_of(params.baseline),
         work=params.work,
@@ -175,7 +178,7 @@ def function_choice(context: Context, params: FunctionParams, positions: Positio
         return FunctionChoice(id=params.id, name=params.name)
     if params.uri is None or params.position is None:
         raise ProflsError("say which function: by uri and position, by id or by name")
-    document = document_of(params.uri)
+    document = positions.document_of(params.uri)
     if document is None:
         return FunctionChoice()
     position = types.Position(params.position.line, params.position.character)

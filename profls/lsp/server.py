@@ -15,7 +15,7 @@ from pygls.workspace import PositionCodec
 from profls import __version__
 from profls.errors import ProflsError
 from profls.lsp.client import ClientProfile
-from profls.lsp.positions import Positions, document_of
+from profls.lsp.positions import Positions
 from profls.lsp.protocol import Protocol, converter
 from profls.lsp.refreshing import Refresher
 from profls.lsp.status import StatusJson, status_json
@@ -28,6 +28,15 @@ from profls.queries.scheduling import Lane, lane_of_document
 from profls.system.tasks import BackgroundTasks
 
 _T = TypeVar("_T")
+_NOTEBOOKS = types.NotebookDocumentSyncOptions(
+    [
+        types.NotebookDocumentFilterWithCells(
+            notebook=types.NotebookDocumentFilterPattern(pattern="**/*.ipynb", scheme="file"),
+            cells=[types.NotebookCellLanguage("*")],
+        )
+    ]
+)
+"""Cells of prose are asked for too, because a cell's number counts them."""
 _log = logging.getLogger(__name__)
 
 
@@ -37,7 +46,13 @@ class Server(LanguageServer):
     """It exists once the client has sent `initialize`."""
 
     def __init__(self) -> None:
-        super().__init__("profls", __version__, protocol_cls=Protocol, converter_factory=converter)
+        super().__init__(
+            "profls",
+            __version__,
+            notebook_document_sync=_NOTEBOOKS,
+            protocol_cls=Protocol,
+            converter_factory=converter,
+        )
         self.live = LiveContext(listener=self)
         self.client = ClientProfile()
         self.positions = Positions(PositionCodec(), folders=[])
@@ -62,11 +77,12 @@ class Server(LanguageServer):
     async def _answer(
         self, context: Context, uri: str, answer: Callable[[Context, DocumentId], _T], lane: Lane | None
     ) -> _T | None:
-        document = document_of(uri)
-        if document is None or context.is_hidden:
+        document = self.positions.document_of(uri)
+        # An editor that asks about a whole notebook shows its JSON, or a text that it made from that.
+        if document is None or document.is_whole_notebook or context.is_hidden:
             return None
         try:
-            return await self.live.run(lane or lane_of_document(document), lambda: answer(context, document))
+            return await self.live.run(lane or lane_of_document(document.whole), lambda: answer(context, document))
         except ProflsError:
             return None
         except Exception:

@@ -84,7 +84,7 @@ def status_json(overview: Overview, positions: Positions, generation: int, is_lo
 def _profiles(overview: Overview, positions: Positions) -> list[ProfileStatusJson]:
     return [
         ProfileStatusJson(
-            uri=positions.uri(file.path),
+            uri=positions.file_uri(file.path),
             format=file.format,
             active=file.is_active,
             error=file.error,
@@ -100,7 +100,7 @@ def _selection(overview: Overview, positions: Positions) -> SelectParams:
     """Only the keys that are set."""
 
     def uris(paths: Sequence[Path] | None) -> list[str] | UnsetType:
-        return UNSET if paths is None else [positions.uri(path) for path in paths]
+        return UNSET if paths is None else [positions.file_uri(path) for path in paths]
 
     return SelectParams(
         **overview.filters.mentioned(),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from profls.documents.identity import is_notebook
 from profls.model.paths import components, shared_ending
 from profls.placement.files.evidence import PathEvidence
 from profls.placement.files.path_rules import mapped_path
@@ -32,6 +33,8 @@ class Adviser:
         survey = self._survey
         if unplaced.what not in survey.paths or not survey.files.roots:
             return []
+        if unplaced.reason == "no cell" or any(map(is_notebook, unplaced.candidates)):
+            return []  # A cell is found by its text, and its path changes with each kernel.
         evidence = PathEvidence(unplaced.what, survey)
         recorded = components(evidence.path.absolute or unplaced.what)
         if unplaced.reason == "missing":

@@ -4,11 +4,12 @@ import threading
 from collections import deque
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
 from profls.documents.edits import Edits
+from profls.documents.notebook_edits import NotebookEdits, edits_between
 from profls.documents.outline import Outline
 from profls.model import NONE, Ints
 from profls.placement.lines.anchoring import UnparsedFunction
@@ -16,6 +17,7 @@ from profls.placement.lines.anchors import Anchors
 from profls.placement.places import Columns, LineSpan, Place, Places
 
 _Target = TypeVar("_Target", bound=Hashable)
+_AnyEdits: TypeAlias = Edits | NotebookEdits
 
 # A slow table may still be working on one version of a buffer while hints are made for the next.
 _TEXTS_REMEMBERED = 2
@@ -90,7 +92,7 @@ class FilePlacement:
         return None
 
     def _follow(self, now: Outline) -> Places:
-        edits = Edits(self.outline, now)
+        edits = edits_between(self.outline, now)
         places = Places(lines={}, functions={})
         for key, line in enumerate(self._line_of_key):
             if moved := edits.line(line):
@@ -105,7 +107,7 @@ class FilePlacement:
                 places.functions[key] = place
         return places
 
-    def _follow_definition(self, index: int, is_doubtful: bool, now: Outline, edits: Edits) -> Place | None:
+    def _follow_definition(self, index: int, is_doubtful: bool, now: Outline, edits: _AnyEdits) -> Place | None:
         moved = edits.definitions.get(index)
         if moved is None:
             return None
@@ -128,7 +130,7 @@ class _Followed:
     places: Places
 
 
-def _follow_unparsed(function: UnparsedFunction, is_doubtful: bool, now: Outline, edits: Edits) -> Place | None:
+def _follow_unparsed(function: UnparsedFunction, is_doubtful: bool, now: Outline, edits: _AnyEdits) -> Place | None:
     """A function that no grammar found goes where its first line went."""
     name = function.name
     moved = edits.line(function.line)

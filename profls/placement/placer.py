@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from profls.documents.outline import Outline
 from profls.languages import INCLUDED_SUFFIXES, LANGUAGES, family_of, language_of
 from profls.languages.java import top_level_class
 from profls.model import NONE, Bools, Ints, Profile
+from profls.model.cell_files import TIMED_FILES, cell_files
 from profls.model.paths import base_name
 from profls.placement.advice import Adviser
 from profls.placement.definition_lines import DefinitionLines
@@ -28,6 +29,8 @@ from profls.placement.files.survey import Survey
 from profls.placement.lines.anchors import anchor
 from profls.placement.lines.original_visits import original_visits
 from profls.placement.lines.source_map import find_source_map
+from profls.placement.notebooks.in_script import RecordedCell, recorded_cells, timed_cell_defining
+from profls.placement.notebooks.versions import find_notebooks
 from profls.placement.places import Unplaced
 from profls.placement.profiled_text import ProfiledText
 from profls.placement.reached_file import ReachedFile
@@ -57,10 +60,14 @@ class Placer:
         self._chosen: dict[str, Path] = {}
         self._definition_homes: dict[int, DocumentId] = {}
         self._has_searched = False
+        self._has_cells = False
         self._visits = visits
+        self.cells: dict[str, RecordedCell] = {}
+        """By recorded path, the cells that were found in notebooks."""
         self._definition_lines = DefinitionLines(profile, self._reached.values())
         survey = Survey(files, visits, self._text)
-        self._choose_files_by_path(survey, visits, visits.frames_in, known_texts={})
+        settled = self._choose_notebooks(visits)
+        self._choose_files_by_path(survey, visits, visits.frames_in, known_texts={}, settled=settled)
         self._choose_files_by_name(survey, visits.without_a_file())
         self._has_searched |= survey.classes.has_searched
         profiled_text.keep(self._my_documents())
@@ -99,12 +106,12 @@ class Placer:
         file = self._reached.get(document)
         return file.placement() if file else None
 
-    def depends_on(self, stems: set[str], any_source: bool) -> bool:
+    def depends_on(self, stems: set[str], any_source: bool, any_notebook: bool = False) -> bool:
         """Whether adding or removing some files could change which files were chosen.
 
         `stems` are their names up to the first dot, in lower case. `any_source` says whether one of them is source.
         """
-        if not stems.isdisjoint(self._recorded_stems):
+        if not stems.isdisjoint(self._recorded_stems) or (any_notebook and self._has_cells):
             return True
         # Any source file could define a function or a class that was sought by name, or be a file that has moved.
         if any_source and (self._has_searched or not self._has_recorded_paths):
@@ -124,16 +131,52 @@ class Placer:
     def _text(self, path: Path) -> str | None:
         return self.profiled_text.text(DocumentId(path))
 
+    def _choose_notebooks(self, visits: Visits) -> set[str]:
+        """Return the recorded paths that are known to be cells, whether or not their notebook was found."""
+        files = cell_files(visits)
+        if not files:
+            return set()
+        self._has_cells = True
+        choice = find_notebooks(files, self.files, self.profiled_text)
+        by_notebook = {path: recorded_cells(DocumentId(path), cells) for path, cells in choice.notebooks.items()}
+        settled = set()
+        for recorded, file in files.items():
+            if notebook := choice.homes.get(recorded):
+                self.cells[recorded] = by_notebook[notebook][file.hash]
+                resolution = Resolution(notebook, ran_here=True)
+            elif recorded in choice.rivals:
+                resolution = Resolution(reason="ambiguous", candidates=choice.rivals[recorded])
+            elif file.is_certain:
+                resolution = Resolution(reason="no cell")
+            else:
+                continue
+            self._assign(recorded, visits.frames_in(recorded), partial(self._visits_to_cell, recorded), resolution)
+            settled.add(recorded)
+        self._choose_timed_cells({cell for cells in by_notebook.values() for cell in cells.values()})
+        return settled
+
+    def _choose_timed_cells(self, cells: set[RecordedCell]) -> None:
+        """For the functions that were defined under `%%time`."""
+        for recorded in TIMED_FILES & set(self._visits):
+            for visit in self._visits[recorded]:
+                if cell := timed_cell_defining(visit, cells, self.profiled_text):
+                    resolution = Resolution(cell.notebook.path, ran_here=True)
+                    self._assign(recorded, list(visit.lines), partial(cell.moved, [visit]), resolution)
+
+    def _visits_to_cell(self, recorded: str) -> list[Visit]:
+        return self.cells[recorded].moved(self._visits[recorded])
+
     def _choose_files_by_path(
         self,
         survey: Survey,
         visits: Mapping[str, list[Visit]],
         frames_in: Callable[[str], list[int]],
         known_texts: Mapping[str, str],
+        settled: Container[str] = (),
     ) -> list[ReachedFile]:
-        """Return the files that were chosen. The last three arguments are by recorded path."""
+        """Return the files that were chosen. All but `survey` are by recorded path. `settled` paths are passed over."""
         chosen = []
-        for recorded, resolution in self._resolve(survey, visits).items():
+        for recorded, resolution in self._resolve(survey, [each for each in visits if each not in settled]).items():
             self._recorded_stems.add(_stem(recorded))
             self._assign(recorded, frames_in(recorded), partial(visits.__getitem__, recorded), resolution)
             for path, own in resolution.split.items():

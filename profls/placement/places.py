@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
-Reason: TypeAlias = Literal["built in", "library", "missing", "ambiguous", "different", "no symbols", "no file"]
+Reason: TypeAlias = Literal[
+    "built in", "library", "missing", "ambiguous", "different", "no symbols", "no file", "no cell"
+]
 
 
 class Columns(NamedTuple):
@@ -30,6 +32,8 @@ class Place(NamedTuple):
     columns: Columns = Columns(0, 0)
     """Where the function's name stands on `line`."""
     span: LineSpan = LineSpan(0, 0)
+    cell: int | None = None
+    """Only a reply has this. The lines then count within that cell of a notebook."""
 
 
 class Places(NamedTuple):

@@ -3,11 +3,12 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from profls.documents.identity import DocumentId
+from profls.documents.notebook import Cell, script_text
 from profls.documents.store import saved_text
 from profls.documents.text import normalise
 from profls.system import cache, git
@@ -40,14 +41,19 @@ class ProfiledText:
         revision: str | None = None,
         committed: Path | None = None,
         text_that_ran: Callable[[DocumentId], str | None] | None = None,
+        notebooks_that_ran: Mapping[Path, tuple[Cell, ...]] | None = None,
+        folder: Path | None = None,
     ) -> None:
         """`key` identifies the recording's content.
 
         `started` is when it was recorded, and `written` is when its file was written. `revision` is the commit that it
         names. `committed` is its file, if git tracks that. `text_that_ran` gives a document as it was stored
-        beside the recording.
+        beside the recording, and `notebooks_that_ran` were stored there too. `folder` is where it was likely made.
         """
         self._record = f"texts {key}"
+        self._record_of_notebooks = f"notebooks {key}"
+        self._notebooks_that_ran = notebooks_that_ran or {}
+        self.folder = folder
         self.recorded_at = started
         self._written = written
         self._revision = revision
@@ -76,6 +82,21 @@ class ProfiledText:
         if has_changed:
             with self._lock:
                 cache.put_record(self._record, self._seen)
+
+    def notebooks(self) -> list[Mapping[Path, tuple[Cell, ...]]]:
+        """Those that came with the recording, and then those that were found for it before."""
+        kept = cache.get_record(self._record_of_notebooks, dict[bytes, tuple[Cell, ...]]) or {}
+        return [self._notebooks_that_ran, {Path(os.fsdecode(path)): cells for path, cells in kept.items()}]
+
+    def keep_notebooks(self, notebooks: Mapping[Path, tuple[Cell, ...]]) -> None:
+        """Store these as what ran. Their scripts become their texts."""
+        with self._lock:
+            for path, cells in notebooks.items():
+                document = DocumentId(path)
+                self._texts[document] = script_text(cells)
+                self._seen[bytes(path)] = self._store(document, self._texts[document], is_what_ran=True)
+            if notebooks:
+                cache.put_record(self._record_of_notebooks, {bytes(path): cells for path, cells in notebooks.items()})
 
     def seen(self, document: DocumentId) -> Seen | None:
         return self._seen.get(bytes(document.path))

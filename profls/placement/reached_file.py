@@ -6,9 +6,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from profls.documents.identity import DocumentId
-from profls.documents.outline import Outline
+from profls.documents.notebook_outline import outline_of
 from profls.documents.store import saved_text
-from profls.languages import language_of
 from profls.placement.file_placement import FilePlacement
 from profls.placement.lines.anchors import Anchors, anchor
 from profls.placement.profiled_text import ProfiledText
@@ -59,7 +58,7 @@ class ReachedFile:
 
     def anchors_as_first_seen(self) -> Anchors:
         text = self._profiled_text.text(self.document) or ""
-        return anchor(self.visits(), Outline(text, language_of(self.document.path)))
+        return anchor(self.visits(), outline_of(self.document.path, text))
 
     @property
     def ran_as_it_is(self) -> bool:
@@ -74,7 +73,7 @@ class ReachedFile:
             if self._placement is None:
                 self._last_tried = saved_text(self.document)
                 self._placement = self._placed(self._best_anchors(self._possible_texts()))
-            elif self._placement.misfits and (on_disk := saved_text(self.document)) != self._last_tried:
+            elif self._may_fit_another_text() and (on_disk := saved_text(self.document)) != self._last_tried:
                 # A recording that fitted no text may fit after a checkout.
                 self._last_tried = on_disk
                 anchors = self._anchored(self.visits(), _PossibleText(on_disk or "", is_vouched_for=False))
@@ -82,8 +81,14 @@ class ReachedFile:
                     self._placement = self._placed(anchors)
             return self._placement
 
+    def _may_fit_another_text(self) -> bool:
+        return bool(self._placement and self._placement.misfits) and not self.document.is_whole_notebook
+
     def _possible_texts(self) -> Iterator[_PossibleText]:
         """The likeliest first."""
+        if self.document.is_whole_notebook:  # Its cells were found by their hashes, so no other text can have run.
+            yield _PossibleText(self._profiled_text.text(self.document) or "", is_vouched_for=True)
+            return
         for text in chain(self.known_texts, self._profiled_text.texts(self.document)):
             yield _PossibleText(text, is_vouched_for=True)
         yield _PossibleText(self._profiled_text.text(self.document) or "", is_vouched_for=False)
@@ -104,7 +109,7 @@ class ReachedFile:
         return min(not_empty or tried.values(), key=lambda anchors: anchors.misfits)
 
     def _anchored(self, visits: list[Visit], possible: _PossibleText) -> Anchors:
-        anchors = anchor(visits, Outline(possible.text, language_of(self.document.path)))
+        anchors = anchor(visits, outline_of(self.document.path, possible.text))
         if anchors.frames_on_definitions and anchors.lines and self._are_definition_lines():
             anchors.lines.clear()
         seen = self._profiled_text.seen(self.document)

@@ -16,6 +16,7 @@ _REASONS: dict[Reason, str] = {
     "ambiguous": "several files or functions fit it equally, so none gets its figures",
     "different": "a file has its name, but other folders or other functions",
     "missing": "no such file is in the workspace or on this machine",
+    "no cell": "cells that no notebook in the workspace has; save the notebook, or record again if they were edited",
     "no symbols": "addresses without symbols; build with debug information, and keep that very binary here",
     "no file": "recorded without a file, and no definition in the workspace has the name",
     "library": "a library or runtime whose source is not on this machine",

@@ -133,7 +133,8 @@ def _calls(title: str, details: Details, rows: Sequence[Row], more: int = 0) -> 
     for row in rows:
         words = [code(row.source_name)]
         if row.location:
-            words.append(code(f"{row.location.document.path.name}:{row.location.line}"))
+            document = row.location.document
+            words.append(code(labels.file_and_line(document.path.name, document.cell, row.location.line)))
         words.append(markdown(_weight_of_call(details, row.figures.total)))
         lines.append(f"- {' '.join(words)}")
     if more:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
+from msgspec import UNSET
 from msgspec.structs import asdict
 
 from profls.present import changes, labels, summaries
@@ -65,6 +66,8 @@ def _row_json(heading: Heading, row: Row, lead: Lead, detail: Detail, convert: C
     if row.is_idle:
         found.share = None
         found.self_share = None
+    if row.in_notebook:
+        found.place = labels.place_in_notebook(row.in_notebook, row.in_notebook.notebook.name)
     if row.call_lines is not None:
         found.sites = [SiteJson(each.line, number(each.weight)) for each in row.call_lines]
     if row.children is not None:
@@ -74,7 +77,7 @@ def _row_json(heading: Heading, row: Row, lead: Lead, detail: Detail, convert: C
         found.id = row.id
         found.label = labels.row_label(heading, row, lead)
     if detail == "source":
-        found.source_name = row.source_name
+        found.source_name = found.place if found.place and row.is_of_whole_file else row.source_name
         found.location = convert(row.location) if row.location and convert else None
     return found
 
@@ -86,6 +89,7 @@ def annotations_json(found: Annotations | None, is_hidden: bool = False) -> Anno
     functions = [
         FunctionAnnotationJson(
             name=function.place.name,
+            cell=function.place.cell or UNSET,
             line=function.place.line,
             stale=function.place.stale,
             **asdict(_figures_of_place(heading, function.figures)),
@@ -97,6 +101,7 @@ def annotations_json(found: Annotations | None, is_hidden: bool = False) -> Anno
         is_drawn = line.is_hot and not is_hidden
         lines.append(
             LineAnnotationJson(
+                cell=line.place.cell or UNSET,
                 line=line.place.line,
                 stale=line.place.stale,
                 heat=labels.heat(heading, line.figures, found.threshold) if is_drawn else 0,

@@ -21,6 +21,8 @@ class RangeJson(Struct, gc=False):
 class LocationJson(Struct, gc=False):
     uri: str
     range: RangeJson
+    notebook: str | UnsetType = UNSET
+    cell: int | UnsetType = UNSET
 
 
 class WholeJson(Struct, kw_only=True):
@@ -74,6 +76,7 @@ class RowJson(FiguresJson, kw_only=True):
     source_name: str | UnsetType = UNSET
     location: LocationJson | UnsetType | None = UNSET
     label: str | UnsetType = UNSET
+    place: str | UnsetType = UNSET
     badge: str | UnsetType | None = UNSET
 
 
@@ -84,11 +87,13 @@ class TableJson(HeadingJson, kw_only=True):
 
 class FunctionAnnotationJson(FiguresJson, kw_only=True):
     name: str
+    cell: int | UnsetType = UNSET
     line: int
     stale: bool
 
 
 class LineAnnotationJson(FiguresJson, kw_only=True):
+    cell: int | UnsetType = UNSET
     line: int
     stale: bool
     heat: float

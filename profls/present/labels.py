@@ -7,7 +7,7 @@ from profls.present.escaping import plain
 from profls.present.numbers import amount, counted, percent
 from profls.present.summaries import LONGEST_NAME, join_present
 from profls.queries.annotations import Annotation
-from profls.queries.replies import TRACED, Figures, Heading, Lead, Row
+from profls.queries.replies import TRACED, Figures, Heading, Lead, PlaceInNotebook, Row
 
 _SHARE_OF_FULL_HEAT = 1 / 3
 _HEAT_MARKS = "▁▂▃▄▅▆▇█"
@@ -99,6 +99,17 @@ def row_label(heading: Heading, row: Row, lead: Lead) -> str:
     if figures.total is None:
         return "weight not recorded"
     return join_present(percent(heading.whole.share(figures.total)), amount(figures.total, heading.metric), compared)
+
+
+def file_and_line(file: str, cell: int | None, line: int | None) -> str:
+    """Such as `app.py:3` or `a.ipynb cell 2:3`."""
+    text = f"{file} cell {cell}" if cell else file
+    return f"{text}:{line}" if line else text
+
+
+def place_in_notebook(place: PlaceInNotebook, notebook: str) -> str:
+    """`notebook` is its name or its path."""
+    return file_and_line(notebook, place.cell, place.line) if place.cell else f"{notebook} (a deleted cell)"
 
 
 def badge(heading: Heading, row: Row) -> str | None:

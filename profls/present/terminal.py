@@ -11,7 +11,7 @@ from profls.present.escaping import plain
 from profls.present.numbers import amount, bar, percent
 from profls.queries.annotations import Annotations
 from profls.queries.overview import Info
-from profls.queries.replies import Heading, Lead, Row
+from profls.queries.replies import Heading, Lead, PlaceInNotebook, Row
 
 _BAR_WIDTH = 10
 _WIDEST_PADDING = 60
@@ -81,7 +81,7 @@ class _Layout:
         cells.append(bar(0 if row.is_idle else self._heading.whole.share(weight), _BAR_WIDTH))
         if self._is_compared:
             cells.append(changes.difference(self._heading, figures, self._lead))
-        cells.append("  " * depth + plain(row.name or "(anonymous)", _LONGEST_TEXT))
+        cells.append("  " * depth + plain(self._name(row), _LONGEST_TEXT))
         cells.append(self._place(row))
         lines = [cells]
         for child in row.children or ():
@@ -94,13 +94,23 @@ class _Layout:
         share = "" if row.is_idle else percent(self._heading.whole.share(weight))
         return [share, amount(weight, self._heading.metric, named=False)]
 
+    def _name(self, row: Row) -> str:
+        if row.in_notebook and row.is_of_whole_file:
+            return self._place_in_notebook(row.in_notebook)
+        return row.name or "(anonymous)"
+
+    def _place_in_notebook(self, place: PlaceInNotebook) -> str:
+        return labels.place_in_notebook(place, str(place.notebook).removeprefix(self._current_folder))
+
     def _place(self, row: Row) -> str:
         text = ""
-        if row.file != row.name:
+        if row.in_notebook:
+            text = "" if row.is_of_whole_file else plain(self._place_in_notebook(row.in_notebook))
+        elif row.file != row.name:
             file = (row.file or "").removeprefix(self._current_folder)
             text = plain(":".join(str(part) for part in (file, row.line) if part))
-        if row.call_lines:
-            lines = ", ".join(str(each.line) for each in row.call_lines[:_MOST_CALL_LINES])
+        if row.shown_call_lines:
+            lines = ", ".join(map(str, row.shown_call_lines[:_MOST_CALL_LINES]))
             text += f" (called on line {lines})"
         return text
 
@@ -118,14 +128,28 @@ def info_lines(info: Info) -> Iterator[str]:
 
 
 def annotated_lines(found: Annotations) -> Iterator[str]:
-    heading = found.heading
+    yield from heading_lines(found.heading)
+    hot_cells = sorted({each.place.cell for each in found.functions + found.lines if each.is_hot and each.place.cell})
+    if not hot_cells:
+        yield from _annotated_source(found, found.source or [], cell=None)
+    for cell in hot_cells:
+        if cell != hot_cells[0]:
+            yield ""
+        yield f"Cell {cell}"
+        yield from _annotated_source(found, found.cells[cell], cell)
+
+
+def _annotated_source(found: Annotations, lines: Sequence[str], cell: int | None) -> Iterator[str]:
     lenses = defaultdict(list)
     for function in found.functions:
-        if function.is_hot:
-            lenses[function.place.line].append(labels.lens(heading, function, named=True))
-    hints = {line.place.line: labels.hint(heading, line, found.threshold) for line in found.lines if line.is_hot}
-    yield from heading_lines(heading)
-    yield from source(found.source or [], lenses, hints)
+        if function.is_hot and function.place.cell == cell:
+            lenses[function.place.line].append(labels.lens(found.heading, function, named=True))
+    hints = {
+        line.place.line: labels.hint(found.heading, line, found.threshold)
+        for line in found.lines
+        if line.is_hot and line.place.cell == cell
+    }
+    return source(lines, lenses, hints)
 
 
 def source(lines: Sequence[str], lenses: Mapping[int, list[str]], hints: Mapping[int, str]) -> Iterator[str]:

@@ -1,15 +1,20 @@
 """The figures on the lines and functions of one document: what hints and lenses show."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from profls.analysis.aggregator import Measure
+from profls.documents.identity import is_notebook
+from profls.documents.notebook import read_cells
+from profls.errors import ProflsError
 from profls.model import NONE, SAMPLES, TRACED
 from profls.queries.context import Context
 from profls.queries.replies import DocumentId, Figures, Heading, LineSpan, Location, Metric, Place, SourcePosition
 from profls.queries.views.annotator import Annotator, PlacedFigures, Target
+from profls.queries.views.cells import in_its_cell, in_whole_document, with_notes_on_equal_cells
 from profls.queries.views.locator import Spot
 
 MOST_LENSES_ON_A_LINE = 3
@@ -57,6 +62,8 @@ class Annotations(Struct, frozen=True, kw_only=True):
     """The lines of the document. None if no recording has frames in it."""
     lines: list[Annotation] = []
     functions: list[Annotation] = []
+    cells: dict[int, list[str]] = {}
+    """For a whole notebook, the lines of each cell by its number. Its `source` is empty."""
 
 
 def annotations(context: Context, request: AnnotationsRequest) -> Annotations | None:
@@ -67,23 +74,38 @@ def annotations(context: Context, request: AnnotationsRequest) -> Annotations | 
         return no_annotations(context)
     locator = context.locator(annotator.view)
 
+    document = request.document
+
     def wanted(target: Target) -> list[PlacedFigures]:
         span = request.within
         found = annotator.figures(target, locator)
+        if annotator.document.is_whole_notebook:
+            found = [each._replace(place=in_its_cell(annotator.document, each.place, locator.reader)) for each in found]
+            found = [each for each in found if document.cell in (None, each.place.cell)]
         return found if span is None else [each for each in found if span.first <= each.place.line <= span.last]
 
     lines = wanted("lines") if request.lines else []
     functions = wanted("functions") if request.functions else []
-    heading = annotator.view.heading
-    if (file := locator.file(request.document)) and file.placement.generated:
+    heading = with_notes_on_equal_cells(annotator.view.heading, document, locator)
+    if (file := locator.file(annotator.document)) and file.placement.generated:
         heading = replace(heading, lacks_generated_lines=True)
+    cells = {}
+    if document.is_whole_notebook:
+        script = locator.reader.script(document)
+        cells = {number: script.lines_of(number) for number in script.numbers}
     return Annotations(
         heading=heading,
         threshold=threshold,
-        source=annotator.outline(locator).lines,
+        source=[] if document.is_whole_notebook else locator.reader.lines(document),
+        cells=cells,
         lines=[_annotate_line(annotator, each, threshold) for each in lines],
         functions=[annotate_function(annotator, each, threshold, request.count_callers) for each in functions],
     )
+
+
+def check_annotatable(path: Path) -> None:
+    if is_notebook(path) and read_cells(path) is None:
+        raise ProflsError(f"{path}: it cannot be read as a Jupyter notebook of format 4")
 
 
 def no_annotations(context: Context) -> Annotations | None:
@@ -104,6 +126,7 @@ def function_at(context: Context, position: SourcePosition) -> AnnotatedFunction
     if annotator is None:
         return None
     locator = context.locator(annotator.view)
+    position = in_whole_document(position, locator.reader)
     function = annotator.function_at(position.line, position.column, locator)
     if function is None:
         return None

@@ -110,6 +110,7 @@ class Context:
         """By the active recording. If that has no code in the document's language, by the newest that has some."""
         from profls.languages import family_of  # a plain table needs no language
 
+        document = document.whole
         for number, recording in enumerate(self.snapshot.recordings):
             placement = recording.placer.placement(document)
             baseline = self.snapshot.baselines.get(recording)

@@ -20,6 +20,7 @@ from profls.queries.context import Context
 from profls.queries.replies import Figures, Heading, Metric, Place, Row, SourcePosition, Whole
 from profls.queries.selection import Filters
 from profls.queries.views.annotator import Annotator, PlacedFigures, is_on_name
+from profls.queries.views.cells import in_its_cell, in_whole_document, with_notes_on_equal_cells
 from profls.queries.views.locator import Locator, Spot
 from profls.queries.views.rows import RowMaker
 from profls.queries.views.view import View
@@ -72,6 +73,7 @@ def details(context: Context, position: SourcePosition) -> Details | FunctionLis
     if annotator is None:
         return None
     locator = context.locator(annotator.view)
+    position = in_whole_document(position, locator.reader)
     functions = [each for each in annotator.figures("functions", locator) if each.place.line == position.line]
     for function in functions:
         if is_on_name(function.place, position.line, position.column):
@@ -103,9 +105,10 @@ def _details_of(context: Context, annotator: Annotator, locator: Locator, placed
     functions = [profile.functions[index] for index in np.unique(profile.frames.function[here])]
     inlined_frames = [frame for frame in annotator.placement.inlined if here[frame]]
     maker = RowMaker(context, locator, "source")
+    place = in_its_cell(annotator.document, placed.place, locator.reader)
     return Details(
-        heading=view.heading,
-        place=placed.place,
+        heading=with_notes_on_equal_cells(view.heading, annotator.document._replace(cell=place.cell), locator),
+        place=place,
         figures=placed.figures,
         readings=_readings(annotator, placed),
         interval=profile.interval,

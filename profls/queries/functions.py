@@ -8,6 +8,7 @@ from profls.analysis.figures import Figures
 from profls.analysis.tables import FrameSets
 from profls.queries.context import Context
 from profls.queries.replies import Location, SourcePosition
+from profls.queries.views.cells import in_whole_document
 from profls.queries.views.locator import Locator, Spot
 from profls.queries.views.rows import RowMaker, function_of_id
 
@@ -47,6 +48,7 @@ def _function_around(context: Context, position: SourcePosition) -> ChosenFuncti
     if annotator is None:
         return None
     shown = context.locator(annotator.view)
+    position = in_whole_document(position, shown.reader)
     function = annotator.function_at(position.line, position.column, shown)
     if function is None:
         return None

@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from profls.documents.identity import DocumentId
+from profls.documents.notebook import Cell, script_text
 from profls.documents.store import Documents
+from profls.documents.unsaved_cells import remember_version_that_ran
 from profls.errors import ProflsError
 from profls.queries.context import Context, Overrides
 from profls.queries.overview import Overview, overview
-from profls.queries.scheduling import BACKGROUND, NEXT_CONTEXT, Lane, Scheduler
+from profls.queries.scheduling import BACKGROUND, NEXT_CONTEXT, Lane, Scheduler, Urgency
 from profls.queries.selecting import SelectRequest, with_selection, with_snapshot
 from profls.queries.selection import Filters, Work
 from profls.queries.tidying import Tidier
@@ -29,6 +31,8 @@ _T = TypeVar("_T")
 _SECONDS_FOR_FIRST_FIGURES = 2.0
 _SECONDS_FOR_A_SELECTION = 0.025
 """A hint or the status waits this long for a selection that was sent before it. That is enough for a small profile."""
+_REMEMBERING = Lane("cells that ran", Urgency.EDITOR)
+"""It must be done by the time that the profile of those cells is placed."""
 _log = logging.getLogger(__name__)
 
 
@@ -95,6 +99,12 @@ class LiveContext:
 
     def set_text(self, document: DocumentId, text: str) -> None:
         self.context = replace(self.context, documents=self.context.documents.with_text(document, text))
+
+    def set_cells(self, notebook: Path, cells: tuple[Cell, ...], has_run: bool) -> None:
+        """`has_run` says that the editor has just run some of them."""
+        self.set_text(DocumentId(notebook), script_text(cells))
+        if has_run:
+            self._tasks.start(self.run(_REMEMBERING, lambda: remember_version_that_ran(notebook, cells)))
 
     def close_document(self, document: DocumentId) -> None:
         self.context = replace(self.context, documents=self.context.documents.without(document))

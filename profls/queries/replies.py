@@ -1,5 +1,6 @@
 """The replies that several queries share. They hold figures and facts; `present` puts those into words."""
 
+from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct
@@ -12,6 +13,8 @@ from profls.analysis.pairing import CallLine as CallLine
 from profls.analysis.sides import WorkKnowledge as WorkKnowledge
 from profls.analysis.verdicts import Verdict as Verdict
 from profls.documents.identity import DocumentId as DocumentId
+from profls.documents.identity import is_notebook as is_notebook
+from profls.documents.notebook import Cell as Cell
 from profls.model import BYTES as BYTES
 from profls.model import CPU as CPU
 from profls.model import IDLE
@@ -125,6 +128,16 @@ class Location(Struct, frozen=True, gc=False):
     """The lines of the whole function, or the one line."""
 
 
+class PlaceInNotebook(NamedTuple):
+    """Where a recorded cell is today. People know a cell by this, and not by the file that the kernel made up."""
+
+    notebook: Path
+    cell: int | None
+    """None if the cell has been deleted."""
+    line: int | None
+    """Within the cell. None for a row about no one line, and for a line that has been deleted."""
+
+
 class Row(Struct, gc=False):
     name: str
     file: str | None
@@ -138,10 +151,18 @@ class Row(Struct, gc=False):
     """Stands for the row's function until the context's generation changes."""
     source_name: str = ""
     location: Location | None = None
+    in_notebook: PlaceInNotebook | None = None
+    shown_call_lines: list[int] | None = None
+    """The lines of `call_lines`, for people."""
 
     @property
     def is_idle(self) -> bool:
         return self.name == IDLE
+
+    @property
+    def is_of_whole_file(self) -> bool:
+        """For a row that has a place: whether it stands for a file or a module, and so is named after that."""
+        return self.file in (None, self.name)
 
 
 class Table(Struct, frozen=True):

@@ -16,7 +16,7 @@ from profls.errors import ProflsError
 from profls.model.paths import base_name
 from profls.system.names import real_path
 
-_FILE_AND_LINE = re.compile(r"(.+):(\d+)")
+_FILE_AND_LINE = re.compile(r"(?P<file>.+?)(?: cell (?P<cell>\d{1,9}))?:(?P<line>\d+)")
 _ONE_EXACT_NAME = re.compile(r"\^((?:[^\\.*+?()\[\]{}|^$]|\\\W)*)\$")
 
 
@@ -35,7 +35,7 @@ class CommonFilters(Struct, frozen=True, kw_only=True):
 
 class Filters(CommonFilters, frozen=True, kw_only=True):
     called_from: str | UnsetType | None = UNSET
-    """A function's name, or FILE:LINE."""
+    """A function's name, FILE:LINE, or `NOTEBOOK cell N:LINE`."""
 
     def mentioned(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value is not UNSET}
@@ -56,12 +56,20 @@ class CallSite(Struct, frozen=True):
         found = _FILE_AND_LINE.fullmatch(spelling)
         if found is None:
             return CallSite(spelling)
-        file = found[1]
-        line = int(found[2])
+        file = found["file"]
+        line = int(found["line"])
         if not os.path.isfile(file):
             return CallSite(spelling, file, line)
         document = DocumentId(real_path(file))
-        return CallSite(spelling, file, line, document, text=documents.reader().text(document))
+        reader = documents.reader()
+        if document.is_whole_notebook:
+            if not found["cell"]:
+                raise ProflsError(f"{spelling} names no cell; write it as '{file} cell N:{line}'")
+            cell = int(found["cell"])
+            if not 0 < line <= len(reader.script(document).lines_of(cell)):
+                raise ProflsError(f"{file} has no line {line} in cell {cell}")
+            line += reader.script(document).lines_above(cell)
+        return CallSite(spelling, file, line, document, text=reader.text(document))
 
     @property
     def in_words(self) -> str:

@@ -45,9 +45,9 @@ def top(context: Context, request: TopRequest) -> Table:
     if request.only_changed:
         found = [each for each in found if each.figures.verdict in ("less", "more")]
     if request.by == "function" or request.detail != "source":
-        rows = maker.rows(found)
+        rows = [maker.row(each, is_line=request.by == "line") for each in found]
     elif request.by == "line":
-        rows = [maker.row(each, locator.line(each.group.frame, each.role)) for each in found]
+        rows = [maker.row(each, locator.line(each.group.frame, each.role), is_line=True) for each in found]
     else:
         rows = [_row_of_group(each, maker, locator) for each in found]
     return Table(heading, rows, lead="total" if request.sort == "total" else "self", detail=request.detail)
@@ -63,6 +63,8 @@ def _row_of_group(found: GroupRow, maker: RowMaker, locator: Locator) -> Row:
     """A file leads to its start and gets a short name. A module may be a file too."""
     name = found.group.name
     spot = locator.recorded_file(name)
+    if spot and spot.document.is_whole_notebook:  # The row is of one cell, and leads there.
+        return maker.row(found)
     row = maker.row(found, spot)
     in_workspace = locator.view.recording.placer.files.relative(spot.document.path) if spot else None
     if in_workspace:

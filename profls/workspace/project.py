@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from profls.documents.identity import is_notebook
 from profls.languages import SOURCE_SUFFIXES
 from profls.placement.files.index import SourceIndex
 from profls.system import programs
@@ -28,11 +29,12 @@ class SourceChanges:
     """Their names up to the first dot, in lower case."""
     has_code: bool = False
     """Whether any of them is in a language that profls knows."""
+    has_notebook: bool = False
     is_everything: bool = False
     """The folders, or the settings that say what is in them, have changed."""
 
     def may_concern(self, recording: Recording) -> bool:
-        return self.is_everything or recording.placer.depends_on(set(self.stems), self.has_code)
+        return self.is_everything or recording.placer.depends_on(set(self.stems), self.has_code, self.has_notebook)
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,7 @@ class Project:
         return SourceChanges(
             stems=frozenset(folded(name.split(".")[0]) for name in names),
             has_code=any(os.path.splitext(name)[1] in SOURCE_SUFFIXES for name in names),
+            has_notebook=any(is_notebook(Path(name)) for name in names),
         )
 
     def _scan(self, scope: _Scope) -> None:

@@ -8,6 +8,7 @@ from profls.analysis.aggregator import Measure
 from profls.analysis.merge import merge_parts, merge_runs
 from profls.analysis.reach import share_through
 from profls.analysis.stages import unfiltered
+from profls.analysis.timed_cells import with_timed_cells_apart
 from profls.errors import ProflsError
 from profls.facts.stored import RunFacts
 from profls.workspace.loading.loaded import Loaded
@@ -37,7 +38,7 @@ class Recording:
         self.files = [file for run in runs for file in run]
         self.is_committed = is_committed
         _refuse_mixed_modes(self.files)
-        merged_runs = [merge_parts([file.profile for file in run]) for run in runs]
+        merged_runs = [merge_parts([with_timed_cells_apart(file.profile) for file in run]) for run in runs]
         self.profile = merge_runs(dict(zip(_names_of(runs), merged_runs, strict=True)), metric)
         self._sources = sources
         self._reach: float | None = None
@@ -103,18 +104,21 @@ class Recording:
 
     def _place(self) -> "Placer":
         # These are slow to import, and a plain table does not need them.
-        from profls.facts.sources import SourcesThatRan
+        from profls.facts.sources import SourcesThatRan, folder_of_run
         from profls.placement.placer import Placer
         from profls.placement.profiled_text import ProfiledText
 
         newest = self.newest_file
+        stored = SourcesThatRan(newest.facts, newest.path) if newest.facts else None
         profiled_text = ProfiledText(
             key=self.key,
             started=(newest.facts and newest.facts.process_started) or self.started,
             written=self.modified,
             revision=self.profile.revision,
             committed=self.files[0].path if self.is_committed else None,
-            text_that_ran=SourcesThatRan(newest.facts, newest.path).text if newest.facts else None,
+            text_that_ran=stored.text if stored else None,
+            notebooks_that_ran=stored.notebooks if stored else None,
+            folder=folder_of_run(newest.path),
         )
         return Placer(self.profile, self._sources(), profiled_text)
 

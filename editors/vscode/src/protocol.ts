@@ -150,6 +150,7 @@ export interface FunctionAnnotation {
   total_verdict?: 'less' | 'more' | 'same' | 'unknown';
   change?: number | null;
   name: string;
+  cell?: number;
   line: number;
   stale: boolean;
 }
@@ -165,6 +166,7 @@ export interface LineAnnotation {
   self_verdict?: 'less' | 'more' | 'same' | 'unknown';
   total_verdict?: 'less' | 'more' | 'same' | 'unknown';
   change?: number | null;
+  cell?: number;
   line: number;
   stale: boolean;
   heat: number;
@@ -225,6 +227,7 @@ export interface Row {
   source_name?: string;
   location?: Location | null;
   label?: string;
+  place?: string;
   badge?: string | null;
 }
 export interface Site {
@@ -234,6 +237,8 @@ export interface Site {
 export interface Location {
   uri: string;
   range: Range;
+  notebook?: string;
+  cell?: number;
 }
 export interface Range {
   start: Position;

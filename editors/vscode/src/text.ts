@@ -20,9 +20,10 @@ export function nameOf(row: Row): string {
 }
 
 /** Where a row leads: its place in today's text, or else the recorded one. */
-export function placeOf({ location, file, line }: Row): string {
-  if (location) return `${fileName(location.uri)}:${location.range.start.line + 1}`;
-  return [baseName(file), line].filter(Boolean).join(':');
+export function placeOf({ location, place, file, line }: Row): string {
+  if (!location) return place ?? [baseName(file), line].filter(Boolean).join(':');
+  const cell = location.cell ? ` cell ${location.cell}` : '';
+  return `${fileName(location.notebook ?? location.uri)}${cell}:${location.range.start.line + 1}`;
 }
 
 /** The last part of a recorded path, which may come from any system. */

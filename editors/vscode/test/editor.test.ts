@@ -8,6 +8,7 @@ import { type Browser, chromium } from 'playwright-core';
 import { CAPTURING } from './scenarios/capturing';
 import { COMPARING } from './scenarios/comparing';
 import { LANGUAGES } from './scenarios/languages';
+import { NOTEBOOKS } from './scenarios/notebooks';
 import { READING } from './scenarios/reading';
 import { STARTING } from './scenarios/starting';
 import { TROUBLE } from './scenarios/trouble';
@@ -16,7 +17,15 @@ import { Editor } from './support/editor';
 import type { Scene, Step } from './support/scenario';
 import { Workspace } from './support/workspace';
 
-const SCENARIOS = [...STARTING, ...READING, ...COMPARING, ...TROUBLE, ...LANGUAGES, ...CAPTURING];
+const SCENARIOS = [
+  ...STARTING,
+  ...READING,
+  ...COMPARING,
+  ...TROUBLE,
+  ...LANGUAGES,
+  ...NOTEBOOKS,
+  ...CAPTURING,
+];
 const BROWSER_FLAGS = [
   '--disable-background-networking',
   '--disable-component-update',

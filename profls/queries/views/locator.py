@@ -12,6 +12,7 @@ from profls.documents.store import DocumentReader
 from profls.model import NONE
 from profls.placement.places import Columns, LineSpan, Place, Places
 from profls.queries.replies import Location
+from profls.queries.views.cells import in_its_cell
 from profls.queries.views.view import View
 from profls.system.cancellation import check_cancelled
 
@@ -129,13 +130,14 @@ class Locator:
         return file.document, role, key  # a deleted line equals no line of the other side
 
     def location(self, spot: Spot) -> Location:
-        place = spot.place
-        lines = self.reader.lines(spot.document)
+        place = in_its_cell(spot.document, spot.place, self.reader)
+        document = spot.document._replace(cell=place.cell) if place.cell else spot.document
+        lines = [] if document.is_whole_notebook else self.reader.lines(document)
         text = lines[place.line - 1] if place.line <= len(lines) else ""
         if place.name:
-            return Location(spot.document, place.line, place.columns, text, place.span)
+            return Location(document, place.line, place.columns, text, place.span)
         without_indentation = Columns(len(text) - len(text.lstrip()), len(text))
-        return Location(spot.document, place.line, without_indentation, text, LineSpan(place.line, place.line))
+        return Location(document, place.line, without_indentation, text, LineSpan(place.line, place.line))
 
     def _file_of(self, frame: int, role: Role) -> PlacedFile | None:
         document = self.view.recordings[role].placer.document_of(frame)

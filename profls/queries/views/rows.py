@@ -9,10 +9,12 @@ from profls.analysis.pairing import GroupRow
 from profls.analysis.sides import Role
 from profls.errors import ProflsError
 from profls.model import NONE
+from profls.model.cell_files import cell_file
 from profls.model.paths import TYPESCRIPT_FILE
 from profls.queries.context import Context
-from profls.queries.replies import Detail, Row
-from profls.queries.views.locator import Locator, Spot
+from profls.queries.replies import CallLine, Detail, DocumentId, PlaceInNotebook, Row
+from profls.queries.views.cells import cell_of_today
+from profls.queries.views.locator import Locator, Spot, start_of
 from profls.queries.views.view import View
 from profls.system.cancellation import check_cancelled
 
@@ -35,7 +37,9 @@ class RowMaker:
     def rows(self, found: list[GroupRow], direction: Direction | None = None) -> list[Row]:
         return [self.row(each, direction=direction) for each in found]
 
-    def row(self, found: GroupRow, spot: Spot | None = None, direction: Direction | None = None) -> Row:
+    def row(
+        self, found: GroupRow, spot: Spot | None = None, direction: Direction | None = None, is_line: bool = False
+    ) -> Row:
         """Without a `spot`, a row leads to its function, and a caller's row to its heaviest call."""
         check_cancelled()
         group = found.group
@@ -53,11 +57,15 @@ class RowMaker:
         is_typescript = is_function and TYPESCRIPT_FILE.search(group.file or "")
         if is_typescript and self._locator.has_generated_line(group.frame, found.role):
             row.line = None
-        if is_function and found.role is Role.BASELINE:
+        if is_function and found.role is Role.BASELINE and not cell_file(group.file):
             row.file = self._todays_file(group.frame) or row.file
         if is_function and self._detail != "recorded":
             keys = self._locator.view.tables.keys("function").keys[found.role]
             row.id = f"{self._id_prefix}{keys.of_frame.item(group.frame)}"
+        if cell_file(group.file or group.name):
+            row.in_notebook = self._place_in_notebook(found, is_line)
+        if found.call_lines:
+            row.shown_call_lines = self._shown_call_lines(found.call_lines)
         if self._detail != "source":
             return row
         if is_function:
@@ -65,9 +73,36 @@ class RowMaker:
             row.source_name = (definition and definition.place.name) or group.name or "(anonymous)"
             if spot is None and direction == "callers" and found.call_lines:
                 spot = self._locator.line(found.call_lines[0].frame)
-            spot = spot or definition
+            is_whole_cell = row.in_notebook and not row.in_notebook.line
+            spot = spot or (None if is_whole_cell else definition)
+        if spot is None and row.in_notebook and row.in_notebook.cell:
+            spot = start_of(DocumentId(row.in_notebook.notebook, row.in_notebook.cell))
         row.location = self._locator.location(spot) if spot else None
         return row
+
+    def _place_in_notebook(self, found: GroupRow, is_line: bool) -> PlaceInNotebook | None:
+        """For a row that was recorded in a cell. Top-level code is known by its cell alone."""
+        locator = self._locator
+        group = found.group
+        cell = cell_of_today(locator, group.file or group.name, found.role)
+        if cell is None:
+            return None
+        if group.frame != NONE:
+            spot = locator.line(group.frame, found.role) if is_line else locator.function(group.frame, found.role)
+            if spot and (is_line or spot.place.name):
+                location = locator.location(spot)
+                return PlaceInNotebook(cell.path, location.document.cell, location.line)
+        return PlaceInNotebook(cell.path, cell.cell, line=None)
+
+    def _shown_call_lines(self, call_lines: list[CallLine]) -> list[int]:
+        """As recorded. But a cell's recorded lines are not those that people see, even if it is unchanged."""
+        frames = self._locator.view.recording.profile.frames
+        lines = []
+        for call in call_lines:
+            file = frames.file.item(call.frame)
+            spot = self._locator.line(call.frame) if file != NONE and cell_file(frames.files[file]) else None
+            lines.append(self._locator.location(spot).line if spot else call.line)
+        return lines
 
     def _todays_file(self, baseline_frame: int) -> str | None:
         """`compare` records its baseline in a folder that is gone by now."""
@@ -81,9 +116,9 @@ class RowMaker:
         view = self._locator.view
         frames = view.recording.profile.frames
         found = view.tables.keys("function").row(frames.function.item(frame), figures)
-        line = spot.place.line if spot else frames.line.item(frame) or found.group.line
+        line = self._locator.location(spot).line if spot else frames.line.item(frame) or found.group.line
         found.group = found.group._replace(line=line, frame=frame)
-        return self.row(found, spot)
+        return self.row(found, spot, is_line=True)
 
 
 def function_of_id(context: Context, id: str) -> IdentifiedFunction:

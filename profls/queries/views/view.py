@@ -1,6 +1,7 @@
 """One recording under one selection, beside its baseline."""
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any, NamedTuple, TypeVar, cast
 from weakref import WeakValueDictionary
 
@@ -19,6 +20,7 @@ from profls.model import Bools, Metric, Samples
 from profls.queries.replies import Heading
 from profls.queries.selection import Selection, Work
 from profls.queries.views.call_site import frames_of_call_site
+from profls.queries.views.cells import renamed_cells
 from profls.queries.views.heading import heading_of
 from profls.queries.views.measured import Measured, measure
 from profls.workspace.recording import Recording
@@ -89,7 +91,8 @@ class ViewBuilder:
 
     def _pairing(self, choice: ViewChoice) -> Pairing:
         profiles = {role: recording.profile for role, recording in choice.recordings.items()}
-        return self._reuse((Pairing, choice.recording, choice.baseline), lambda: Pairing(profiles))
+        renamed = partial(renamed_cells, choice.recording, choice.baseline) if choice.baseline else dict
+        return self._reuse((Pairing, choice.recording, choice.baseline), lambda: Pairing(profiles, renamed))
 
     def _new_view(self, choice: ViewChoice) -> View:
         metric = choice.recording.profile.metric(choice.selection.metric)

@@ -14,7 +14,23 @@ export async function revealRow(server: Server, row: Row, { preserveFocus = fals
   }
   const { line, character } = location.range.start;
   const selection = new vscode.Range(line, character, line, character);
-  await vscode.window.showTextDocument(vscode.Uri.parse(location.uri), { selection, preserveFocus });
+  const uri = vscode.Uri.parse(location.notebook ?? location.uri);
+  if (uri.path.toLowerCase().endsWith('.ipynb')) {
+    await revealInNotebook(uri, location.cell, { selection, preserveFocus });
+  } else {
+    await vscode.window.showTextDocument(uri, { selection, preserveFocus });
+  }
+}
+
+/** A cell has no URI until its notebook is open, so it is found by its number, which counts from 1. */
+async function revealInNotebook(
+  uri: vscode.Uri,
+  cell: number | undefined,
+  options: vscode.TextDocumentShowOptions,
+): Promise<void> {
+  const notebook = await vscode.workspace.openNotebookDocument(uri);
+  if (cell) await vscode.window.showTextDocument(notebook.cellAt(cell - 1).document, options);
+  else await vscode.window.showNotebookDocument(notebook, { preserveFocus: options.preserveFocus });
 }
 
 /** The flame graph's rows come without locations, so the server is asked for the one that is wanted. */

@@ -98,7 +98,7 @@ function trailTo(frame: Frame<Box>): Row[] {
 }
 
 function describe(row: Row): string {
-  return dotted(nameOf(row), row.label, baseName(row.file));
+  return dotted(nameOf(row), row.label, row.place ?? baseName(row.file));
 }
 
 function showDetails(hovered: string | null): void {

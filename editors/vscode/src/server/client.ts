@@ -19,6 +19,7 @@ export type HintFilter = (
 ) => Promise<vscode.InlayHint[]>;
 
 const MAX_SOURCE_CHARACTERS = 16 * 1024 * 1024;
+const SOURCE_SCHEMES = ['file', 'vscode-notebook-cell'];
 const verdicts = new WeakMap<vscode.TextDocument, boolean>();
 
 /**
@@ -28,7 +29,8 @@ const verdicts = new WeakMap<vscode.TextDocument, boolean>();
 export function isSource(document: vscode.TextDocument): boolean {
   let verdict = verdicts.get(document);
   if (verdict === undefined) {
-    verdict = document.uri.scheme === 'file' && characterCount(document) < MAX_SOURCE_CHARACTERS;
+    verdict =
+      SOURCE_SCHEMES.includes(document.uri.scheme) && characterCount(document) < MAX_SOURCE_CHARACTERS;
     verdicts.set(document, verdict);
   }
   return verdict;

@@ -73,7 +73,7 @@ function rowItem({ row, children, expanded }: RowNode): vscode.TreeItem {
   const item: vscode.TreeItem = {
     label: nameOf(row),
     description: isFunction ? dotted(row.label, placeOf(row)) : row.label,
-    tooltip: [row.name, row.label, row.file].filter(Boolean).join('\n'),
+    tooltip: [row.name, row.label, row.place ?? row.file].filter(Boolean).join('\n'),
     iconPath: iconOf(row),
     collapsibleState: None,
   };
@@ -86,7 +86,8 @@ function rowItem({ row, children, expanded }: RowNode): vscode.TreeItem {
 
 function iconOf({ location, id }: Row): vscode.ThemeIcon {
   if (id == null) return new vscode.ThemeIcon('symbol-module');
-  const isInWorkspace = location && vscode.workspace.getWorkspaceFolder(vscode.Uri.parse(location.uri));
+  const file = location && vscode.Uri.parse(location.notebook ?? location.uri);
+  const isInWorkspace = file && vscode.workspace.getWorkspaceFolder(file);
   if (isInWorkspace) return new vscode.ThemeIcon('symbol-function', new vscode.ThemeColor('profls.heatMark'));
   return new vscode.ThemeIcon('library');
 }
