@@ -17,6 +17,8 @@ _QUERY = """
 (lambda_expression) @closure
 """
 _PACKAGE = re.compile(r"L?([a-z_][\w]*(?:[./][a-z_]\w*)*)[./][A-Z][\w$]*;?(?:\.|::)[\w$<>]+")
+_PACKAGE_OF_CLASS = re.compile(r"([a-z_]\w*(?:/[a-z_]\w*)*)/[A-Z][\w$]*")
+"""Where a class stands for the file, as in `shop/Cart$1`."""
 _CLASS = re.compile(r"(?:L(?=[a-z]\w*/))?((?:[a-z_]\w*[./])*[A-Z]\w*)(?=$|[$.;])")
 JVM_SUFFIXES = (".java", ".kt", ".scala")
 ANONYMOUS_CLASS = "$"
@@ -49,6 +51,8 @@ class JavaLanguage(Language):
 
     def package_of(self, name: str, file: str | None) -> str | None:
         if (not file or file.endswith((".java", ".kt"))) and (package := _PACKAGE.match(name)):
+            return package[1].replace("/", ".")
+        if file and (package := _PACKAGE_OF_CLASS.fullmatch(file)):
             return package[1].replace("/", ".")
         return None
 

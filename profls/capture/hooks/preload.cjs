@@ -11,18 +11,27 @@ const INTERRUPTED_STATUS = 130;
 const STDERR = 2;
 const STOP_FILE_POLL_MS = 100;
 const FIRST_V8_WITH_MAGLEV = 12;
+const NANOSECONDS_PER_MICROSECOND = 1000;
 const stage = process.env.PROFLS_STAGE;
+// In memory mode, the parameters of HeapProfiler.startSampling.
+const heapSampling = process.env.PROFLS_HEAP_SAMPLING;
 
 if (workerData?.proflsStopFile) {
   interruptMainThread(workerData.proflsStopFile);
 } else if (stage && fs.existsSync(stage) && !PACKAGE_MANAGER.test(process.argv[1] ?? "")) {
   if (isMainThread) {
     fs.writeFileSync(path.join(stage, `${process.pid}.process`), "");
-    switchInliningOff();
+    // Without inlining, V8 would allocate objects and numbers that it otherwise optimises away.
+    if (!heapSampling) switchInliningOff();
     exitOnInterrupt();
   }
-  if (!process.execArgv.includes("--cpu-prof")) profileByInspector();
-  saveScriptsTo(path.join(stage, `${process.pid}.${threadId}.scripts`));
+  if (heapSampling) sampleHeap();
+  else sampleTime();
+  saveScriptsTo(fileOfThread("scripts"));
+}
+
+function fileOfThread(suffix) {
+  return path.join(stage, `${process.pid}.${threadId}.${suffix}`);
 }
 
 // Inlined code is charged to its caller, at the line numbers of the callee.
@@ -74,15 +83,56 @@ function interruptMainThread(stopFile) {
   }, STOP_FILE_POLL_MS);
 }
 
-// Starts the same profiler in a process that was started by Node's full path, and so without --cpu-prof.
-function profileByInspector() {
-  const session = new (require("inspector").Session)();
-  session.connect();
+function sampleTime() {
+  process.on("exit", () => {
+    if (fs.existsSync(stage)) fs.writeFileSync(fileOfThread("running"), String(microsecondsOfRunning()));
+  });
+  if (process.execArgv.includes("--cpu-prof")) return;
+  // The process was started by Node's full path, and so without the flag.
+  const session = connect();
   session.post("Profiler.enable");
   session.post("Profiler.start");
+  saveOnExit(session, "Profiler.stop", "cpuprofile");
+}
+
+// For at most how long this thread was not blocked. Only Linux tells the time in which it waited for a core.
+function microsecondsOfRunning() {
+  try {
+    const [onCore, inQueue] = fs.readFileSync("/proc/thread-self/schedstat", "utf8").split(" ").map(Number);
+    if (onCore) return (onCore + inQueue) / NANOSECONDS_PER_MICROSECOND;
+  } catch {
+    // This is another system.
+  }
+  const { user, system } = process.threadCpuUsage?.() ?? process.cpuUsage();
+  return user + system;
+}
+
+// --heap-prof forgets collected objects, so its sampler is replaced. Node still saves the result, also in a worker
+// that is terminated.
+function sampleHeap() {
+  const session = connect();
+  // V8 forgets where a function was once it has collected its script. Coverage keeps every script alive.
+  if (!process.env.NODE_V8_COVERAGE) {
+    session.post("Profiler.enable");
+    session.post("Profiler.startPreciseCoverage", { callCount: false, detailed: false });
+  }
+  fs.writeFileSync(fileOfThread("resampled"), "");
+  session.post("HeapProfiler.stopSampling", () => {});
+  session.post("HeapProfiler.startSampling", JSON.parse(heapSampling));
+  if (!process.execArgv.includes("--heap-prof")) saveOnExit(session, "HeapProfiler.stopSampling", "heapprofile");
+}
+
+function connect() {
+  const session = new (require("inspector").Session)();
+  session.connect();
+  return session;
+}
+
+// The file's name has the same parts as those that Node writes.
+function saveOnExit(session, method, suffix) {
   process.on("exit", () =>
-    session.post("Profiler.stop", (error, result) => {
-      const file = path.join(stage, `CPU.0.0.${process.pid}.${threadId}.0.cpuprofile`);
+    session.post(method, (error, result) => {
+      const file = path.join(stage, `Inspector.0.0.${process.pid}.${threadId}.0.${suffix}`);
       if (!error && fs.existsSync(stage)) fs.writeFileSync(file, JSON.stringify(result.profile));
     }),
   );

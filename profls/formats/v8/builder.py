@@ -1,20 +1,23 @@
 """V8's call frames and node tables, as CPU profiles, heap profiles and Chrome traces hold them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
+from profls.formats.common.metrics import PARKED, WALL
 from profls.formats.common.timing import MICROSECOND, SECOND, ascending, clock_of, instant_of, traced
 from profls.formats.v8 import generated
 from profls.formats.v8.nodes import CallFrame, Node
-from profls.model import NONE, SAMPLES, TRACED, Floats, Ints, Profile, Span
+from profls.model import NONE, SAMPLES, TRACED, Bools, Floats, Ints, Metric, Profile, Span
 from profls.model.arrays import lookup
+from profls.model.profile import IDLE
 
 _MICROSECONDS_PER_SECOND = 1e6
 
@@ -27,6 +30,8 @@ class CpuProfile(NamedTuple):
     time_deltas: Floats
     start_time: float = 0
     end_time: float = 0
+    mode: str = ""
+    """The `--mode` of `record`, which writes it into the file."""
 
 
 class _NodeLines(NamedTuple):
@@ -54,6 +59,7 @@ class V8Builder(StackBuilder):
         self._line_shares: list[_LineShares] = []
         self._urls_on_one_line: set[str] = set()
         self._wrapped_urls: set[str] = set()
+        self._time_metric = TRACED
         self._first_start: float | None = None
         """In microseconds: the start of the first thread that has timestamps. All times count from it."""
 
@@ -86,6 +92,9 @@ class V8Builder(StackBuilder):
         parents = index.parents()
         sampled = index.rows(profile.samples)
         self.skipped(int((sampled == NONE).sum()), "sample")
+        is_parked = None
+        if profile.mode == "wall":
+            is_parked = np.isin(sampled, [row for row, node in enumerate(nodes) if _is_idle(node.call_frame)])
 
         if any(lines):
             # A sample moves from its node's row to the row for that node and line.
@@ -104,7 +113,7 @@ class V8Builder(StackBuilder):
             self.samples(stacks[: len(nodes)], {SAMPLES: [node.hit_count for node in nodes]}, thread=thread)
         elif len(profile.time_deltas) == len(sampled):
             offsets = np.cumsum(profile.time_deltas)
-            self.timed_samples(lookup(stacks, sampled), profile.start_time, offsets, thread)
+            self.timed_samples(lookup(stacks, sampled), profile.start_time, offsets, thread, is_parked=is_parked)
         else:
             self.warn("its timestamps do not match its samples, which are counted but not timed")
             self.samples(lookup(stacks, sampled), {SAMPLES: 1}, thread=thread)
@@ -116,7 +125,13 @@ class V8Builder(StackBuilder):
         frames = list(map(self.call_frame, map(attrgetter("call_frame"), nodes)))
         calls = [nodes[row].call_frame for row in owners.tolist()]
         frames += map(self.call_frame, calls, node_lines.lines.tolist())
-        stacks = self.tree(frames, np.append(parents, parents[owners]))
+        callers = parents.tolist()
+        calling_frames = {
+            row: self.call_frame(nodes[callers[row]].call_frame, node.call_line)
+            for row, node in enumerate(nodes)
+            if node.call_line and callers[row] != NONE
+        }
+        stacks = self.tree_with_calls(frames, parents, calling_frames, repeated=owners)
         if node_lines.ticks is not None:
             # A node's weight is shared among its lines in proportion to their ticks.
             ticks_by_node = np.bincount(owners, node_lines.ticks)
@@ -124,13 +139,43 @@ class V8Builder(StackBuilder):
             self._line_shares.append(_LineShares(sources=stacks[owners], targets=stacks[len(nodes) :], shares=shares))
         return stacks
 
+    def tree_with_calls(
+        self, frames: list[int], parents: Ints, calling_frames: Mapping[int, int], repeated: Ints
+    ) -> Ints:
+        """As `tree`. The last of `frames` have no entry in `parents`, but stand beside the rows in `repeated`.
+
+        `calling_frames` has, for some rows, the frame that takes the place of the parent's own: that at the call.
+        """
+        called = np.array(list(calling_frames), np.int64)
+        # Each call becomes one more row beside the calling node, and that row becomes the parent.
+        new_parents = parents.copy()
+        new_parents[called] = len(frames) + np.arange(len(called))
+        all_parents = np.concatenate([new_parents, new_parents[repeated], new_parents[parents[called]]])
+        return self.tree([*frames, *calling_frames.values()], all_parents)[: len(frames)]
+
     def timed_samples(
-        self, stacks: Ints, start: float, offsets: Floats, thread: int, counts: Floats | None = None
+        self,
+        stacks: Ints,
+        start: float,
+        offsets: Floats,
+        thread: int,
+        counts: Floats | None = None,
+        is_parked: Bools | None = None,
     ) -> None:
-        """Add one thread's samples, taken `offsets` microseconds after `start`, in any order."""
+        """Add one thread's samples, taken `offsets` microseconds after `start`, in any order.
+
+        With `is_parked`, their time is `wall` or `parked`, in place of `traced`.
+        """
         order = ascending(offsets)
         times = offsets[order] * MICROSECOND
-        weights = {SAMPLES: np.float64(1) if counts is None else counts[order], TRACED: traced(times)}
+        durations = traced(times)
+        weights: dict[Metric, ArrayLike] = {SAMPLES: np.float64(1) if counts is None else counts[order]}
+        if is_parked is None:
+            weights[TRACED] = durations
+        else:
+            self._time_metric = WALL
+            weights[WALL] = np.where(is_parked[order], 0, durations)
+            weights[PARKED] = np.where(is_parked[order], durations, 0)
         if self._first_start is None:
             self._first_start = start
             self.time_zero = instant_of(start, MICROSECOND)
@@ -144,7 +189,8 @@ class V8Builder(StackBuilder):
                 targets=np.concatenate([part.targets for part in self._line_shares]),
                 shares=np.concatenate([part.shares for part in self._line_shares]),
             )
-        return self.finish(SAMPLES if self._first_start is None else TRACED, sampled=(SAMPLES, TRACED))
+        default = SAMPLES if self._first_start is None else self._time_metric
+        return self.finish(default, sampled=(SAMPLES, self._time_metric))
 
     def _cover(self, start: float, end: float) -> None:
         """Widen the span to these microseconds. A start of 0 means that the file gives no time."""
@@ -156,6 +202,10 @@ class V8Builder(StackBuilder):
             first = min(first, self.span.start)
             last = max(last, self.span.end)
         self.span = Span(first, last, clock_of(first * SECOND))
+
+
+def _is_idle(call: CallFrame) -> bool:
+    return call.function_name == IDLE and not call.url
 
 
 def _line_ticks(nodes: list[Node]) -> _NodeLines:

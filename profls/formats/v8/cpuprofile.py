@@ -21,6 +21,7 @@ class _NodeListProfile(msgspec.Struct, rename="camel"):
     time_deltas: msgspec.Raw = ABSENT
     start_time: float = 0
     end_time: float = 0
+    profls_mode: str = ""
 
 
 class _CpuProfileFile(_NodeListProfile):
@@ -74,6 +75,7 @@ def _decode(data: bytes) -> CpuProfile:
         time_deltas=parse_numbers(found.time_deltas, "time deltas"),
         start_time=found.start_time,
         end_time=found.end_time,
+        mode=found.profls_mode,
     )
 
 

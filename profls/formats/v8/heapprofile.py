@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Annotated
 
 import msgspec
+import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats.common.json_tree import flatten
@@ -11,8 +12,13 @@ from profls.formats.common.stream import ProfileStream
 from profls.formats.v8 import HEAP_PROFILE
 from profls.formats.v8.builder import V8Builder
 from profls.formats.v8.nodes import CallFrame
-from profls.model import BYTES, Profile, Traits
+from profls.model import BYTES, NONE, Profile, Traits
 
+_CAVEAT = "Sizes are estimates and, by default, only of objects still alive at the end."
+_CAVEAT_OF_RECORD = (
+    "Sizes are estimates of all that was allocated in V8's heap, collected objects included. "
+    "The contents of Buffers and typed arrays lie outside that heap, and do not count."
+)
 _BUILT_IN = "0"
 """The script id of what is in no script."""
 
@@ -22,7 +28,7 @@ class _ScriptFrame(CallFrame, frozen=True, gc=False):
 
     @property
     def lacks_url(self) -> bool:
-        """Node 20 gives the functions of a CommonJS script neither a URL nor a position."""
+        """V8 gives neither a URL nor a position to the functions of a script that it has collected."""
         return bool(self.function_name) and not self.url and str(self.script_id) != _BUILT_IN
 
 
@@ -30,25 +36,39 @@ class _HeapNode(msgspec.Struct, rename="camel", gc=False):
     call_frame: _ScriptFrame
     self_size: Annotated[float, msgspec.Meta(ge=0)]
     children: int | None = None
+    line: int = 0
+    """The line that allocated, which `record` adds where it can tell."""
+    call_line: int = 0
+    """As in a CPU profile's `Node`."""
 
 
-class _HeapProfileFile(msgspec.Struct):
+class _HeapProfileFile(msgspec.Struct, rename="camel"):
     """Newer files also list `samples`, whose sizes do not add up to the tree's."""
 
     head: _HeapNode | None = None
     profile: "_HeapProfileFile | None" = None
     """The inspector's reply, saved as it came."""
+    profls_mode: str = ""
 
 
 def read(source: ProfileStream) -> Profile:
-    _, nodes, parents = flatten(source.read(), _HeapProfileFile, lambda file: (file.profile or file).head)
+    file, nodes, parents = flatten(source.read(), _HeapProfileFile, lambda file: (file.profile or file).head)
     if not nodes:
         raise ProflsError("it has no call tree where a V8 heap profile has one")
     builder = V8Builder(HEAP_PROFILE.name)
     builder.traits = Traits(functions_have_files=True)
-    builder.caveat = "Sizes are estimates and, by default, only of objects still alive at the end."
-    stacks = builder.tree(_frames(builder, [node.call_frame for node in nodes]), parents)
-    builder.samples(stacks, {BYTES: [node.self_size for node in nodes]})
+    builder.caveat = _CAVEAT_OF_RECORD if file.profls_mode == "memory" else _CAVEAT
+    frames = _frames(builder, [node.call_frame for node in nodes])
+    calling_frames = {
+        row: builder.call_frame(nodes[parent].call_frame, node.call_line)
+        for row, (node, parent) in enumerate(zip(nodes, parents, strict=True))
+        if node.call_line and parent != NONE
+    }
+    with_line = [row for row, node in enumerate(nodes) if node.line]
+    frames += [builder.call_frame(nodes[row].call_frame, nodes[row].line) for row in with_line]
+    stacks = builder.tree_with_calls(frames, np.array(parents), calling_frames, repeated=np.array(with_line, np.int64))
+    stacks[with_line] = stacks[len(nodes) :]
+    builder.samples(stacks[: len(nodes)], {BYTES: [node.self_size for node in nodes]})
     return builder.finish(BYTES)
 
 

@@ -28,3 +28,5 @@ class Node(msgspec.Struct, rename="camel", gc=False):
     children: tuple[int, ...] | None = None
     parent: int | None = None
     position_ticks: tuple[LineTicks, ...] | None = None
+    call_line: int = 0
+    """The line of the parent that called this node. V8 records none, but `record` adds those that it can tell."""

@@ -22,6 +22,7 @@ class _EmbeddedProfile(msgspec.Struct, rename="camel"):
     time_deltas: list[float] = []
     start_time: float = 0
     end_time: float = 0
+    profls_mode: str = ""
 
 
 class _ProfileData(msgspec.Struct, rename="camel"):
@@ -71,6 +72,7 @@ def add_v8_profiles(trace: Trace, builder: V8Builder, thread_of: ThreadOf) -> bo
             continue
         others.append(run)
         profile = CpuProfile(
+            mode=run.profile.profls_mode,
             nodes=run.profile.nodes,
             samples=indices(run.profile.samples),
             time_deltas=numbers(run.profile.time_deltas),

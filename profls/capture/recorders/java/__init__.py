@@ -1,26 +1,23 @@
-"""Java, by the JVM's Flight Recorder."""
+"""Java, by the JVM's Flight Recorder (JFR)."""
 
-from pathlib import Path
-
-from profls.capture import commands
 from profls.capture.commands import Invocation
-from profls.capture.job import Job
+from profls.capture.modes import MODES
 from profls.capture.recorder import Recorder
+from profls.capture.recorders.java.attaching import attach
+from profls.capture.recorders.java.launching import BUILD_TOOLS, LAUNCHERS, launch
 
 
 def _suits(invocation: Invocation) -> bool:
-    return invocation.name == "java"
+    """Build tools are claimed in order to be refused, because perf would show nothing of their Java code."""
+    return invocation.name in LAUNCHERS or invocation.name in BUILD_TOOLS
 
 
-def _launch(job: Job, command: list[str]) -> Path:
-    recording = job.stage / "profile.jfr"
-    after_program = commands.program_index(command) + 1
-    settings = "settings=none,+jdk.ExecutionSample#enabled=true,+jdk.ExecutionSample#period=10ms"
-    flags = ["-Xlog:jfr+startup=off", f"-XX:StartFlightRecording=filename={recording},{settings}"]
-    profiled_command = [*command[:after_program], *flags, *command[after_program:]]
-    job.announce(profiled_command)
-    job.run(profiled_command)
-    return recording
-
-
-RECORDER = Recorder(name="java", language="Java", suits=_suits, launch={"cpu": _launch})
+# JFR reports a wait only if it both starts and ends during the recording, so wall mode cannot attach.
+RECORDER = Recorder(
+    name="java",
+    language="Java",
+    suits=_suits,
+    launch=dict.fromkeys(MODES, launch),
+    attach={"cpu": attach, "memory": attach},
+    runtime_library="libjvm",
+)

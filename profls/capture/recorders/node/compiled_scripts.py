@@ -58,11 +58,11 @@ def read_scripts(file: Path) -> list[ScriptText]:
     return [msgspec.convert(json.loads(line), ScriptText) for line in whole_lines]
 
 
-def apply_source_maps(content: dict[str, Any], scripts: Sequence[ScriptText]) -> None:
-    """Changes a .cpuprofile in place."""
-    urls = {str(node["callFrame"]["scriptId"]): node["callFrame"]["url"] for node in content["nodes"]}
+def apply_source_maps(nodes: list[dict[str, Any]], scripts: Sequence[ScriptText]) -> None:
+    """Changes a profile's nodes in place."""
+    urls = {str(node["callFrame"]["scriptId"]): node["callFrame"]["url"] for node in nodes}
     compiled = {script_id: _read(script) for script_id, script in _by_id(scripts, urls).items()}
-    for node in content["nodes"]:
+    for node in nodes:
         if script := compiled.get(str(node["callFrame"]["scriptId"])):
             _move_to_source(node, script)
 

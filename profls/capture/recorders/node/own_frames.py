@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from profls.model.profile import IDLE
 from profls.placement.files.paths import parse_path
 
-_IDLE = "(idle)"
 _NODE_HOOKS = ("profls/capture/hooks/preload.cjs", "profls/capture/hooks/scripts.cjs")
 _FORWARDER = "forward"
 """The function of scripts.cjs that passes the program's calls on to Node's `vm`."""
@@ -17,16 +17,22 @@ def remove_from_cpuprofile(content: dict[str, Any]) -> None:
     Their samples become idle ones, because a sample that is left out would give its time to its neighbour.
     """
     nodes = {node["id"]: node for node in content["nodes"]}
-    removed: set[int] = set()
-    for node in content["nodes"]:
-        if node["id"] not in removed and "children" in node:
-            node["children"] = list(_children_without_hooks(node, nodes, removed))
+    removed = unlink_hooks(nodes)
     if not removed:
         return
     content["nodes"] = [node for node in content["nodes"] if node["id"] not in removed]
     idle = _idle_node(content["nodes"], unused_id=max(nodes) + 1)
     idle["hitCount"] = idle.get("hitCount", 0) + sum(nodes[each].get("hitCount", 0) for each in removed)
     content["samples"] = [idle["id"] if sample in removed else sample for sample in content["samples"]]
+
+
+def unlink_hooks(nodes: dict[int, Any]) -> set[int]:
+    """Takes the hooks' nodes out of their parents' children, and returns their ids. A parent must precede its child."""
+    removed: set[int] = set()
+    for node in nodes.values():
+        if node["id"] not in removed and "children" in node:
+            node["children"] = list(_children_without_hooks(node, nodes, removed))
+    return removed
 
 
 def _children_without_hooks(parent: dict[str, Any], nodes: dict[int, Any], removed: set[int]) -> Iterator[int]:
@@ -52,9 +58,9 @@ def _children_without_hooks(parent: dict[str, Any], nodes: dict[int, Any], remov
 def _idle_node(nodes: list[dict[str, Any]], unused_id: int) -> dict[str, Any]:
     """Adds the node below the root, which comes first, if the program was never idle."""
     for node in nodes:
-        if node["callFrame"]["functionName"] == _IDLE and not node["callFrame"]["url"]:
+        if node["callFrame"]["functionName"] == IDLE and not node["callFrame"]["url"]:
             return node
-    call_frame = {"functionName": _IDLE, "scriptId": "0", "url": "", "lineNumber": -1, "columnNumber": -1}
+    call_frame = {"functionName": IDLE, "scriptId": "0", "url": "", "lineNumber": -1, "columnNumber": -1}
     idle = {"id": unused_id, "callFrame": call_frame}
     nodes[0].setdefault("children", []).append(unused_id)
     nodes.append(idle)

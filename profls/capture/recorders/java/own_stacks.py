@@ -1,0 +1,50 @@
+"""Tells the program's stacks from those of JFR itself, and of the compiler that `java Main.java` runs first."""
+
+from itertools import dropwhile, takewhile
+
+from profls.capture.pprof_writer import SourceFrame, Stack
+from profls.capture.recorders.java.events import JavaCall, ListedStack
+
+_JDK_PACKAGES = ("java/", "javax/", "jdk/", "sun/", "com/sun/")
+_JFR_PACKAGE = "jdk/jfr/"
+_SOURCE_LAUNCHER_PACKAGE = "com/sun/tools/javac/launcher/"
+_TAKING_WORK = {
+    ("java/util/concurrent/ThreadPoolExecutor", "getTask"),
+    ("java/util/concurrent/ForkJoinPool", "awaitWork"),
+}
+
+
+def stack_of_program(listed: ListedStack) -> Stack:
+    """It is empty if the work was not the program's."""
+    calls = list(reversed(listed.calls))
+    if _is_source_launchers(listed):
+        calls = list(dropwhile(_is_in_jdk, calls))
+    if not has_own_code(listed) and any(call.owner.startswith(_JFR_PACKAGE) for call in calls):
+        return ()
+    # JFR's code inside a call of the program, such as a read, counts as that call's.
+    calls = list(takewhile(lambda call: not call.owner.startswith(_JFR_PACKAGE), calls))
+    # JFR records no source file. As in the reader of its recordings, the class stands for it.
+    return tuple(SourceFrame(name=call.method, file=call.owner, line=call.line) for call in calls)
+
+
+def is_compiling(listed: ListedStack) -> bool:
+    """Whether the launcher of a source file was at work, outside the program."""
+    return _is_source_launchers(listed) and not has_own_code(listed)
+
+
+def has_own_code(listed: ListedStack) -> bool:
+    return not all(map(_is_in_jdk, listed.calls))
+
+
+def has_nothing_to_do(listed: ListedStack) -> bool:
+    """Whether a waiting thread is one of the JDK's own, or a pool's thread between tasks."""
+    is_in_pool = any((call.owner, call.method) in _TAKING_WORK for call in listed.calls)
+    return is_in_pool or not has_own_code(listed)
+
+
+def _is_source_launchers(listed: ListedStack) -> bool:
+    return bool(listed.calls) and listed.calls[-1].owner.startswith(_SOURCE_LAUNCHER_PACKAGE)
+
+
+def _is_in_jdk(call: JavaCall) -> bool:
+    return call.owner.startswith(_JDK_PACKAGES)

@@ -1,0 +1,104 @@
+"""Turns JFR's events into one pprof file, and notes what its figures cannot show.
+
+A raw recording is not kept. It opens only where a JDK is, and may hold the process's environment and properties.
+"""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from profls.capture.job import Job
+from profls.capture.modes import Mode
+from profls.capture.pprof_writer import PprofWriter
+from profls.capture.recorders.java import events, own_stacks
+from profls.capture.recorders.java.events import FlightRecording, ListedEvent
+from profls.formats.common.metrics import PARKED, WALL
+from profls.formats.common.timing import MILLISECOND, SECOND
+from profls.model import BYTES, SAMPLES, Metric
+
+_METRICS: dict[Mode, list[Metric]] = {"cpu": [SAMPLES], "wall": [WALL, PARKED], "memory": [BYTES]}
+_NOTES: dict[Mode, str] = {
+    "cpu": "JFR samples only running Java code, so native code, the JIT compiler and garbage collection have no share.",
+    "wall": (
+        "The times of all threads are added up, so they may exceed the run's length. Idle pool threads are in "
+        "`parked`. JFR does not see a wait that never ended, nor one in accept, a selector or other native code."
+    ),
+    "memory": "Sizes are estimates of all that was allocated in the Java heap, collected objects included.",
+}
+_SAMPLE_PERIOD = events.SAMPLE_PERIOD_MILLISECONDS * MILLISECOND
+_NOTABLE_SHARE_OF_STACKS = 0.01
+
+
+class _WeighedEvent(NamedTuple):
+    event: ListedEvent
+    metric: Metric
+    weight: int
+
+
+def save(job: Job, recordings: Sequence[FlightRecording]) -> Path:
+    """There is one recording for each JVM."""
+    writer = PprofWriter(_METRICS[job.mode])
+    counted = 0
+    truncated = 0
+    paused = 0
+    for recording in recordings:
+        program_start = end_of_compiling(recording)
+        stacks = [own_stacks.stack_of_program(listed) for listed in recording.stacks]
+        for event, metric, weight in _weighed(recording, job.mode):
+            if stacks[event.stack] and event.start > program_start:
+                writer.add(stacks[event.stack], {metric: weight}, event.thread)
+                counted += 1
+                truncated += recording.stacks[event.stack].is_truncated
+        paused += sum(
+            event.amount
+            for event in recording.events
+            if event.name == events.COLLECTION and event.start > program_start
+        )
+    job.gc_seconds = paused / SECOND
+    job.notes.append(_NOTES[job.mode])
+    if truncated > _NOTABLE_SHARE_OF_STACKS * counted:
+        job.notes.append(f"The JVM cut the outer frames from {truncated:,} of {counted:,} stacks, so totals are low.")
+    return writer.write(job.stage / "profile.pprof")
+
+
+def _weighed(recording: FlightRecording, mode: Mode) -> Iterator[_WeighedEvent]:
+    """Another recording in the same JVM adds its events to ours, so each mode picks its own."""
+    if mode == "memory":
+        yield from _allocations(recording)
+        return
+    for event in recording.events:
+        if event.name == events.EXECUTION:
+            yield _WeighedEvent(event, WALL, _SAMPLE_PERIOD) if mode == "wall" else _WeighedEvent(event, SAMPLES, 1)
+        elif mode == "wall" and event.name in events.WAITS:
+            may_be_idle = event.name in events.WAITS_FOR_WORK
+            is_parked = may_be_idle and own_stacks.has_nothing_to_do(recording.stacks[event.stack])
+            yield _WeighedEvent(event, PARKED if is_parked else WALL, event.amount)
+
+
+def _allocations(recording: FlightRecording) -> Iterator[_WeighedEvent]:
+    """A sample weighs all that its thread has allocated since its last one.
+
+    So the first sample of a thread that is older than the recording is left out: it may stand for hours of other work.
+    """
+    # The JVM reports the start of `main` late, when that thread has already set JFR up.
+    counting = {
+        event.thread_id for event in recording.events if event.name == events.THREAD_START and event.thread != "main"
+    }
+    for event in recording.events:
+        if event.name == events.ALLOCATION:
+            if event.thread_id in counting:
+                yield _WeighedEvent(event, BYTES, event.amount)
+            counting.add(event.thread_id)
+
+
+def end_of_compiling(recording: FlightRecording) -> int:
+    """When `java Main.java` was last seen compiling before the program ran, or else 0."""
+    is_compiling = [own_stacks.is_compiling(listed) for listed in recording.stacks]
+    is_program = [own_stacks.has_own_code(listed) for listed in recording.stacks]
+    end = 0
+    for event in recording.events:
+        if is_program[event.stack]:
+            break
+        if is_compiling[event.stack]:
+            end = event.start
+    return end
