@@ -11,10 +11,12 @@ from profls.present.escaping import plain
 from profls.present.numbers import amount, bar, percent
 from profls.queries.annotations import Annotations
 from profls.queries.overview import Info
-from profls.queries.replies import Heading, Lead, PlaceInNotebook, Row
+from profls.queries.replies import DocumentId, Heading, Lead, PlaceInNotebook, Row, Table
 
 _BAR_WIDTH = 10
 _WIDEST_PADDING = 60
+_WIDEST_SHARE = len("<0.1%")
+_WIDEST_AMOUNT = len("99.9 MiB")
 _LONGEST_TEXT = 100
 _LONGEST_LIST_OF_THREADS = 2000
 _MOST_CALL_LINES = 4
@@ -113,6 +115,31 @@ class _Layout:
             lines = ", ".join(map(str, row.shown_call_lines[:_MOST_CALL_LINES]))
             text += f" (called on line {lines})"
         return text
+
+
+def hot_line_lines(table: Table, here: DocumentId) -> Iterator[str]:
+    """The rows of `hot_lines` with their text, for the output of the cell `here`."""
+    heading = table.heading
+    assert heading
+    yield from heading_lines(heading)
+    body = []
+    for row in table.rows:
+        assert row.location
+        document = row.location.document
+        place = labels.file_and_line(document.path.name, document.cell, row.location.line)
+        share = heading.whole.share(row.figures.self)
+        body.append(
+            [
+                percent(share).rjust(_WIDEST_SHARE),
+                amount(row.figures.self, heading.metric, named=False).rjust(_WIDEST_AMOUNT),
+                bar(share, _BAR_WIDTH),
+                f"line {row.location.line}" if document == here else plain(place),
+                plain(row.location.line_text.strip(), _LONGEST_TEXT),
+            ]
+        )
+    widths = [max(map(cell_len, column)) for column in zip(*body, strict=True)]
+    for cells in body:
+        yield "  ".join(map(_pad, cells, widths)).rstrip()
 
 
 def info_lines(info: Info) -> Iterator[str]:

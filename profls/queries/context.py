@@ -2,11 +2,14 @@
 
 import threading
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from cachetools import LRUCache
 
 from profls.documents.identity import DocumentId
+from profls.documents.notebook import Cell, script_text
 from profls.documents.store import Documents
 from profls.errors import ProflsError
 from profls.queries.selection import Filters, Selection, Work
@@ -75,6 +78,10 @@ class Context:
             generation=self.generation + 1,
             caches=Caches(self.caches.builder),
         )
+
+    def with_cells(self, notebook: Path, cells: Sequence[Cell]) -> "Context":
+        """With these as the notebook's text, whatever its file has."""
+        return replace(self, documents=self.documents.with_text(DocumentId(notebook), script_text(cells)))
 
     def check(self) -> None:
         """Raise why the selection, or a baseline that the user chose, does not apply to the active recording."""

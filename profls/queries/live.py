@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from profls.documents.identity import DocumentId
-from profls.documents.notebook import Cell, script_text
+from profls.documents.notebook import Cell
 from profls.documents.store import Documents
 from profls.documents.unsaved_cells import remember_version_that_ran
 from profls.errors import ProflsError
@@ -102,7 +102,7 @@ class LiveContext:
 
     def set_cells(self, notebook: Path, cells: tuple[Cell, ...], has_run: bool) -> None:
         """`has_run` says that the editor has just run some of them."""
-        self.set_text(DocumentId(notebook), script_text(cells))
+        self.context = self.context.with_cells(notebook, cells)
         if has_run:
             self._tasks.start(self.run(_REMEMBERING, lambda: remember_version_that_ran(notebook, cells)))
 
