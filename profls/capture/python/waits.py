@@ -14,6 +14,7 @@ from profls.capture.python.tracks import SampledTrack
 from profls.formats.common.metrics import PARKED, WALL
 from profls.formats.common.timing import SECOND
 from profls.model import SAMPLES
+from profls.model.cell_files import cell_file
 
 _HOW_WAITS_ADD_UP = (
     "Each thread and each asyncio task counts its own time, so waits that overlap add up, "
@@ -139,7 +140,8 @@ def _housekeeping_stack(track: SampledTrack) -> Stack | None:
     if seconds[usual] < sum(seconds.values()) * _NEARLY_ALL:
         return None
     stack = usual
-    if track.owner.is_task:  # What started the event loop says nothing of the task.
+    # What started the event loop says nothing of the task. In a notebook, that part is gone already.
+    if track.owner.is_task and not cell_file(stack[0].file):
         stack = tuple(dropwhile(lambda frame: package_of(frame) not in _EVENT_LOOPS, stack))
     if any(is_users(frame) or _label(frame) == _RUNS_A_POOLS_JOB for frame in stack):
         return None

@@ -29,8 +29,9 @@ async function revealInNotebook(
   options: vscode.TextDocumentShowOptions,
 ): Promise<void> {
   const notebook = await vscode.workspace.openNotebookDocument(uri);
+  // A tab that is opened by a cell alone would be named after that cell.
+  await vscode.window.showNotebookDocument(notebook, { preserveFocus: options.preserveFocus });
   if (cell) await vscode.window.showTextDocument(notebook.cellAt(cell - 1).document, options);
-  else await vscode.window.showNotebookDocument(notebook, { preserveFocus: options.preserveFocus });
 }
 
 /** The flame graph's rows come without locations, so the server is asked for the one that is wanted. */

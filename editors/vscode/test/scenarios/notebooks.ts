@@ -1,4 +1,7 @@
+import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
+import type { Editor } from '../support/editor';
+import { eventually } from '../support/eventually';
 import { type Scenario, type Scene, SECONDS_TO_START, trustWorkspace } from '../support/scenario';
 
 export const NOTEBOOKS: Scenario[] = [
@@ -21,6 +24,14 @@ function codeCell(id: string, source: string): object {
   return { cell_type: 'code', id, source, metadata: {}, outputs: [], execution_count: null };
 }
 
+/** The status bar gives no line for a cell. */
+function cursorIsOn(editor: Editor, text: string): Promise<void> {
+  return eventually(async () => {
+    const cursor = await editor.page.locator('.monaco-editor.focused .cursor').boundingBox({ timeout: 1000 });
+    assert.equal(cursor?.y, (await editor.line(text).boundingBox())?.y);
+  });
+}
+
 /** A row opens a notebook that was closed, at the right cell and line. */
 async function opensHottestCell({ editor, workspace }: Scene) {
   const title = { cell_type: 'markdown', id: 'title', source: '# Scores', metadata: {} };
@@ -32,7 +43,7 @@ async function opensHottestCell({ editor, workspace }: Scene) {
   workspace.write('runs/cells.folded', `${stacks.join('\n')}\n`);
   await editor.sees(editor.statusBar, /cells\.folded/, SECONDS_TO_START);
   await editor.run('profls: Go to Hottest Line');
-  await editor.isAt('scores.ipynb', 3);
+  await cursorIsOn(editor, 'return half');
   await editor.sees(editor.statusBar, /Cell 3 of 3/);
 }
 
@@ -50,7 +61,7 @@ async function showsFiguresInCells({ editor }: Scene) {
 
 async function followsEditedAndMovedCell({ editor }: Scene) {
   await editor.run('profls: Go to Hottest Line');
-  await editor.isAt('scores.ipynb', 3);
+  await cursorIsOn(editor, 'return half');
   await editor.page.keyboard.insertText('half += 1\n    ');
   await editor.sees(editor.line('half += 1'), /1$/);
   await editor.sees(editor.line('return half'), /60\.0%/);
@@ -58,7 +69,7 @@ async function followsEditedAndMovedCell({ editor }: Scene) {
   await editor.sees(editor.hints, /60\.0%.*10\.0%.*30\.0%/s);
   await editor.sees(editor.rows('Hot Spots'), /^score.*scores\.ipynb cell 2:1/);
   await editor.run('profls: Go to Hottest Line');
-  await editor.isAt('scores.ipynb', 4);
+  await cursorIsOn(editor, 'return half');
   await editor.sees(editor.statusBar, /Cell 2 of 3/);
   await editor.page.keyboard.press('Control+S');
   await editor.seesNo(editor.page.locator('.tab.dirty'));
