@@ -39,6 +39,14 @@ class RunningProcess:
         except psutil.Error:
             return None
 
+    def descendants(self) -> list[int]:
+        """The pids of its children and of theirs. If profls is among them, it is left out."""
+        try:
+            children = psutil.Process(self.pid).children(recursive=True)
+        except psutil.Error:
+            return []
+        return [child.pid for child in children if child.pid != os.getpid()]
+
     def libraries(self) -> list[str]:
         """The names of the files that it has loaded. macOS does not tell them."""
         if sys.platform == "darwin":

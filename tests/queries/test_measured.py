@@ -129,6 +129,15 @@ def test_bytes_and_waits_of_a_benchmark_are_not_judged_by_its_speed(runs, metric
     assert compared()[0]["whole"]["verdict"] == verdict
 
 
+@pytest.mark.parametrize(("command", "verdict"), [("cargo bench", "unknown"), ("cargo run -- bench", "more")])
+def test_cargos_benchmarks_are_not_judged_by_how_long_they_ran(runs, command, verdict):
+    before, after = (
+        runs.add(timed(hot), "json", command=tuple(command.split()), cpu_seconds=hot, elapsed_seconds=hot)
+        for hot in (1000, 4000)
+    )
+    assert ask("top", after, "--baseline", before)["whole"]["verdict"] == verdict
+
+
 def test_a_benchmark_without_its_iterations_gets_no_verdict(runs):
     before = add_benchmarks(runs, BenchmarkSum=4000)
     after = add_benchmarks(runs, BenchmarkSum=1000)

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
+from pathlib import PurePath
 from statistics import fmean, geometric_mean
 from typing import NamedTuple
 
@@ -30,6 +32,12 @@ class BenchmarkName(NamedTuple):
 
 def runs_benchmarks(profile: Profile) -> bool:
     return any(function.name == _RUNS_A_BENCHMARK for function in profile.functions)
+
+
+def is_cargo_bench(run: RunFacts) -> bool:
+    """Rust's harnesses also run for a fixed time, but their iterations are not among the facts."""
+    words = list(takewhile(lambda word: word != "--", run.command))
+    return any(PurePath(word).name == "cargo" for word in words) and "bench" in words
 
 
 def common_benchmarks(runs: Sequence[RunFacts]) -> list[BenchmarkName]:

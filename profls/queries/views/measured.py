@@ -46,7 +46,7 @@ def measure(recordings: dict[Role, Recording], metrics: dict[Role, Metric], work
         if has_facts and has_stacks and benchmarks.common_benchmarks(every_run):
             return _of_benchmarks(recordings, facts)
         return Measured(work=WorkKnowledge.LACKING)
-    if not work.current and any(run.pid for run in every_run):
+    if not work.current and any(run.pid or benchmarks.is_cargo_bench(run) for run in every_run):
         return Measured(work=WorkKnowledge.LACKING)
     if not has_facts:
         return Measured(work=knowledge)
