@@ -30,13 +30,16 @@ from profls.placement.lines.anchors import anchor
 from profls.placement.lines.original_visits import original_visits
 from profls.placement.lines.source_map import find_source_map
 from profls.placement.notebooks.in_script import RecordedCell, recorded_cells, timed_cell_defining
-from profls.placement.notebooks.versions import find_notebooks
+from profls.placement.notebooks.versions import find_notebooks, notebooks_in
 from profls.placement.places import Unplaced
 from profls.placement.profiled_text import ProfiledText
 from profls.placement.reached_file import ReachedFile
 from profls.placement.rules import decide
 from profls.placement.visits import Visit, Visits
 from profls.system.names import folded
+from profls.system.stamps import Stamp, stamp_of
+
+_MOST_NOTEBOOKS_AWAITED = 10
 
 
 class Placer:
@@ -61,6 +64,7 @@ class Placer:
         self._definition_homes: dict[int, DocumentId] = {}
         self._has_searched = False
         self._has_cells = False
+        self._notebooks_awaited: dict[Path, Stamp | None] = {}
         self._visits = visits
         self.cells: dict[str, RecordedCell] = {}
         """By recorded path, the cells that were found in notebooks."""
@@ -120,6 +124,10 @@ class Placer:
         manifests += [language.package_manifest for language in LANGUAGES if language.package_manifest]
         return not stems.isdisjoint(map(_stem, manifests))
 
+    def may_find_more_cells(self) -> bool:
+        """Whether some cells were in no notebook, and a notebook has been saved since."""
+        return any(stamp_of(path) != stamp for path, stamp in self._notebooks_awaited.items())
+
     def _my_documents(self) -> list[DocumentId]:
         return [document for document, file in self._reached.items() if file.is_mine]
 
@@ -137,7 +145,11 @@ class Placer:
         if not files:
             return set()
         self._has_cells = True
-        choice = find_notebooks(files, self.files, self.profiled_text)
+        stamps = {path: stamp_of(path) for path in notebooks_in(self.files)}
+        choice = find_notebooks(files, list(stamps), self.profiled_text)
+        if any(file.is_certain for file in choice.missing.values()):
+            newest_first = sorted(stamps, key=lambda path: stamps[path] or (), reverse=True)
+            self._notebooks_awaited = {path: stamps[path] for path in newest_first[:_MOST_NOTEBOOKS_AWAITED]}
         by_notebook = {path: recorded_cells(DocumentId(path), cells) for path, cells in choice.notebooks.items()}
         settled = set()
         for recorded, file in files.items():

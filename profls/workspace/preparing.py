@@ -73,6 +73,11 @@ class Preparer:
         for batch in self._batches:
             batch.missed.append(changes)
 
+    def notice_saved_notebooks(self) -> None:
+        for prepared in self._prepared.values():
+            if prepared.recording and prepared.recording.placer.may_find_more_cells():
+                prepared.is_outdated = True
+
     def collect(self) -> None:
         """Take in the batches that have ended."""
         for batch in [batch for batch in self._batches if batch.future.done()]:

@@ -96,6 +96,8 @@ class Workspace:
         """Look at the disk, and then advance."""
         if changes := self.project.take_changes():
             self._preparer.notice(changes)
+        if self._is_live:
+            self._preparer.notice_saved_notebooks()
         if self._discovers and self._is_live:
             self.project.scanner.identify(_IDENTIFY_SECONDS, QUIET_SECONDS_BEFORE_PEEKING)
         elif self._discovers:

@@ -130,8 +130,10 @@ async def test_a_cell_that_ran_unsaved_is_found(root, editor, notebook):
     await editor.shows("score", {4: 50, 6: 100})
 
 
-async def test_a_notebook_that_appears_later_gets_its_figures(root, start_here):
+async def test_a_notebook_that_appears_or_is_saved_later_gets_its_figures(root, start_here):
     write_profile(root / "out.folded")
     editor = await start_here()
     write_notebook(root / NOTEBOOK, SCORE)
     await editor.shows(NOTEBOOK, {3: 600, 5: 100})
+    write_notebook(root / NOTEBOOK, LOAD)
+    await editor.shows(NOTEBOOK, {3: 300})

@@ -18,10 +18,13 @@ _AUTOSAVED_COPIES = ".ipynb_checkpoints"
 _MOST_NOTEBOOKS_SOUGHT_IN_GIT = 20
 
 
-def find_notebooks(files: Mapping[str, CellFile], sources: SourceIndex, profiled_text: ProfiledText) -> NotebookChoice:
+def notebooks_in(sources: SourceIndex) -> list[Path]:
+    paths = sources.with_suffixes((NOTEBOOK_SUFFIX,))
+    return sorted({real_path(path) for path in paths if _AUTOSAVED_COPIES not in path.parts})
+
+
+def find_notebooks(files: Mapping[str, CellFile], paths: list[Path], profiled_text: ProfiledText) -> NotebookChoice:
     """The chosen notebooks are kept as they ran, since an edit changes the hash by which a cell is found."""
-    paths = [real_path(path) for path in sources.with_suffixes((NOTEBOOK_SUFFIX,))]
-    paths = sorted({path for path in paths if _AUTOSAVED_COPIES not in path.parts})
     choice = NotebookChoice(files, near=profiled_text.folder)
     for notebooks in profiled_text.notebooks():
         choice.offer(NotebookVersion(path, cells) for path, cells in notebooks.items() if path.is_file())

@@ -21,7 +21,13 @@ export class RowView implements vscode.TreeDataProvider<Entry>, vscode.Disposabl
       server.hasFigures ? load(request) : { message: 'No profile.', nodes: [] },
     );
     this.tree = vscode.window.createTreeView(id, { treeDataProvider: this });
-    this.listener = server.onDidChangeFigures(() => this.refresh());
+    this.listener = vscode.Disposable.from(
+      server.onDidChangeFigures(() => this.refresh()),
+      // Rows know their cells by number, and adding or moving a cell changes the numbers.
+      vscode.workspace.onDidChangeNotebookDocument(({ contentChanges }) => {
+        if (contentChanges.length > 0 && server.hasFigures) this.refresh();
+      }),
+    );
   }
 
   /** Cancels whatever the view is loading. Its rows cannot be expanded again until `refresh` is called. */
