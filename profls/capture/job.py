@@ -51,6 +51,8 @@ class Job(ExitStack):
         self.benchmarks: list[Benchmark] = []
         self.module_folders: dict[str, Path] = {}
         """For profiles whose paths start with a module's name, the folder of each module."""
+        self.source_files: set[Path] = set()
+        """The real paths of files that ran, for profiles that name no files, as Java's do not."""
         self.status = 0
         """The exit status to pass on, as a shell reports it."""
         self.interruptions = 0

@@ -191,6 +191,7 @@ def _record(subject: _Subject, destination: Destination, method: Method, tell: T
         facts = None
         try:
             files = local_files(profile, process.folder if process else folder, job.module_folders)
+            files |= job.source_files
             files |= notebooks_that_ran(profile, subject.command, process.folder if process else folder, job.started)
             facts = facts_of_run(job, subject.command, staged, folder, subject.series)
             facts = replace(facts, tracked_source=source_at_start)

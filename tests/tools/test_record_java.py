@@ -108,6 +108,7 @@ def test_cpu_mode_passes_output_and_status_and_keeps_no_environment(project):
     content = gzip.decompress(profile.read_bytes())
     assert b"hunter2" not in content and b"jdk/jfr" not in content
     assert names(profile, "top", "--by", "module")[0] == "shop"
+    assert set(read_facts(profile).sources) == {"shop/Till.java"}
 
 
 def test_memory_mode_of_a_source_file_leaves_the_compiler_out(project):

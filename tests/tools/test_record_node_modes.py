@@ -65,12 +65,12 @@ def test_wall_mode_puts_synchronous_waits_on_their_lines_and_parks_the_rest(tmp_
     assert "(idle)" not in names(profile)
     [parked] = rows(profile, "top", "--metric", "parked")
     assert parked["self"] > 1.3e9
-    assert any("`parked`" in note for note in read_facts(profile).notes)
+    assert any("which line awaits" in note for note in read_facts(profile).notes)
 
 
 def test_cpu_mode_says_that_it_counted_blocked_time(tmp_path):
-    [note] = read_facts(record(tmp_path, WAITING)).notes
-    assert "is no CPU time" in note and "--mode wall" in note
+    notes = read_facts(record(tmp_path, WAITING)).notes
+    assert any("is no CPU time" in note and "--mode wall" in note for note in notes)
 
 
 def test_cpu_mode_shows_garbage_collection_as_its_own_cost(tmp_path):

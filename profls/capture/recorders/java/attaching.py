@@ -10,6 +10,7 @@ from profls.capture.job import Job
 from profls.capture.processes import MAX_COMPLAINT_CHARACTERS
 from profls.capture.recorder import RecorderUnavailable
 from profls.capture.recorders.java import events, jdk, saving
+from profls.capture.recorders.java.sources import source_files
 from profls.errors import ProflsError
 from profls.system import programs, signals
 from profls.system.running import RunningProcess
@@ -50,7 +51,9 @@ def attach(job: Job, process: RunningProcess, seconds: float) -> Path:
         raise ProflsError(f"process {process.pid} was killed before it wrote its recording")
     if job.mode == "cpu" and "-XX:+DebugNonSafepoints" not in process.command:
         job.notes.append(_NOTE_ON_LINES)
-    return saving.save(job, [events.read_recording(java, file)])
+    recordings = [events.read_recording(java, file)]
+    job.source_files = source_files(recordings, process.folder, process.command)
+    return saving.save(job, recordings)
 
 
 def _find_jcmd(process: RunningProcess) -> str:

@@ -8,6 +8,7 @@ from profls.capture.job import Job
 from profls.capture.processes import ProcessTimes, prepended
 from profls.capture.recorder import RecorderUnavailable
 from profls.capture.recorders.java import events, jdk, saving
+from profls.capture.recorders.java.sources import source_files
 from profls.errors import ProflsError
 from profls.formats.common.timing import SECOND
 from profls.system import processes
@@ -50,6 +51,7 @@ def launch(job: Job, command: list[str]) -> Path:
     recordings = [events.read_recording(java, file) for file in files]
     if program_start := saving.end_of_compiling(recordings[0]):
         _leave_out_of_times(job, seconds=program_start / SECOND - launched)
+    job.source_files = source_files(recordings, Path.cwd(), command)
     return saving.save(job, recordings)
 
 

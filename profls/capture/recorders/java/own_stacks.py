@@ -8,8 +8,12 @@ from profls.capture.recorders.java.events import JavaCall, ListedStack
 _JDK_PACKAGES = ("java/", "javax/", "jdk/", "sun/", "com/sun/")
 _JFR_PACKAGE = "jdk/jfr/"
 _SOURCE_LAUNCHER_PACKAGE = "com/sun/tools/javac/launcher/"
-_TAKING_WORK = {
+_WAITING_FOR_WORK_OR_THREADS = {
+    ("java/lang/Thread", "join"),
+    ("java/util/concurrent/ThreadPoolExecutor", "awaitTermination"),
     ("java/util/concurrent/ThreadPoolExecutor", "getTask"),
+    ("org/apache/tomcat/util/threads/ThreadPoolExecutor", "getTask"),
+    ("org/eclipse/jetty/util/thread/QueuedThreadPool$Runner", "idleJobPoll"),
     ("java/util/concurrent/ForkJoinPool", "awaitWork"),
 }
 
@@ -19,6 +23,9 @@ def stack_of_program(listed: ListedStack) -> Stack:
     calls = list(reversed(listed.calls))
     if _is_source_launchers(listed):
         calls = list(dropwhile(_is_in_jdk, calls))
+    # From Java 22, the launcher compiles further files when the program first needs them.
+    if any(call.owner.startswith(_SOURCE_LAUNCHER_PACKAGE) for call in calls):
+        return ()
     if not has_own_code(listed) and any(call.owner.startswith(_JFR_PACKAGE) for call in calls):
         return ()
     # JFR's code inside a call of the program, such as a read, counts as that call's.
@@ -37,9 +44,9 @@ def has_own_code(listed: ListedStack) -> bool:
 
 
 def has_nothing_to_do(listed: ListedStack) -> bool:
-    """Whether a waiting thread is one of the JDK's own, or a pool's thread between tasks."""
-    is_in_pool = any((call.owner, call.method) in _TAKING_WORK for call in listed.calls)
-    return is_in_pool or not has_own_code(listed)
+    """Whether a waiting thread is one of the JDK's own, is between a pool's tasks, or waits for others to end."""
+    is_idle = any((call.owner, call.method) in _WAITING_FOR_WORK_OR_THREADS for call in listed.calls)
+    return is_idle or not has_own_code(listed)
 
 
 def _is_source_launchers(listed: ListedStack) -> bool:

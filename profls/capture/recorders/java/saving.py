@@ -20,8 +20,8 @@ _METRICS: dict[Mode, list[Metric]] = {"cpu": [SAMPLES], "wall": [WALL, PARKED], 
 _NOTES: dict[Mode, str] = {
     "cpu": "JFR samples only running Java code, so native code, the JIT compiler and garbage collection have no share.",
     "wall": (
-        "The times of all threads are added up, so they may exceed the run's length. Idle pool threads are in "
-        "`parked`. JFR does not see a wait that never ended, nor one in accept, a selector or other native code."
+        "The times of all threads are added up, so they may exceed the run's length. "
+        "JFR does not see a wait that never ended, nor one in accept, a selector or other native code."
     ),
     "memory": "Sizes are estimates of all that was allocated in the Java heap, collected objects included.",
 }

@@ -9,6 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
+
 from profls.capture.job import Job
 from profls.capture.processes import MAX_COMPLAINT_CHARACTERS
 from profls.capture.recorders.node import saving
@@ -75,6 +77,8 @@ def _read_profiles(job: Job, process: RunningProcess, result: Path) -> list[Thre
     by_thread = json.loads(result.read_bytes())
     if lost := list(by_thread.values()).count(None):
         job.notes.append(f"{lost} of the workers ended during the recording, or did not answer, and are left out.")
+    if children := _node_children(process):
+        job.notes.append(f"Its Node child processes are left out; record each by its own pid: {', '.join(children)}.")
     if job.mode != "memory":
         job.notes.append(_NOTE_ON_INLINING)
     if job.mode == "cpu":
@@ -84,3 +88,12 @@ def _read_profiles(job: Job, process: RunningProcess, result: Path) -> list[Thre
         for thread, content in by_thread.items()
         if content
     ]
+
+
+def _node_children(process: RunningProcess) -> list[str]:
+    """Their pids. npm, tsx and a cluster's primary leave the real work to them."""
+    try:
+        children = psutil.Process(process.pid).children(recursive=True)
+        return [str(child.pid) for child in children if child.exe() == process.executable]
+    except psutil.Error:
+        return []

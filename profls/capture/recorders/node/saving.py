@@ -98,7 +98,7 @@ def _mark_as_wall(job: Job, profiles: list[ThreadProfile], started: float) -> No
         total += sum(seconds.values())
     job.notes.append(
         f"For {idle:.2f} s of {total:.2f} s, Node awaited something or had nothing to do. "
-        "V8 cannot tell for which line, so that time is in `parked`, and `wall` has only work and synchronous waits."
+        "V8 cannot tell which line awaits, so that time counts as parked, and only synchronous waits are on lines."
     )
     if len(profiles) > 1:
         job.notes.append(f"The times of {len(profiles)} threads are added up, so they may exceed the run's length.")

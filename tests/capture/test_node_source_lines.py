@@ -1,0 +1,67 @@
+import math
+
+import pytest
+
+from profls.capture.recorders.node.source_lines import SourceLines
+from tests.support.programs import write
+
+SOURCE = """function outer(items) {
+  // once(), but in a comment
+  once();
+  twice();
+  twice();
+  items.forEach((item) => {
+    once(item);
+    inner(item);
+  });
+  store.save?.(items);
+}
+function short(n) {
+  return new Array(n);
+}
+function spread(...rest) {
+  return rest.length;
+}
+outer([]);
+"""
+
+
+def call_frame(file, line, column, name=""):
+    return {"functionName": name, "url": file.as_uri(), "lineNumber": line - 1, "columnNumber": column}
+
+
+@pytest.fixture
+def file(tmp_path):
+    write(tmp_path, {"app.js": SOURCE})
+    return tmp_path / "app.js"
+
+
+def line_of_call(file, line, column, callee, started=math.inf):
+    nodes = {
+        1: {"callFrame": call_frame(file, line, column), "children": [2]},
+        2: {"callFrame": call_frame(file, 99, 0, callee)},
+    }
+    SourceLines(started).add_call_lines(nodes)
+    return nodes[2].get("callLine")
+
+
+@pytest.mark.parametrize(
+    ("callee", "line"),
+    [("once", 3), ("twice", None), ("inner", None), ("exports.save", 10), ("outer", None), ("", None)],
+)
+def test_a_call_has_a_line_only_if_there_is_one_choice(file, callee, line):
+    assert line_of_call(file, 1, 14, callee) == line
+
+
+def test_closures_and_top_level_code_have_their_own_calls(file):
+    assert line_of_call(file, 6, 16, "once") == 7
+    assert line_of_call(file, 1, 0, "outer") == 18
+
+
+def test_a_file_that_was_saved_since_the_start_gives_no_line(file):
+    assert line_of_call(file, 1, 14, "once", started=0) is None
+
+
+@pytest.mark.parametrize(("start", "column", "line"), [(12, 14, 13), (1, 14, None), (15, 15, None), (12, 3, None)])
+def test_a_function_of_one_line_allocates_on_that_line(file, start, column, line):
+    assert SourceLines(math.inf).only_line_of(call_frame(file, start, column)) == line
