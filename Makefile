@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo setup test test-tools test-editor test-windows test-wheels lint generate vsix bench bench-verdicts soak
+.PHONY: demo setup test test-tools test-editor test-windows test-wheels lint generate vsix bench bench-overhead bench-verdicts soak
 
 # Starts the real server on a recording, and prints what an editor gets from it.
 demo: $(VENV)/run.stamp
@@ -47,6 +47,9 @@ vsix: setup
 
 bench: $(VENV)/run.stamp
 	$(BIN)/python -m benchmarks.speed
+
+bench-overhead: $(VENV)/dev.stamp
+	$(BIN)/python -m benchmarks.overhead
 
 bench-verdicts: $(VENV)/dev.stamp
 	$(BIN)/python -m benchmarks.verdicts

@@ -21,6 +21,7 @@ from profls.capture.recorder import (
     recorders_for_process,
 )
 from profls.capture.run_facts import facts_of_run, tracked_source, with_sources
+from profls.capture.time_notes import note_times
 from profls.capture.touched_files import local_files
 from profls.capture.touched_notebooks import notebooks_that_ran
 from profls.errors import ProflsError
@@ -32,7 +33,6 @@ from profls.system.running import RunningProcess
 LONGEST_ATTACHMENT_SECONDS = 3600
 """Without `--seconds`. If profls is killed, the profiler still lets go of the process after this long."""
 _SERIES_BYTES = 8
-_LEAST_SECONDS_OF_WAITING = 0.2
 _WHY_NO_SAMPLES: dict[Mode, str] = {
     "cpu": "the program ended too soon, or only waited; --mode wall shows waiting",
     "wall": "the program ended too soon",
@@ -111,7 +111,7 @@ def record_run(
 
     def launch(job: Job) -> Path:
         staged = _with_first_available(job, able, lambda recorder: recorder.launch[job.mode](job, list(command)))
-        note_waiting(job, has_wall_mode=any("wall" in each.launch for each in recorders_for(command) + suited))
+        note_times(job, has_wall_mode=any("wall" in each.launch for each in recorders_for(command) + suited))
         return staged
 
     return _record(_Subject(command=command, take_profile=launch, series=series), destination, method, tell, quiet)
@@ -133,7 +133,7 @@ def record_process(
         limit = seconds or LONGEST_ATTACHMENT_SECONDS
         try:
             staged = _with_first_available(job, able, lambda recorder: recorder.attach[job.mode](job, process, limit))
-            note_waiting(job, has_wall_mode=any("wall" in recorder.attach for recorder in suited))
+            note_times(job, has_wall_mode=any("wall" in recorder.attach for recorder in suited))
             return staged
         finally:
             # These are the profiler's. And Ctrl-C is how such a recording is meant to end, so it is no failure.
@@ -149,17 +149,6 @@ def title_of(command: Sequence[str], mode: Mode) -> str:
     """What the profile is named after, such as `python-app` or `wall-python-app`."""
     subject = commands.subject_of(command)
     return subject if mode == "cpu" else f"{mode}-{subject}"
-
-
-def note_waiting(job: Job, has_wall_mode: bool) -> None:
-    """CPU time says little of a run that mostly waited."""
-    times = job.times
-    if job.mode != "cpu" or times is None or (times.cpu_seconds is None and not job.sampled_cpu_seconds):
-        return
-    waited = times.elapsed_seconds - max(times.cpu_seconds or 0, job.sampled_cpu_seconds)
-    if waited > max(times.elapsed_seconds / 2, _LEAST_SECONDS_OF_WAITING):
-        remedy = " To see where, record with --mode wall." if has_wall_mode else ""
-        job.notes.insert(0, f"The program mostly waited, and used the CPU for less than half of the time.{remedy}")
 
 
 def _refusal(method: Method, what: str, offered: set[Mode]) -> ProflsError:
