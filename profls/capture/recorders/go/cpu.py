@@ -19,6 +19,8 @@ def cpu_profile(job: Job, parts: list[Path], go: list[str]) -> Path:
         return profile
     if len(parts) > 1:
         job.tell(f"merging the profiles of {len(parts)} packages")
+    else:
+        job.tell("removing profls's own samples with `go tool pprof`")
     flags = ["-proto", "-symbolize=none"]
     if shows_a_hook:
         flags.append("-ignore=" + "|".join(map(re.escape, HOOK_FILE_ENDINGS)))

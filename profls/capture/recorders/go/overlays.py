@@ -109,6 +109,8 @@ def with_profile_hook(command: GoCommand, packages: list[GoPackage], toolchain: 
         # Go wants all the files' folders spelled alike.
         named = [named[0].removesuffix(os.path.basename(named[0])) + hook_name, *named]
     flags = [_overlay_flag(files, folder), *_with_linker_flag(command.flags, toolchain)]
+    if command.verb == "test":
+        flags.insert(0, GoFlag(name="vet", value="off"))  # In some versions, vet cannot read an overlaid file.
     return replace(command, flags=flags, packages=named)
 
 

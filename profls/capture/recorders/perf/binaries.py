@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from elftools.common.exceptions import ELFError
-from elftools.elf.elffile import ELFFile
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +16,8 @@ class NativeBuild:
 
 def build_of(binary: Path) -> NativeBuild | None:
     """None for a file that is gone or is not ELF."""
+    from elftools.elf.elffile import ELFFile  # slow to import, and choosing any recorder imports this module
+
     try:
         with binary.open("rb") as file:
             elf = ELFFile(file)

@@ -13,7 +13,6 @@ from typing import NamedTuple
 from elftools.common.exceptions import ELFError
 
 from profls.errors import ProflsError
-from profls.symbolication.elf import read_elf
 from profls.symbolication.symbolisers import InlineChain, look_up
 
 _NO_LINE = "  go.go:0\n"
@@ -65,6 +64,8 @@ def _printed_frames(text: Path) -> Iterator[_PrintedFrame]:
 
 
 def _look_up_frames(path: Path, calls: dict[_PrintedFrame, _GoCall]) -> dict[_PrintedFrame, str]:
+    from profls.symbolication.elf import read_elf  # slow to import
+
     with path.open("rb") as file:
         binary = read_elf(path, file)
     addresses = [binary.address_of(call.offset) or 0 for call in calls.values()]
