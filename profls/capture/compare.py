@@ -123,7 +123,7 @@ def _check_unsampled_files(order: CompareOrder, checkout: Checkout, run: _Staged
 
 
 def _check_baseline(order: CompareOrder, checkout: Checkout, ran: frozenset[Path]) -> None:
-    if reason := _why_it_is_no_baseline(checkout, ran):
+    if reason := _why_it_is_no_baseline(checkout, ran, order.method):
         raise ProflsError(f"the run at {order.revision} cannot be the baseline: {reason}")
 
 
@@ -144,7 +144,7 @@ def _record(order: CompareOrder, stage: Path, where: str, tell: Tell) -> _Staged
     return _StagedRun(outcome.path, outcome.facts, outcome.local_files)
 
 
-def _why_it_is_no_baseline(checkout: Checkout, ran: frozenset[Path]) -> str | None:
+def _why_it_is_no_baseline(checkout: Checkout, ran: frozenset[Path], method: Method) -> str | None:
     """Today's source on both sides would give "same", whatever the change did."""
     if todays := own_files(ran, checkout.working_top):
         return (
@@ -161,9 +161,10 @@ def _why_it_is_no_baseline(checkout: Checkout, ran: frozenset[Path]) -> str | No
                 return f"it ran an installed copy of {changed} ({path}), which is the same on both sides"
     of_the_revision = {path.relative_to(checkout.top) for path in ran if path.is_relative_to(checkout.top)}
     if of_the_revision.isdisjoint(checkout.tracked):
+        perhaps = ", perhaps because that source allocates nothing" if method.mode == "memory" else ""
         return (
-            "its profile names no source file of that revision. A prebuilt or installed program is the same on both "
-            "sides; give a command that runs the source, or that builds it with debug information first"
+            f"its profile names no source file of that revision{perhaps}. A prebuilt or installed program is the same "
+            "on both sides; give a command that runs the source, or that builds it with debug information first"
         )
     return None
 
