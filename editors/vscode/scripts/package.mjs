@@ -25,7 +25,14 @@ writeFileSync('dist/server/requirements-py-spy.txt', uv('pip', 'compile', ...fla
 
 const common = { bundle: true, minify: true, metafile: true, outdir: 'dist' };
 const bundles = await Promise.all([
-  build({ ...common, entryPoints: ['src/extension.ts'], platform: 'node', external: ['vscode'] }),
+  build({
+    ...common,
+    entryPoints: ['src/extension.ts'],
+    platform: 'node',
+    external: ['vscode'],
+    // Its default build loads its own parts in a way that no bundler can follow.
+    alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  }),
   build({ ...common, entryPoints: ['src/flame/page.ts'] }),
 ]);
 writeFileSync('dist/ThirdPartyNotices.txt', notices(bundles));

@@ -1,8 +1,9 @@
 import type * as vscode from 'vscode';
-import { captureCommands } from './commands/capture';
 import { doctorCommands } from './commands/doctor';
 import { menuCommand } from './commands/menu';
 import { navigationCommands } from './commands/navigation';
+import { pullCommand } from './commands/pull';
+import { recordingCommands } from './commands/recording';
 import { selectionCommands } from './commands/selection';
 import { showFileShares } from './editor/fileShares';
 import { HintBudget } from './editor/hintBudget';
@@ -10,6 +11,7 @@ import { Painter } from './editor/painter';
 import { showStatusBar } from './editor/statusBar';
 import { showFlameGraph } from './flame/view';
 import { Lookout } from './lookout/lookout';
+import { showProfileLenses } from './recording/lenses';
 import { Server } from './server/server';
 import { CallsView } from './views/calls';
 import { showCallTree } from './views/callTree';
@@ -40,7 +42,9 @@ export function activate(context: vscode.ExtensionContext): void {
     ...navigationCommands(server, calls),
     ...selectionCommands(server),
     menuCommand(server),
-    ...captureCommands(server, context),
+    ...recordingCommands(server, context),
+    showProfileLenses(),
+    pullCommand(server, context),
     ...doctorCommands(server),
   );
 }

@@ -1,7 +1,8 @@
 // What differs between Linux, macOS and Windows: mostly, how programs are found.
-// No program is ever taken from the workspace, whose files may be anybody's.
+// The server and its installer take no program from the workspace, whose files may be anybody's.
 import { accessSync, constants, realpathSync, statSync } from 'node:fs';
 import * as path from 'node:path';
+import { split } from 'shlex';
 
 const isWindows = process.platform === 'win32';
 
@@ -9,6 +10,9 @@ const isWindows = process.platform === 'win32';
 const BREAKS_POWERSHELL = /^PSModulePath$/i;
 
 export const USUAL_PYTHON = isWindows ? 'python' : 'python3';
+
+/** The key under which a launch configuration holds its fields for this system. */
+export const LAUNCH_PLATFORM = { win32: 'windows', darwin: 'osx' }[process.platform as string] ?? 'linux';
 
 /** The commands that may start a Python. Windows' installer puts only `py` on PATH by default. */
 export const PYTHON_COMMANDS = [
@@ -57,6 +61,21 @@ export function programIn(folder: string, name: string): string {
 
 export function pythonIn(virtualEnvironment: string): string {
   return path.join(virtualEnvironment, isWindows ? 'Scripts/python.exe' : 'bin/python');
+}
+
+/** Where the Python of a virtual environment or a conda environment may be. */
+export function pythonsIn(environment: string): string[] {
+  return isWindows ? [pythonIn(environment), programIn(environment, 'python')] : [pythonIn(environment)];
+}
+
+/** Where npm puts the command of a package that is installed in `folder`. */
+export function packageProgramIn(folder: string, name: string): string {
+  return path.join(folder, 'node_modules', '.bin', isWindows ? `${name}.cmd` : name);
+}
+
+/** Splits a command line. On Windows, a backslash is part of a path and escapes nothing but a quote. */
+export function splitWords(line: string): string[] {
+  return split(isWindows ? line.replace(/\\(?!")/g, '\\\\') : line);
 }
 
 export function isExecutable(file: string): boolean {

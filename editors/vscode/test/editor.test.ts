@@ -10,6 +10,7 @@ import { COMPARING } from './scenarios/comparing';
 import { LANGUAGES } from './scenarios/languages';
 import { NOTEBOOKS } from './scenarios/notebooks';
 import { READING } from './scenarios/reading';
+import { RECORDING } from './scenarios/recording';
 import { STARTING } from './scenarios/starting';
 import { TROUBLE } from './scenarios/trouble';
 import { CodeServer, program } from './support/codeServer';
@@ -25,6 +26,7 @@ const SCENARIOS = [
   ...LANGUAGES,
   ...NOTEBOOKS,
   ...CAPTURING,
+  ...RECORDING,
 ];
 const BROWSER_FLAGS = [
   '--disable-background-networking',
@@ -63,6 +65,7 @@ after(async () => {
 for (const { scenario, workspace } of runs) {
   test(scenario.name, async () => {
     workspace.create();
+    scenario.prepare?.(workspace);
     server.configure({});
     try {
       await editor.page.goto(`http://${host}/?folder=${workspace.root}`);

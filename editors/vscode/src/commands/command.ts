@@ -32,9 +32,10 @@ export async function pick<Value>(
     ...choice,
     label: literal(choice.label),
     description: choice.description && literal(choice.description),
+    detail: choice.detail && literal(choice.detail),
   }));
   const onDidSelectItem = (item: unknown) => preview?.((item as Choice<Value>).value);
-  const options = { title, matchOnDescription: true, onDidSelectItem };
+  const options = { title, matchOnDescription: true, matchOnDetail: true, onDidSelectItem };
   const chosen = given(await vscode.window.showQuickPick(items, options));
   return chosen.value;
 }
@@ -47,6 +48,10 @@ export async function ask(options: vscode.InputBoxOptions): Promise<string> {
 export function given<Value>(answer: Value | undefined): Value {
   if (answer === undefined) throw new vscode.CancellationError();
   return answer;
+}
+
+export function requireTrust(): void {
+  if (!vscode.workspace.isTrusted) throw new Error('This needs a trusted workspace.');
 }
 
 /** The status, for a command that makes no sense without a recording. */

@@ -41,6 +41,7 @@ function entriesFor({ recording, baseline, metric, selection, filters }: Status)
   }
   entries.push(
     { icon: 'eye', label: selection.hidden ? 'Show Annotations' : 'Hide Annotations', runs: 'toggle' },
+    { icon: 'debug-restart', label: 'Record Again', runs: 'recordAgain' },
     { icon: 'flame', label: 'Flame Graph', runs: 'showFlameGraph' },
     { icon: 'pulse', label: 'Doctor', runs: 'doctor' },
   );

@@ -12,13 +12,15 @@ export const CAPTURING: Scenario[] = [
   { name: 'pulls a profile', steps: [trustWorkspace, pullsWithToken] },
 ];
 
-/** Records the current file. */
+/** Records the current file by line, with the py-spy that the extension has brought. */
 async function recordsCurrentFile({ editor }: Scene) {
   await editor.open('wordstats.py');
   await editor.run('profls: Record Current File');
   await editor.sees(editor.statusBar, /python3-wordstats/, SECONDS_TO_START);
   await editor.sees(editor.terminal, /\d%.*suggest|\d%.*distance/);
-  await editor.sees(editor.hints, /%/);
+  // Only py-spy gives a figure to a line that calls no Python.
+  await editor.open('spelling.py');
+  await editor.sees(editor.line('current.append'), /\d%/);
 }
 
 /** Compares the working tree with HEAD. */

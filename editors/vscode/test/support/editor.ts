@@ -77,6 +77,14 @@ export class Editor {
     await this.page.getByRole('button', { name: button }).click({ timeout: 90_000 });
   }
 
+  /** Goes through VS Code, which then saves its state first. */
+  async reload(): Promise<void> {
+    const loaded = this.page.waitForEvent('load', { timeout: 90_000 });
+    await this.run('Developer: Reload Window');
+    await loaded;
+    await this.statusBar.first().waitFor({ timeout: 90_000 });
+  }
+
   run(title: string): Promise<void> {
     return this.quickOpen(`>${title}`, title);
   }
@@ -119,7 +127,13 @@ export class Editor {
       await this.page.keyboard.press('F1');
       await this.page.locator('.quick-input-box input').fill(query, { timeout: 2000 });
       const name = this.page.locator('.label-name').getByText(label, { exact: true });
-      await this.choices.filter({ has: name }).first().click({ timeout: 3000 });
+      // A command's twin has the same name, and then "(Choose Mode)".
+      const row = this.choices.filter({ has: name, hasNotText: `${label} (` }).first();
+      await row.click({ timeout: 3000 }).catch(async (error) => {
+        // An open palette keeps its list, and so would never show a command that has been enabled since.
+        await this.page.keyboard.press('Escape');
+        throw error;
+      });
     }, 40);
   }
 }

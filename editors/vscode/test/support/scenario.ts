@@ -14,6 +14,8 @@ export type Step = (scene: Scene) => Promise<void>;
 /** It depends on no other scenario. Its steps run in order, and each may rely on those before it. */
 export interface Scenario {
   name: string;
+  /** Writes the files that VS Code must find as it opens the workspace. */
+  prepare?(workspace: Workspace): void;
   steps: Step[];
 }
 

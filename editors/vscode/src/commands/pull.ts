@@ -1,41 +1,11 @@
-// These commands only run `profls` as a task. It writes files, which the server then finds like any others.
 import * as vscode from 'vscode';
+import { runTask } from '../recording/tasks';
 import type { Server } from '../server/server';
-import { ask, command, given } from './command';
+import { ask, command, given, requireTrust } from './command';
 import { chooseLogin } from './login';
-import { programFor } from './program';
-import { projectPython } from './python';
 
-interface ProflsTask {
-  name: string;
-  folder: vscode.WorkspaceFolder;
-  args: string[];
-  env?: Record<string, string>;
-}
-
-export function captureCommands(server: Server, context: vscode.ExtensionContext): vscode.Disposable[] {
-  return [
-    command('record', () => runCurrentFile(server, 'record', 'Record')),
-    command('compareWithHead', () => runCurrentFile(server, 'compare', 'Compare with HEAD')),
-    command('pull', () => pull(server, context)),
-  ];
-}
-
-async function runCurrentFile(
-  server: Server,
-  subcommand: 'record' | 'compare',
-  taskName: string,
-): Promise<void> {
-  requireTrust();
-  const document = vscode.window.activeTextEditor?.document;
-  const folder = document && vscode.workspace.getWorkspaceFolder(document.uri);
-  if (!document || !folder) throw new Error(`Open the workspace file that you want to ${subcommand}.`);
-  const program = await programFor(document, folder.uri.fsPath, () => projectPython(folder));
-  if (document.isDirty) {
-    const isSaved = await document.save();
-    if (!isSaved) return;
-  }
-  await runTask(server, { name: taskName, folder, args: [subcommand, '--', ...program] });
+export function pullCommand(server: Server, context: vscode.ExtensionContext): vscode.Disposable {
+  return command('pull', () => pull(server, context));
 }
 
 async function pull(server: Server, context: vscode.ExtensionContext): Promise<void> {
@@ -48,11 +18,8 @@ async function pull(server: Server, context: vscode.ExtensionContext): Promise<v
   });
   const queryFlags = url.includes('/debug/pprof') ? [] : await askForQuery(context.workspaceState);
   const env = await chooseLogin(context.secrets, new URL(url).origin);
-  await runTask(server, { name: 'Pull', folder, args: ['pull', url, ...queryFlags], env });
-}
-
-function requireTrust(): void {
-  if (!vscode.workspace.isTrusted) throw new Error('This needs a trusted workspace.');
+  const args = ['pull', url, ...queryFlags];
+  await runTask(await server.start(), { name: 'Pull', folder, args, cwd: folder.uri.fsPath, env });
 }
 
 /** Returns the flags for `profls pull`. */
@@ -72,15 +39,6 @@ async function askAndRemember(answers: vscode.Memento, key: string, options: vsc
   const answer = (await ask({ ...options, title: 'Pull Profile', value })).trim();
   await answers.update(key, answer);
   return answer;
-}
-
-async function runTask(server: Server, { name, folder, args, env }: ProflsTask): Promise<void> {
-  const profls = await server.start();
-  const options = { cwd: folder.uri.fsPath, env };
-  const execution = new vscode.ProcessExecution(profls.command, [...profls.args, ...args], options);
-  const task = new vscode.Task({ type: 'profls' }, folder, name, 'profls', execution, []);
-  task.presentationOptions = { clear: true, echo: false, showReuseMessage: false };
-  await vscode.tasks.executeTask(task);
 }
 
 async function chooseFolder(): Promise<vscode.WorkspaceFolder> {
