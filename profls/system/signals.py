@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 from profls.system import processes
@@ -43,18 +44,15 @@ def has_libuv_listener(pid: int, number: int) -> bool:
 
     To the system, that looks the same as Node's own handler. So this searches the process's memory for libuv's handle.
     """
-    handle_type = struct.pack("@i", _UV_SIGNAL)
-    signal_number = struct.pack("@i", number)
-    between = _SIGNAL_HANDLE.size - len(handle_type) - len(signal_number)
-    candidates = re.compile(
-        re.escape(handle_type) + b"(?=.{%d}%b)" % (between, re.escape(signal_number)), flags=re.DOTALL
-    )
     code = _executable_ranges(pid)
     has_seen_memory = False
     for block in _private_memory(pid, overlap=_SIGNAL_HANDLE.size):
         has_seen_memory = True
-        for candidate in candidates.finditer(block):
-            *_others, flags, callback, _number = _SIGNAL_HANDLE.unpack_from(block, candidate.start())
+        # A handle's type is the first of these words, and its signal the last.
+        words = np.frombuffer(block, np.int32)
+        distance = _SIGNAL_HANDLE.size // words.itemsize - 1
+        for index in np.flatnonzero((words[:-distance] == _UV_SIGNAL) & (words[distance:] == number)).tolist():
+            *_others, flags, callback, _number = _SIGNAL_HANDLE.unpack_from(block, index * words.itemsize)
             if flags & _UV_HANDLE_ACTIVE and any(callback in addresses for addresses in code):
                 return True
     if not has_seen_memory:
