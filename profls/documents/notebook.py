@@ -4,6 +4,7 @@ That text is the notebook's *script*: each cell's code, below a line that marks 
 placed, kept and compared as any file is, and its outputs play no part.
 """
 
+import json
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import lru_cache
@@ -64,12 +65,24 @@ def read_cells(path: Path) -> tuple[Cell, ...] | None:
 def cells_in(notebook_text: str) -> tuple[Cell, ...] | None:
     """None if the text is not that of a notebook in format 4."""
     try:
-        notebook = msgspec.json.decode(notebook_text, type=_StoredNotebook)
+        notebook = _decoded(notebook_text)
     except (ValueError, RecursionError):
         return None
     return tuple(
-        Cell(code="".join(cell.source) if cell.cell_type == "code" else "", id=cell.id or "") for cell in notebook.cells
+        Cell(code=_storable("".join(cell.source)) if cell.cell_type == "code" else "", id=_storable(cell.id or ""))
+        for cell in notebook.cells
     )
+
+
+def _decoded(notebook_text: str) -> _StoredNotebook:
+    try:
+        return msgspec.json.decode(notebook_text, type=_StoredNotebook)
+    except msgspec.DecodeError:  # Python writes NaN and lone surrogates into outputs, and only `json` reads those.
+        return msgspec.convert(json.loads(notebook_text), _StoredNotebook)
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 @lru_cache(maxsize=_NOTEBOOKS_REMEMBERED)

@@ -1,13 +1,13 @@
 """Profiles of notebooks, through the command line."""
 
 import hashlib
-import subprocess
 
 import pytest
 
 from profls.placement.notebooks.compiled import ipykernel_hash
 from tests.support.commands import annotate, ask, run
 from tests.support.notebooks import LOAD, PROSE, SCORE, frame, marks_of, write_notebook, write_profile, write_stacks
+from tests.support.programs import commit
 
 AS_RECORDED = {(2, 3): 300, (3, 3): 600, (3, 5): 100, ("score", 3, 1): 600}
 
@@ -68,6 +68,12 @@ def test_lines_are_those_of_the_cell_and_not_of_what_ipython_compiled(root, code
     write_notebook(root / "a.ipynb", code)
     write_stacks(root / "out.folded", [frame(code, recorded), 5])
     assert marks(root) == {(1, line): 5}
+
+
+def test_what_is_not_strict_json_does_not_hide_a_notebook(root):
+    write_notebook(root / "a.ipynb", "\ufeff", LOAD, SCORE, "'\ud83d'", outputs=[{"data": float("nan")}])
+    write_profile(root / "out.folded")
+    assert marks(root) == AS_RECORDED
 
 
 def test_other_spellings_of_a_cell(root):
@@ -178,8 +184,7 @@ def test_an_id_follows_a_cell_that_was_rewritten(root):
 
 def test_git_has_the_cell_that_was_edited_before_the_profile_was_seen(root):
     write_notebook(root / "a.ipynb", PROSE, LOAD, SCORE)
-    for words in (["init"], ["add", "."], ["-c", "user.name=a", "-c", "user.email=a@b", "commit", "-m", "a"]):
-        subprocess.run(["git", *words], cwd=root, check=True, capture_output=True)
+    commit(root)
     write_profile(root / "out.folded")
     write_notebook(root / "a.ipynb", PROSE, LOAD, EDITED)
     assert marks(root) == {(2, 3): 300, (3, 4): "600?", (3, 6): 100, ("score", 3, 2): "600?"}

@@ -36,7 +36,7 @@ def compiled_parts(code: str) -> list[CompiledCode]:
     parts: list[CompiledCode] = []
     lines_above = 0
     is_timed = False
-    while code.strip():
+    while normalise(code).strip():
         texts = normalise(code).split("\n")
         blank_lines = next(index for index, text in enumerate(texts) if text.strip())
         first = texts[blank_lines].strip()
