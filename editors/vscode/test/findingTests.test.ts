@@ -63,6 +63,8 @@ describe('cart (a+b)', () => {
   it.todo('is to do');
 });
 test('adds', ran('outer'));
+const describeIf = describe;
+describeIf('online', () => { it('pays', ran('pays')); });
 /x/.test('no test', 1);
 `;
 
@@ -144,21 +146,24 @@ for (const runner of ['vitest', 'jest']) {
     const file = project.file('cart/[id]/sum.test.js');
     const odd = `costs $0 [or "less"] \\ \${x} é\nit's 100%s`;
     const inCart = ['adds', 'adds twice', 'when …', odd, 'holds %i items'];
-    assert.deepEqual(namesIn(file), ['is shared', 'cart (a+b)', ...inCart, 'adds']);
+    assert.deepEqual(namesIn(file), ['is shared', 'cart (a+b)', ...inCart, 'adds', 'pays']);
     assert.deepEqual(await whatRuns(file, 'adds'), ['adds']);
     assert.deepEqual(await whatRuns(file, odd), ['odd']);
     assert.deepEqual(await whatRuns(file, 'when …'), ['odd', 'shared']);
     assert.deepEqual(await whatRuns(file, 'is shared'), ['shared']);
+    assert.deepEqual(await whatRuns(file, 'pays'), ['pays']);
     assert.deepEqual(await whatRuns(file, 'holds %i items'), ['holds 1', 'holds 2']);
   });
 }
 
-test('reads TypeScript with JSX, and text that is still being typed', (context) => {
+test('reads TypeScript with JSX and decorators, and does not guess past a syntax error', (context) => {
   const text = `import { it } from 'vitest';
+    @Service() class Cart { constructor(@Inject() private a: new <T>(x: T) => { b(): T | undefined }) {} }
     it.concurrent.for<Row>(rows)('draws $name', async ({ name }: Row) => { render(<p>it's {name}</p>); });
-    it('is unfinished', () => { const x =`;
-  const file = new TemporaryProject(context, { 'a.spec.tsx': text }).file('a.spec.tsx');
-  assert.deepEqual(namesIn(file), ['draws $name', 'is unfinished']);
+    describe.each\`a | b\`(Cart.name, () => { it('sums', () => {}); });`;
+  const project = new TemporaryProject(context, { 'a.spec.tsx': text, 'b.spec.tsx': `${text} it('is', (` });
+  assert.deepEqual(namesIn(project.file('a.spec.tsx')), ['draws $name', 'Cart.name', 'sums']);
+  assert.throws(() => namesIn(project.file('b.spec.tsx')), /b.spec.tsx has a syntax error/);
 });
 
 test('chooses the runner and its folder in a monorepo', async (context) => {

@@ -10,6 +10,9 @@ const SETTING = 'profls.profileLenses';
 /** A longer file is generated, and would take too long to parse at each edit. */
 const MOST_LINES = 30_000;
 
+/** These stay while half-typed text does not parse, or the lines would jump at each key. */
+const lastTestLenses = new WeakMap<vscode.TextDocument, vscode.CodeLens[]>();
+
 export function showProfileLenses(): vscode.Disposable {
   const changed = new vscode.EventEmitter<void>();
   const register = (selector: vscode.DocumentSelector, find: typeof testLenses) =>
@@ -36,8 +39,16 @@ function wantsLenses(document: vscode.TextDocument): boolean {
 function testLenses(document: vscode.TextDocument): vscode.CodeLens[] {
   const file = sourceFileOf(document);
   if (!file) return [];
-  const tests = frameworkOf(file)?.testsIn(file) ?? [];
-  return tests.flatMap((test) => lensesAt(document.positionAt(test.from), sourceSubject(file, test)));
+  try {
+    const tests = frameworkOf(file)?.testsIn(file) ?? [];
+    const lenses = tests.flatMap((test) =>
+      lensesAt(document.positionAt(test.from), sourceSubject(file, test)),
+    );
+    lastTestLenses.set(document, lenses);
+    return lenses;
+  } catch {
+    return lastTestLenses.get(document) ?? [];
+  }
 }
 
 function launchLenses(document: vscode.TextDocument): vscode.CodeLens[] {

@@ -74,7 +74,7 @@ export class Recorder implements vscode.Disposable {
     await runTask(profls, task);
   }
 
-  /** Presses Ctrl-C in the recording's terminal. Ending the task would kill profls before it has saved. */
+  /** Presses Ctrl-C in the recording's terminal. Ending the task could kill profls before it has saved. */
   async stop(): Promise<void> {
     const [first, ...others] = this.running();
     if (!first) throw new Error('Nothing is being recorded.');

@@ -24,12 +24,14 @@ async function waitsWhileUntrusted({ editor, workspace, server }: Scene) {
   await editor.answerTrustPrompt(/No, I don't trust/);
   server.forgetInstallation();
   workspace.write('early.folded', 'main;work 7\n');
-  await editor.open('wordstats.py');
+  workspace.write('test_early.py', 'def test_early(): pass\n');
+  await editor.open('test_early.py');
   await editor.page.keyboard.press('F1');
   await editor.page.locator('.quick-input-box input').fill('>profls: Re');
   await editor.sees(editor.choices, /Restart Server/);
   assert.doesNotMatch(await editor.text(editor.choices), /Record Current File/);
   await editor.page.waitForTimeout(2000);
+  await editor.seesNo(editor.lenses);
   assert.equal(fs.existsSync(server.storage), false);
   workspace.remove('early.folded');
 }
@@ -40,6 +42,8 @@ async function costsNothingWithoutProfile({ editor, workspace, server }: Scene) 
   await editor.page.getByRole('button', { name: 'Trust', exact: true }).click();
   await editor.seesNo(editor.statusBar.getByText('Restricted Mode'));
   await editor.page.keyboard.press('Escape');
+  await editor.open('test_early.py');
+  await editor.sees(editor.lenses, /Profile/);
   await editor.open('spelling.py');
   workspace.write('notes.txt', 'no profile; just notes\n');
   await workspace.recordPython('../before.json');

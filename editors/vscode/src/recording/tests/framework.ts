@@ -14,7 +14,7 @@ export interface FoundTest {
 
 /** Finds tests by reading their source, and never by running anything. */
 export interface Framework {
-  /** A group comes before the tests in it. */
+  /** A group comes before the tests in it. This may throw for a file with a syntax error. */
   testsIn(file: SourceFile): FoundTest[];
   /** Without a selector, this runs all the file's tests. */
   program(file: SourceFile, selector?: string): Promise<Program>;
@@ -23,12 +23,6 @@ export interface Framework {
 /** The innermost of the tests that overlap a line. */
 export function testAt(tests: FoundTest[], line: { from: number; to: number }): FoundTest | undefined {
   return tests.findLast((test) => test.from <= line.to && line.from < test.to);
-}
-
-export function childrenOf(node: SyntaxNode | null): SyntaxNode[] {
-  const children = [];
-  for (let child = node?.firstChild; child; child = child.nextSibling) children.push(child);
-  return children;
 }
 
 export function textOf(node: SyntaxNode | null | undefined, source: string): string {

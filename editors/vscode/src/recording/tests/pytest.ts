@@ -4,7 +4,7 @@ import { parser } from '@lezer/python';
 import type { Program, SourceFile } from '../program';
 import { argumentFor, firstHolding, foldersWithin } from '../project';
 import { projectPython } from '../python';
-import { childrenOf, type FoundTest, type Framework, textOf } from './framework';
+import { type FoundTest, type Framework, textOf } from './framework';
 
 const TEST_FILE = /^test_|_test\.py$|^tests\.py$/;
 const PROJECT_FILES = ['pytest.ini', 'pytest.toml', 'pyproject.toml', 'tox.ini', 'setup.cfg', 'setup.py'];
@@ -19,10 +19,10 @@ function testsIn({ text }: SourceFile): FoundTest[] {
 }
 
 function testsBelow(parent: SyntaxNode, classes: string[], text: string): FoundTest[] {
-  return childrenOf(parent).flatMap((node) => {
+  return [...parent.getChildren('Statement'), ...parent.getChildren('Body')].flatMap((node) => {
     if (node.name !== 'FunctionDefinition' && node.name !== 'ClassDefinition') {
       // A definition may stand under a decorator, or in an `if`.
-      return /Statement$|^Body$/.test(node.name) ? testsBelow(node, classes, text) : [];
+      return testsBelow(node, classes, text);
     }
     const name = textOf(node.getChild('VariableName'), text);
     const names = [...classes, name];
