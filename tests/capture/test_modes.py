@@ -11,7 +11,7 @@ from profls.cli import main
 from profls.facts.stored import read_facts
 from profls.formats.common.metrics import PARKED, WALL
 from tests.support import guilty_python as guilty
-from tests.support.capturing import ENDLESS, POOL, WAYS_TO_STOP, WORK, names, profiles, profls, rows
+from tests.support.capturing import ENDLESS, POOL, WAYS_TO_STOP, WORK, interrupted, names, profiles, profls, rows
 from tests.support.guilty_python import Recorded
 from tests.support.platforms import IS_WINDOWS, needs_fork, needs_shell, needs_signals
 from tests.support.programs import write
@@ -71,6 +71,80 @@ for _ in range(3):
     threading.Thread(target=work).start()
 """
     assert Recorded(tmp_path, source, *WALL_MODE, "app.py").by_comment()["sleep"] > 1.2e9
+
+
+def test_a_last_wait_counts_if_the_main_task_needs_it(tmp_path):
+    library = "import asyncio\nasync def fetch():\n    await asyncio.wait([asyncio.Future()], timeout=0.5)\n"
+    write(tmp_path, {"site-packages/client.py": library})
+    source = """
+import asyncio, client
+def soon():
+    event = asyncio.Event()
+    asyncio.get_running_loop().call_later(0.5, event.set)
+    return event
+async def child():
+    await soon().wait()  # child
+async def main():
+    await asyncio.gather(child())
+    await soon().wait()  # main
+asyncio.run(main())
+asyncio.run(client.fetch())  # library
+"""
+    recorded = Recorded(tmp_path, source, *WALL_MODE, "app.py", PYTHONPATH=str(tmp_path / "site-packages"))
+    assert min(recorded.by_comment("total").values()) > 0.25e9
+
+
+def test_a_wait_for_a_semaphore_or_a_full_queue_is_not_parked(tmp_path):
+    source = """
+import queue, threading, time
+permits = threading.Semaphore(0)
+full = queue.Queue(1)
+full.put(1)
+def limited():
+    permits.acquire()  # semaphore
+def produce():
+    full.put(2)  # put
+threading.Thread(target=limited).start()
+threading.Thread(target=produce).start()
+time.sleep(0.6)
+permits.release()
+full.get()
+"""
+    assert min(Recorded(tmp_path, source, *WALL_MODE, "app.py").by_comment().values()) > 0.3e9
+
+
+@needs_signals
+def test_idle_workers_stay_parked_in_a_service_that_is_stopped_by_ctrl_c(tmp_path):
+    source = """
+import queue, threading, time
+def consume():
+    queue.Queue().get()
+def tidy():
+    time.sleep(60)
+for work in (consume, tidy) * 3:
+    threading.Thread(target=work, daemon=True).start()
+time.sleep(0.6)
+print("ready", flush=True)
+time.sleep(60)
+"""
+    write(tmp_path, {"app.py": source})
+    interrupted(tmp_path, "record", *WALL_MODE, "app.py")
+    [profile] = profiles(tmp_path)
+    assert names(profile)[0] == "<module>"
+    assert set(names(profile, "top", "--metric", "parked")[:2]) == {"consume", "tidy"}
+
+
+def test_tracemalloc_gives_way_to_the_programs_own(tmp_path):
+    source = """
+import tracemalloc
+before = bytearray(5_000_000)  # before
+tracemalloc.start()
+print(tracemalloc.get_traced_memory()[1])
+tracemalloc.stop()
+"""
+    recorded = Recorded(tmp_path, source, *MEMORY_MODE, "app.py")
+    assert int(recorded.done.stdout) < 1_000_000 and recorded.hottest() == "before"
+    assert "started a tracemalloc of its own" in recorded.done.stderr and ".failed." in recorded.profile.name
 
 
 def test_tracemalloc_finds_the_peak_and_the_leak(tmp_path):

@@ -91,6 +91,31 @@ def test_memray_keeps_the_workers_of_a_pool_and_an_interrupted_run(tmp_path):
     assert "clean_up" in names(*profiles(tmp_path))
 
 
+def test_memray_gives_way_to_the_programs_own(tmp_path):
+    source = """
+import memray
+before = bytearray(50_000_000)  # before
+with memray.Tracker("own.bin"):
+    inside = bytearray(7_000_000)
+print(memray.FileReader("own.bin").metadata.peak_memory // 1_000_000)
+"""
+    recorded = Recorded(tmp_path, source, "--mode", "memory", "--", sys.executable, "app.py")
+    assert (recorded.done.stdout, recorded.hottest()) == ("7\n", "before")
+    assert "started a memray of its own" in recorded.done.stderr and ".failed." in recorded.profile.name
+
+
+@pytest.mark.parametrize(("profiler", "mode"), [("tachyon", "wall"), ("tracemalloc", "memory")])
+def test_a_hooks_thread_causes_no_warning_at_a_fork(tmp_path, profiler, mode):
+    source = "import os, time\ntime.sleep(0.3)\nos.wait() if os.fork() else os._exit(0)\n"
+    recorded = Recorded(tmp_path, source, "--mode", mode, "--profiler", profiler, python_for("tachyon"), "app.py")
+    assert "Warning" not in recorded.done.stderr
+
+
+def test_a_note_says_that_py_spy_cannot_follow_an_exec(tmp_path):
+    source = "import os, sys, time\ntime.sleep(0.6)\nos.execv(sys.executable, [sys.executable, '-c', ''])\n"
+    assert "replaced itself" in record(tmp_path, source, "py-spy", "--mode", "wall").done.stderr
+
+
 def test_a_python_without_memray_borrows_ours_or_is_told_how_to_get_it(tmp_path):
     venv.create(tmp_path / "bare")
     program = ("-c", "kept = bytearray(999_999)")

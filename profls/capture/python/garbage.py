@@ -32,7 +32,7 @@ def take_collections(job: Job) -> dict[Trigger, float]:
     logs = list(job.stage.glob("*.garbage"))
     is_any_full = False
     for log in logs:
-        process = int(log.name.partition("-")[0])
+        process = _process_of(log)
         text = _written_part(log)
         is_any_full = is_any_full or text.count(b"\n") >= MOST_COLLECTIONS
         for found in _COLLECTION.finditer(text):
@@ -43,6 +43,16 @@ def take_collections(job: Job) -> dict[Trigger, float]:
     if is_any_full:
         job.notes.append(f"Only the first {MOST_COLLECTIONS:,} garbage collections of a process are measured.")
     return seconds
+
+
+def has_any_process_started_twice(job: Job) -> bool:
+    """That is what `os.exec` of a Python does. Each start leaves a log."""
+    processes = [_process_of(log) for log in job.stage.glob("*.garbage")]
+    return len(set(processes)) < len(processes)
+
+
+def _process_of(log: Path) -> int:
+    return int(log.name.partition("-")[0])
 
 
 def _trigger(process: int, innermost: SourceFrame) -> Trigger:

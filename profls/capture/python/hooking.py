@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from profls.capture.hooks.python.notes import GAVE_WAY
 from profls.capture.job import Job
 from profls.capture.processes import HOOKS
 from profls.capture.python.programs import PythonProgram
@@ -48,6 +49,15 @@ def run_with_hooks(job: Job, program: PythonProgram, hooks: Sequence[str], **env
         job.run(program.command, hooked | environment)
     finally:
         ended.set()
+
+
+def note_if_it_gave_way(job: Job, profiler: str, other_profiler: str) -> None:
+    if (job.stage / GAVE_WAY).exists():
+        job.ended_early = True
+        job.tell(
+            f"the program started a {profiler} of its own, so this recording ends there; "
+            f"--profiler {other_profiler} can record all of it"
+        )
 
 
 def _copy_hooks(job: Job) -> Path:

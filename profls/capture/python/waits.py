@@ -71,6 +71,7 @@ _WAITS_FOR_A_SIGNAL = {
     "multiprocessing.queues:get",
     "multiprocessing.synchronize:wait",
 }
+_SLEEP_OF_A_TASK = "asyncio.tasks:sleep"
 _RUNS_A_POOLS_JOB = "concurrent.futures.thread:run"
 _LEAST_PART_OF_JOINS_EXPLAINED = 0.5
 _NEARLY_ALL = 0.9
@@ -84,7 +85,7 @@ class _State(Enum):
 
 def wall_profile(job: Job, tracks: Sequence[SampledTrack]) -> Path:
     daemons = _daemon_threads(job.stage)
-    states = [list(_states(track, daemons, job.was_interrupted)) for track in tracks]
+    states = [list(_states(track, daemons)) for track in tracks]
     joins_are_parked = _are_joins_explained(tracks, states)
     writer = PprofWriter([WALL, PARKED, SAMPLES])
     for track, states_of_track in zip(tracks, states, strict=True):
@@ -99,7 +100,7 @@ def wall_profile(job: Job, tracks: Sequence[SampledTrack]) -> Path:
     return writer.write(job.stage / "profile.pprof")
 
 
-def _states(track: SampledTrack, daemons: set[str], was_interrupted: bool) -> Iterator[_State]:
+def _states(track: SampledTrack, daemons: set[str]) -> Iterator[_State]:
     """For each stay."""
     owner = track.owner
     is_daemon = not owner.is_task and not daemons.isdisjoint(
@@ -113,12 +114,13 @@ def _states(track: SampledTrack, daemons: set[str], was_interrupted: bool) -> It
         elif not _JOINS.isdisjoint(waiting_end):
             yield _State.JOINING
         elif owner.is_main:
-            yield _State.BUSY
+            # The program waits for this one, unless it is the loop with which a library keeps its server alive.
+            yield _State.PARKED if stay.stack == housekeeping and waiting_end == [_SLEEP_OF_A_TASK] else _State.BUSY
         elif stay.stack == housekeeping:
             yield _State.PARKED
-        elif stay is track.stays[-1] and not was_interrupted:
-            # Nothing came of this wait. After Ctrl-C, though, it may be the very hang that the user is looking for.
-            waits_for_a_signal = not _WAITS_FOR_A_SIGNAL.isdisjoint(waiting_end)
+        elif stay is track.stays[-1]:
+            # Nothing came of this wait. Only the outermost call tells, as a semaphore uses `threading:wait` too.
+            waits_for_a_signal = not _WAITS_FOR_A_SIGNAL.isdisjoint(waiting_end[:1])
             yield _State.PARKED if is_daemon or waits_for_a_signal else _State.BUSY
         else:
             yield _State.BUSY

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from profls.capture.job import Job
 from profls.capture.python import garbage, own_frames
-from profls.capture.python.hooking import IGNORES_HOOKS, run_with_hooks, site_of
+from profls.capture.python.hooking import IGNORES_HOOKS, note_if_it_gave_way, run_with_hooks, site_of
 from profls.capture.python.programs import prepare, runs_python
 from profls.capture.recorder import Recorder
 from profls.errors import ProflsError
@@ -16,9 +16,7 @@ from profls.errors import ProflsError
 
 def _launch(job: Job, command: list[str]) -> Path:
     run_with_hooks(job, prepare(command), ["garbage", "calls"])
-    if (job.stage / "gave-way").exists():
-        job.ended_early = True
-        job.tell("the program started a cProfile of its own, so this recording ends there; py-spy can record all of it")
+    note_if_it_gave_way(job, "cProfile", other_profiler="py-spy")
     garbage.take_collections(job)
     return _merge_processes(job)
 

@@ -8,7 +8,7 @@ from profls.capture.hooks.python.allocations import LENT_VARIABLE
 from profls.capture.job import Job
 from profls.capture.processes import output_of
 from profls.capture.python.heaps import memory_profile
-from profls.capture.python.hooking import IGNORES_HOOKS, run_with_hooks, running_main_of
+from profls.capture.python.hooking import IGNORES_HOOKS, note_if_it_gave_way, run_with_hooks, running_main_of
 from profls.capture.python.installing import command_to_install
 from profls.capture.python.programs import Interpreter, describe, prepare, runs_python
 from profls.capture.recorder import Recorder, RecorderDoesNotApply, RecorderUnavailable
@@ -32,6 +32,7 @@ def _launch(job: Job, command: list[str]) -> Path:
     if "memray" not in interpreter.modules:
         environment[LENT_VARIABLE] = _folder_of_our_memray(interpreter)
     run_with_hooks(job, program, ["allocations"], **environment)
+    note_if_it_gave_way(job, "memray", other_profiler="tracemalloc")
 
     if (job.stage / "without-memray").exists():
         job.notes.append("Some of the program's processes could not import memray, and are left out.")

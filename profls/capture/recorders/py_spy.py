@@ -18,6 +18,9 @@ from profls.system import processes, programs
 from profls.system.running import RunningProcess
 
 _OUTPUT = "profile.speedscope.json"
+_LOST_AFTER_EXEC = (
+    "A process replaced itself through exec, which py-spy cannot follow, so what it did afterwards may be missing."
+)
 
 
 def find() -> str | None:
@@ -33,6 +36,8 @@ def _launch(job: Job, command: list[str]) -> Path:
     upgrade = command_to_install_beside_profls("py-spy") + " --upgrade"
     remedy = f"{processes.PERMISSION_TO_SAMPLE}; for a new Python, run `{upgrade}`"
     launcher_pid = launcher.run_below_sampler(job, sampler, program, hooks, remedy)
+    if garbage.has_any_process_started_twice(job):
+        job.notes.append(_LOST_AFTER_EXEC)
     return _profile(job, launcher_pid)
 
 

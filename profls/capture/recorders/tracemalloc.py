@@ -4,7 +4,7 @@ from pathlib import Path
 
 from profls.capture.job import Job
 from profls.capture.python.heaps import memory_profile
-from profls.capture.python.hooking import IGNORES_HOOKS, run_with_hooks
+from profls.capture.python.hooking import IGNORES_HOOKS, note_if_it_gave_way, run_with_hooks
 from profls.capture.python.programs import prepare, runs_python
 from profls.capture.recorder import Recorder
 from profls.errors import ProflsError
@@ -17,6 +17,7 @@ ABOUT_THE_METRICS = (
 
 def _launch(job: Job, command: list[str]) -> Path:
     run_with_hooks(job, prepare(command), ["live_blocks"])
+    note_if_it_gave_way(job, "tracemalloc", other_profiler="memray")
     job.notes.append(ABOUT_THE_METRICS)
     profile = memory_profile(job)
     if profile is None:

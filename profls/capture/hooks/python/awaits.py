@@ -3,7 +3,7 @@
 import gc
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -17,6 +17,8 @@ WRAPPERS = ("async_generator_asend", "async_generator_athrow", "coroutine_wrappe
 class SuspendedTask(NamedTuple):
     id: int
     stack: "list[FrameType]"
+    is_main: bool
+    """Whether it is the task that the loop was started for, or one that this task is waiting for."""
 
 
 def suspended_tasks(thread_stack: "list[FrameType]") -> "Iterator[SuspendedTask]":
@@ -31,8 +33,8 @@ def suspended_tasks(thread_stack: "list[FrameType]") -> "Iterator[SuspendedTask]
         if _is_asyncio(frame) and frame.f_code.co_name in LOOP_RUNNERS:
             loop = _loop_of(frame, asyncio)
             if loop is not None:
-                for task in _waiting_tasks(loop, asyncio):
-                    yield SuspendedTask(task.id, thread_stack[: depth + 1] + task.stack)
+                for task in _waiting_tasks(loop, frame, asyncio):
+                    yield task._replace(stack=thread_stack[: depth + 1] + task.stack)
                 return
 
 
@@ -45,9 +47,10 @@ def _loop_of(frame: FrameType, asyncio: Any) -> Any:
     return None
 
 
-def _waiting_tasks(loop: Any, asyncio: Any) -> "Iterator[SuspendedTask]":
+def _waiting_tasks(loop: Any, runner: FrameType, asyncio: Any) -> "Iterator[SuspendedTask]":
     stacks = {task: _stack_of_coroutine(task.get_coro()) for task in asyncio.all_tasks(loop)}
     running = asyncio.current_task(loop)
+    main_tasks = _tasks_run_by(runner, stacks)
     parents = {}  # type: dict[Any, Any]
     delegating = set()
     for task, stack in stacks.items():
@@ -66,7 +69,15 @@ def _waiting_tasks(loop: Any, asyncio: Any) -> "Iterator[SuspendedTask]":
             seen.add(ancestor)
             stack = stacks[ancestor] + stack
             ancestor = parents.get(ancestor)
-        yield SuspendedTask(id(task), stack)
+        yield SuspendedTask(id(task), stack, is_main=not main_tasks.isdisjoint(seen))
+
+
+def _tasks_run_by(runner: FrameType, tasks: "Iterable[Any]") -> "set[Any]":
+    """By version and function, asyncio's runner holds the task, its coroutine, or a `gather` of it."""
+    variables = runner.f_locals
+    future = variables.get("task", variables.get("future"))
+    futures = {future, *getattr(future, "_children", ())}
+    return {task for task in tasks if task in futures or task.get_coro() is variables.get("main")}
 
 
 def _stack_of_coroutine(awaitable: Any) -> "list[FrameType]":

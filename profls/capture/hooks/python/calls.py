@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 
 from .endings import Endings
-from .notes import leave_mark, unused_path
+from .notes import GAVE_WAY, leave_mark, unused_path
 
 real_enable = cProfile.Profile.enable
 
@@ -38,7 +38,7 @@ def install(stage: str, is_housekeeper: bool) -> None:
     def give_way_and_enable(self: cProfile.Profile, *arguments: bool, **options: bool) -> None:
         """Two profilers cannot run at once, and from Python 3.12 the second raises an error."""
         if endings.is_recording:
-            leave_mark(stage, "gave-way")
+            leave_mark(stage, GAVE_WAY)
             endings.save(is_leaving=False)
         real_enable(self, *arguments, **options)
 

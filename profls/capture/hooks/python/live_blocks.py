@@ -9,8 +9,9 @@ import sys
 import tracemalloc
 
 from .endings import Endings
+from .forks import hide_warning_of_threads
 from .heap_sums import HeapSums
-from .notes import unused_path
+from .notes import GAVE_WAY, leave_mark, unused_path
 
 MOST_FRAMES = 64
 SECONDS_BETWEEN_LOOKS = 0.005
@@ -20,6 +21,7 @@ GROWTH_BETWEEN_SNAPSHOTS = 1.1
 # gevent replaces these later.
 allocate_lock = _thread.allocate_lock
 start_new_thread = _thread.start_new_thread
+real_start = tracemalloc.start
 
 
 class LiveBlocks:
@@ -35,7 +37,7 @@ class LiveBlocks:
         self._has_stopped = allocate_lock()
         self._asked_to_stop.acquire()
         self._has_stopped.acquire()
-        tracemalloc.start(MOST_FRAMES)
+        real_start(MOST_FRAMES)
         start_new_thread(self._watch_for_peak, ())
 
     def write(self) -> None:
@@ -94,4 +96,15 @@ def _function_names(file: str) -> "dict[int, str]":
 
 def install(stage: str, is_housekeeper: bool) -> None:
     blocks = LiveBlocks(stage)
-    Endings(stage, blocks.start, blocks.write).install(is_housekeeper)
+    endings = Endings(stage, blocks.start, blocks.write)
+
+    def give_way_and_start(*arguments: int) -> None:
+        """The program's own figures must not include what was traced before."""
+        if endings.is_recording:
+            leave_mark(stage, GAVE_WAY)
+            endings.save(is_leaving=False)
+        real_start(*arguments)
+
+    tracemalloc.start = give_way_and_start  # type: ignore[assignment]
+    hide_warning_of_threads()
+    endings.install(is_housekeeper)

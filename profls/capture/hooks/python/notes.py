@@ -3,6 +3,9 @@
 import os
 from contextlib import suppress
 
+GAVE_WAY = "gave-way"
+"""The mark of a profiler that has stopped, because the program started the same one itself."""
+
 
 def leave_mark(stage: str, name: str) -> None:
     """An empty file."""

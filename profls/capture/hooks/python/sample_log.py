@@ -14,6 +14,7 @@ class LoggedTrack(NamedTuple):
     id: str
     thread_name: str
     is_main: bool = False
+    """For a task, whether the event loop's main task is it, or is waiting for it."""
     is_task: bool = False
 
 

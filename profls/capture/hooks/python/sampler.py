@@ -10,6 +10,7 @@ from types import FrameType
 from typing import Any
 
 from .awaits import suspended_tasks
+from .forks import hide_warning_of_threads
 from .frames import current_frames, stack_of
 from .notes import leave_json, unused_path
 from .sample_log import LoggedFrame, LoggedTrack, SampleLog
@@ -90,7 +91,7 @@ class InsideSampler:
     def _sample_tasks(self, thread_name: str, thread_stack: "list[FrameType]", seconds: float) -> None:
         with suppress(RuntimeError):  # The loop went on meanwhile, and changed a set of tasks.
             for task in suspended_tasks(thread_stack):
-                track = LoggedTrack(os.getpid(), str(task.id), thread_name, is_task=True)
+                track = LoggedTrack(os.getpid(), str(task.id), thread_name, task.is_main, is_task=True)
                 self._log.add(track, map(_logged, task.stack), seconds)
 
 
@@ -134,6 +135,7 @@ def leave_daemon_threads(stage: str) -> None:
 def run_in_every_fork(sampler: InsideSampler, stage: str, is_housekeeper: bool) -> None:
     atexit.register(leave_daemon_threads, stage)
     atexit.register(sampler.stop)
+    hide_warning_of_threads()
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=sampler.start)
     if not is_housekeeper:
