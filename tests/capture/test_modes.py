@@ -94,6 +94,22 @@ asyncio.run(client.fetch())  # library
     assert min(recorded.by_comment("total").values()) > 0.25e9
 
 
+def test_a_librarys_worker_is_parked_between_its_jobs(tmp_path):
+    write(tmp_path, {"site-packages/workers.py": "def serve(jobs):\n    while job := jobs.get():\n        job()\n"})
+    source = """
+import queue, threading, time, workers
+jobs = queue.Queue()
+threading.Thread(target=workers.serve, args=(jobs,)).start()
+time.sleep(0.8)
+jobs.put(lambda: time.sleep(0.4))  # job
+jobs.put(None)
+"""
+    recorded = Recorded(tmp_path, source, *WALL_MODE, "app.py", PYTHONPATH=str(tmp_path / "site-packages"))
+    assert "serve" in names(recorded.profile, "top", "--metric", "parked")
+    [serve] = [row for row in rows(recorded.profile) if row["name"] == "serve"]
+    assert serve["self"] < recorded.by_comment()["job"]
+
+
 def test_a_wait_for_a_semaphore_or_a_full_queue_is_not_parked(tmp_path):
     source = """
 import queue, threading, time

@@ -143,7 +143,8 @@ def check_threads(recorded: Recorded):
     assert recorded.hottest() == "lock"
     assert seconds["lock"] > 1.5 * seconds["sleep"] > 1
     assert seconds["read"] > 0.6
-    assert seconds["idle consumer"] == seconds["idle daemon"] == seconds["join"] == 0
+    # These lines do a little work too, such as starting the pool's threads.
+    assert max(seconds["idle consumer"], seconds["idle daemon"], seconds["join"]) < seconds["sleep"] / 3
     parked = recorded.by_comment("self", "--metric", "parked")
     assert min(parked["idle consumer"], parked["idle daemon"]) > 3 * parked["join"] > 0
     assert "add up" in recorded.done.stderr and "were parked" in recorded.done.stderr

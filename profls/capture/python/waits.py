@@ -63,14 +63,8 @@ _JOINS = {
     "multiprocessing.pool:next",
     "multiprocessing.process:join",
 }
-_WAITS_FOR_A_SIGNAL = {
-    "threading:wait",
-    "queue:get",
-    "asyncio.locks:wait",
-    "asyncio.queues:get",
-    "multiprocessing.queues:get",
-    "multiprocessing.synchronize:wait",
-}
+_WAITS_FOR_A_JOB = {"queue:get", "asyncio.queues:get", "multiprocessing.queues:get"}
+_WAITS_FOR_A_SIGNAL = {"threading:wait", "asyncio.locks:wait", "multiprocessing.synchronize:wait", *_WAITS_FOR_A_JOB}
 _SLEEP_OF_A_TASK = "asyncio.tasks:sleep"
 _RUNS_A_POOLS_JOB = "concurrent.futures.thread:run"
 _LEAST_PART_OF_JOINS_EXPLAINED = 0.5
@@ -109,19 +103,20 @@ def _states(track: SampledTrack, daemons: set[str]) -> Iterator[_State]:
     housekeeping = _housekeeping_stack(track)
     for stay in track.stays:
         waiting_end = [_label(frame) for frame in _waiting_end(stay.stack)]
+        # The outermost call says what it waits for. Further in, a semaphore too uses `threading:wait`.
+        call = waiting_end[0] if waiting_end else None
         if _is_idle(waiting_end):
             yield _State.PARKED
         elif not _JOINS.isdisjoint(waiting_end):
             yield _State.JOINING
         elif owner.is_main:
             # The program waits for this one, unless it is the loop with which a library keeps its server alive.
-            yield _State.PARKED if stay.stack == housekeeping and waiting_end == [_SLEEP_OF_A_TASK] else _State.BUSY
-        elif stay.stack == housekeeping:
+            yield _State.PARKED if stay.stack == housekeeping and call == _SLEEP_OF_A_TASK else _State.BUSY
+        elif stay.stack == housekeeping or (call in _WAITS_FOR_A_JOB and _is_a_librarys_own(track, stay.stack)):
             yield _State.PARKED
         elif stay is track.stays[-1]:
-            # Nothing came of this wait. Only the outermost call tells, as a semaphore uses `threading:wait` too.
-            waits_for_a_signal = not _WAITS_FOR_A_SIGNAL.isdisjoint(waiting_end[:1])
-            yield _State.PARKED if is_daemon or waits_for_a_signal else _State.BUSY
+            # Nothing came of this wait.
+            yield _State.PARKED if is_daemon or call in _WAITS_FOR_A_SIGNAL else _State.BUSY
         else:
             yield _State.BUSY
 
@@ -141,13 +136,14 @@ def _housekeeping_stack(track: SampledTrack) -> Stack | None:
     usual = max(seconds, key=seconds.__getitem__)
     if seconds[usual] < sum(seconds.values()) * _NEARLY_ALL:
         return None
-    stack = usual
+    return usual if _is_a_librarys_own(track, usual) else None
+
+
+def _is_a_librarys_own(track: SampledTrack, stack: Stack) -> bool:
     # What started the event loop says nothing of the task. In a notebook, that part is gone already.
     if track.owner.is_task and not cell_file(stack[0].file):
         stack = tuple(dropwhile(lambda frame: package_of(frame) not in _EVENT_LOOPS, stack))
-    if any(is_users(frame) or _label(frame) == _RUNS_A_POOLS_JOB for frame in stack):
-        return None
-    return usual
+    return not any(is_users(frame) or _label(frame) == _RUNS_A_POOLS_JOB for frame in stack)
 
 
 def _are_joins_explained(tracks: Sequence[SampledTrack], states: Sequence[Sequence[_State]]) -> bool:

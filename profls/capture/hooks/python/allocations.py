@@ -1,13 +1,14 @@
 """Runs memray, and adds up what it captured. Its format changes, so only the memray that wrote a capture reads it."""
 
 import atexit
+import functools
 import importlib
 import logging
 import os
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 
 from .heap_sums import HeapSums
 from .notes import GAVE_WAY, leave_mark, unused_path
@@ -28,8 +29,8 @@ def lent_folder_on_path() -> "Iterator[None]":
         sys.path[:] = own_path
 
 
-def start_tracking(stage: str) -> None:
-    """The capture is mapped into memory, and so outlasts any end of the process."""
+def start_tracking(stage: str) -> "Callable[[], None]":
+    """Returns what stops it. The capture is mapped into memory, and so outlasts any end of the process."""
     memray = importlib.import_module("memray")
     memray.set_log_level(logging.ERROR)  # Its warnings are about itself, and would mix with the program's output.
     destination = memray.FileDestination(unused_path(stage, ".memray"), compress_on_exit=False)
@@ -39,34 +40,36 @@ def start_tracking(stage: str) -> None:
     starter = threading.Thread(target=tracker.__enter__)
     starter.start()
     starter.join()
-    running = [tracker]
-
-    def stop() -> None:
-        if running:
-            running.pop().__exit__(None, None, None)
-
-    class Tracker(memray.Tracker):  # type: ignore[misc, name-defined]
-        """The program gets this one, because a second tracker beside ours would raise an error."""
-
-        def __enter__(self) -> object:
-            if running:
-                leave_mark(stage, GAVE_WAY)
-                stop()
-            return super().__enter__()
-
-    vars(memray)["Tracker"] = Tracker
-    # It stops before Python frees everything, so that what is left shows as retained.
-    atexit.register(stop)
+    return functools.partial(tracker.__exit__, None, None, None)
 
 
 def install(stage: str, is_housekeeper: bool) -> None:
     try:
         with lent_folder_on_path():
-            start_tracking(stage)
+            stop = start_tracking(stage)
     except ImportError:
         leave_mark(stage, "without-memray")
+        return
     except OSError:
-        pass  # This process has outlived the recording.
+        return  # This process has outlived the recording.
+    tracking = ExitStack()
+    tracking.callback(stop)
+    # It stops before Python frees everything, so that what is left shows as retained.
+    atexit.register(tracking.close)
+    _give_way_to_the_programs_tracker(stage, tracking.close)
+
+
+def _give_way_to_the_programs_tracker(stage: str, stop: "Callable[[], None]") -> None:
+    """A second tracker beside ours would raise an error."""
+    memray = importlib.import_module("memray")
+
+    class Tracker(memray.Tracker):  # type: ignore[misc, name-defined]
+        def __enter__(self) -> object:
+            leave_mark(stage, GAVE_WAY)
+            stop()
+            return super().__enter__()
+
+    vars(memray)["Tracker"] = Tracker
 
 
 def add_up(capture: str) -> None:

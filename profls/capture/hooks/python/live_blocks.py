@@ -105,6 +105,6 @@ def install(stage: str, is_housekeeper: bool) -> None:
             endings.save(is_leaving=False)
         real_start(*arguments)
 
-    tracemalloc.start = give_way_and_start  # type: ignore[assignment]
+    tracemalloc.start = give_way_and_start
     hide_warning_of_threads()
     endings.install(is_housekeeper)
