@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from profls.capture.pprof_writer import PprofWriter, SourceFrame
+from profls.capture.python.libraries import library_module
 from profls.capture.recorders import py_spy
 from profls.cli import main
 from profls.facts.stored import read_facts
@@ -295,6 +296,20 @@ def test_a_pythonpath_in_the_command_does_not_hide_the_hooks(tmp_path):
     done = profls(tmp_path, "record", *WALL_MODE[:-1], "env", "PYTHONPATH=lib", sys.executable, "-c", "import napping")
     assert done.returncode == 0, done.stderr
     assert rows(*profiles(tmp_path))[0]["file"].endswith("napping.py")
+
+
+@pytest.mark.parametrize(
+    ("file", "module"),
+    [
+        (r"C:\conda\envs\shop\Lib\asyncio\tasks.py", "asyncio.tasks"),
+        (r"C:\conda\lib\json\__init__.py", "json"),
+        (r"C:\conda\Lib\site-packages\anyio\abc.py", "anyio.abc"),
+        (r"C:\shop\lib\orders.py", None),
+        ("/shop/lib/queue.py", None),
+    ],
+)
+def test_pythons_own_library_is_known_wherever_windows_has_it(file, module):
+    assert library_module(file) == module
 
 
 def test_written_stacks_are_read_back(tmp_path):

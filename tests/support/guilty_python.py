@@ -133,7 +133,9 @@ class Recorded:
         }
 
     def hottest(self, *options):
-        row = self.query("top", "--by", "line", *options)["rows"][0]
+        """On a slow machine, imports can outweigh anything."""
+        rows = self.query("top", "--by", "line", *options)["rows"]
+        row = next(row for row in rows if not (row["file"] or "").startswith("<frozen importlib"))
         assert Path(row["file"]).name == "app.py"
         return self._lines[row["line"] - 1].partition("  # ")[2]
 

@@ -1,12 +1,15 @@
 """Tells whose code a Python frame is in."""
 
 import re
+import sys
 from functools import cache
 
 from profls.capture.pprof_writer import SourceFrame
 from profls.placement.files.paths import parse_path
 
 _FROZEN = re.compile(r"<frozen (?P<module>[\w.]+)>")
+_BELOW_LIB_ON_WINDOWS = re.compile(r".*\\[Ll]ib\\(?P<module>[\w\\]+?)(\\__init__)?\.py")
+"""There, Python's own library is in `Lib` below a folder of any name, such as a conda environment."""
 
 
 @cache
@@ -14,6 +17,10 @@ def library_module(file: str) -> str | None:
     """Such as `asyncio.tasks`, for a file of Python's own library or of an installed package. Otherwise None."""
     if frozen := _FROZEN.fullmatch(file):
         return frozen["module"]
+    if below_lib := _BELOW_LIB_ON_WINDOWS.fullmatch(file):
+        names = below_lib["module"].split("\\")
+        if names[0] in sys.stdlib_module_names:
+            return ".".join(names)
     path = parse_path(file)
     if path is None or path.in_library is None:
         return None
