@@ -60,3 +60,18 @@ def test_a_lock_is_wall_time_but_a_join_is_parked(tmp_path):
     )
     assert figures(profile) == {"lock": (30, 30)}
     assert figures(profile, "parked") == {"main": (0, 50), "join": (50, 50)}
+
+
+def test_a_wait_is_the_self_time_of_its_caller_and_idle_workers_are_parked(tmp_path):
+    thread = "java/lang/Thread.run"
+    take = ("java/util/concurrent/LinkedBlockingQueue.take", "jdk/internal/misc/Unsafe.park")
+    profile, _job = saved(
+        tmp_path,
+        "wall",
+        ("jdk.ThreadPark", 1000, "worker", stack(thread, "App.loop", *take)),
+        ("jdk.ThreadSleep", 5000, "timer", stack(thread, "sun/net/KeepAliveCache.run", "java/lang/Thread.sleep")),
+        ("jdk.ThreadPark", 30, "worker", stack(thread, "App.loop", "App.borrow", *take)),
+        ("jdk.ThreadSleep", 4, "worker", stack(thread, "App.loop", "java/lang/Thread.sleep")),
+        ("jdk.ThreadPark", 7, "main", stack("App.main", *take)),
+    )
+    assert figures(profile) == {"run": (0, 34), "loop": (4, 34), "borrow": (30, 30), "main": (7, 7)}

@@ -151,6 +151,7 @@ def test_a_program_runs_as_it_would_without_profls(project, folder, words, print
     assert (hottest["name"], WORK.splitlines()[hottest["line"] - 1][-8:]) == ("main.spin", "// spins")
     assert read_facts(profile).elapsed_seconds >= 0.3
     assert read_facts(profile).cpu_seconds < 0.5
+    assert not any("StopCPUProfile" in note for note in read_facts(profile).notes)
     assert (project / "main.go").read_text() == MAIN
 
 
@@ -208,6 +209,13 @@ def test_memory_mode_charges_allocated_and_retained_bytes_to_their_lines(project
 def test_trimmed_paths_name_the_users_files_and_not_their_overlaid_copies(project):
     assert profls(project, "record", "go", "run", "-trimpath", ".", "echo").returncode == 0
     assert set(read_facts(*profiles(project)).sources) == {"main.go", "work.go"}
+
+
+def test_a_program_that_stops_the_cpu_profiler_gets_a_note(project):
+    source = 'package main\nimport "runtime/pprof"\nfunc main() { spin(3e8); pprof.StopCPUProfile(); spin(1e8) }\n'
+    write(project, {"main.go": source})
+    assert profls(project, "record", "go", "run", ".").returncode == 0
+    assert any("StopCPUProfile" in note for note in read_facts(*profiles(project)).notes)
 
 
 def test_a_flag_that_would_break_the_hook_is_refused(project):

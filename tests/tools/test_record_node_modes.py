@@ -46,6 +46,16 @@ if (!isMainThread) {
 }
 """
 BYTES_OF_10000_ROUNDS = 10000 * 1000 * 8
+SHORT_LIVED = """function point(x, y) { return { x, y }; }
+function sum(n) {
+  let total = 0;
+  for (let i = 0; i < n; i++) total = (total + point(i, 1).y) | 0;
+  return total;
+}
+for (let i = 0; i < 10000; i++) sum(1000);
+globalThis.kept = new Array(100000).fill(1);
+"""
+BYTES_IF_NOT_OPTIMISED = 10000 * 1000 * 40
 
 
 def record(folder, source, *options):
@@ -89,6 +99,14 @@ def test_memory_mode_counts_collected_objects_in_children_and_terminated_workers
     assert 4 not in total_of_line, "V8 does not say which line of `churn` allocated"
     assert "capture/hooks" not in profile.read_text()
     assert "collected objects included" in read_profile(shutil.copy(profile, tmp_path / "copy")).caveat
+
+
+def test_memory_mode_does_not_count_objects_that_v8_optimises_away(tmp_path):
+    write(tmp_path, {"app.js": SHORT_LIVED})
+    # V8 then compiles at once, and not whenever a busy machine runs its second thread.
+    done = profls(tmp_path, "record", "--mode", "memory", "--", "node", "--no-concurrent-recompilation", "app.js")
+    assert done.returncode == 0, done.stderr
+    assert sum(row["self"] for row in rows(*profiles(tmp_path))) < BYTES_IF_NOT_OPTIMISED / 10
 
 
 def test_ctrl_c_keeps_the_allocations(tmp_path):

@@ -112,9 +112,10 @@ function microsecondsOfRunning() {
 function sampleHeap() {
   const session = connect();
   // V8 forgets where a function was once it has collected its script. Coverage keeps every script alive.
+  // It must be the detailed kind, because the other stops inlining, and V8 then allocates what it would optimise away.
   if (!process.env.NODE_V8_COVERAGE) {
     session.post("Profiler.enable");
-    session.post("Profiler.startPreciseCoverage", { callCount: false, detailed: false });
+    session.post("Profiler.startPreciseCoverage", { callCount: false, detailed: true });
   }
   fs.writeFileSync(fileOfThread("resampled"), "");
   session.post("HeapProfiler.stopSampling", () => {});

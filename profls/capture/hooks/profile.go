@@ -144,7 +144,13 @@ func proflsStartCpu(name string) func() {
 	if err != nil || proflsPprof.StartCPUProfile(file) != nil {
 		return func() {}
 	}
-	return proflsPprof.StopCPUProfile
+	return func() {
+		// Go writes the file when the profiler stops.
+		if info, err := file.Stat(); err == nil && info.Size() > 0 {
+			proflsOs.WriteFile(name+".stopped", nil, 0o666)
+		}
+		proflsPprof.StopCPUProfile()
+	}
 }
 
 func proflsStartWall(name string) func() {

@@ -10,8 +10,15 @@ from profls.capture.job import Job
 from profls.capture.processes import output_of
 from profls.capture.recorders.go.overlays import HOOK_FILE_ENDINGS
 
+_NOTE_ON_STOPPING = (
+    "The program called pprof.StopCPUProfile, so what it did afterwards is missing. "
+    "Go takes one CPU profile at a time, so the program's own may be empty."
+)
+
 
 def cpu_profile(job: Job, parts: list[Path], go: list[str]) -> Path:
+    if any(part.with_suffix(".stopped").exists() for part in parts):
+        job.notes.append(_NOTE_ON_STOPPING)
     profile = job.stage / "profile.pprof"
     shows_a_hook = any(_names_a_hook(part) for part in parts)
     if len(parts) == 1 and not shows_a_hook:

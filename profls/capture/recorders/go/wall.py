@@ -27,7 +27,10 @@ _ROOT_OF_EVERY_STACK = "runtime.goexit"
 _TYPE_ARGUMENTS = re.compile(r"\[.*\]")
 _LEAST_SPARE_PROCESSORS = 0.85
 """On average. With less, there was none for the sampler for a notable part of the run."""
-_NOTE = "Each goroutine's time counts, so waits that overlap add up to more than the run took."
+_NOTE = (
+    "Each goroutine's time counts, so waits that overlap add up to more than the run took. "
+    "Outside main, tests and HTTP handlers, a wait to receive from a channel counts as parked."
+)
 _NOTE_ON_BUSY_PROCESSORS = (
     "At times the program kept all its processors busy. A sample then comes just as a goroutine begins to wait, "
     "so short waits may look longer than they were."

@@ -14,11 +14,11 @@ EXECUTION = "jdk.ExecutionSample"
 ALLOCATION = "jdk.ObjectAllocationSample"
 COLLECTION = "jdk.GarbageCollection"
 THREAD_START = "jdk.ThreadStart"
-WAITS_FOR_WORK = ("jdk.ThreadPark", "jdk.JavaMonitorWait")
-"""The ways in which a thread may wait to be given work."""
+MAIN_THREAD = "main"
+WAITS_FOR_WORK = ("jdk.ThreadPark", "jdk.JavaMonitorWait", "jdk.ThreadSleep")
+"""The ways in which a thread may pass the time until it has work."""
 WAITS = (
     *WAITS_FOR_WORK,
-    "jdk.ThreadSleep",
     "jdk.JavaMonitorEnter",
     "jdk.SocketRead",
     "jdk.SocketWrite",

@@ -16,6 +16,8 @@ _WAITING_FOR_WORK_OR_THREADS = {
     ("org/eclipse/jetty/util/thread/QueuedThreadPool$Runner", "idleJobPoll"),
     ("java/util/concurrent/ForkJoinPool", "awaitWork"),
 }
+_QUEUE_PACKAGE = "java/util/concurrent/"
+_TAKING_FROM_A_QUEUE = ("take", "takeFirst", "takeLast", "poll", "pollFirst", "pollLast")
 
 
 def stack_of_program(listed: ListedStack) -> Stack:
@@ -47,6 +49,25 @@ def has_nothing_to_do(listed: ListedStack) -> bool:
     """Whether a waiting thread is one of the JDK's own, is between a pool's tasks, or waits for others to end."""
     is_idle = any((call.owner, call.method) in _WAITING_FOR_WORK_OR_THREADS for call in listed.calls)
     return is_idle or not has_own_code(listed)
+
+
+def is_workers_loop(listed: ListedStack) -> bool:
+    """Whether the thread's outermost method of the program itself waits on a queue.
+
+    A wait on a queue further in is part of some job, as when it borrows a connection.
+    """
+    calls = list(dropwhile(_is_in_jdk, reversed(listed.calls)))[1:]
+    if not calls or not all(map(_is_in_jdk, calls)):
+        return False
+    return calls[0].owner.startswith(_QUEUE_PACKAGE) and calls[0].method in _TAKING_FROM_A_QUEUE
+
+
+def up_to_own_code(stack: Stack) -> Stack:
+    """Without the JDK's frames at its inner end, unless it has no others."""
+    end = len(stack)
+    while end and stack[end - 1].file.startswith(_JDK_PACKAGES):
+        end -= 1
+    return stack[:end] or stack
 
 
 def _is_source_launchers(listed: ListedStack) -> bool:

@@ -21,7 +21,8 @@ _NOTES: dict[Mode, str] = {
     "cpu": "JFR samples only running Java code, so native code, the JIT compiler and garbage collection have no share.",
     "wall": (
         "The times of all threads are added up, so they may exceed the run's length. "
-        "JFR does not see a wait that never ended, nor one in accept, a selector or other native code."
+        "JFR does not see a wait that never ended, nor one in accept, a selector or other native code. "
+        "Waits are measured, but running time is counted in samples, and is too low if the machine was busy."
     ),
     "memory": "Sizes are estimates of all that was allocated in the Java heap, collected objects included.",
 }
@@ -45,8 +46,11 @@ def save(job: Job, recordings: Sequence[FlightRecording]) -> Path:
         program_start = end_of_compiling(recording)
         stacks = [own_stacks.stack_of_program(listed) for listed in recording.stacks]
         for event, metric, weight in _weighed(recording, job.mode):
-            if stacks[event.stack] and event.start > program_start:
-                writer.add(stacks[event.stack], {metric: weight}, event.thread)
+            stack = stacks[event.stack]
+            if metric == WALL and event.name in events.WAITS:
+                stack = own_stacks.up_to_own_code(stack)  # So the wait is the self time of the line that asked for it.
+            if stack and event.start > program_start:
+                writer.add(stack, {metric: weight}, event.thread)
                 counted += 1
                 truncated += recording.stacks[event.stack].is_truncated
         paused += sum(
@@ -70,9 +74,15 @@ def _weighed(recording: FlightRecording, mode: Mode) -> Iterator[_WeighedEvent]:
         if event.name == events.EXECUTION:
             yield _WeighedEvent(event, WALL, _SAMPLE_PERIOD) if mode == "wall" else _WeighedEvent(event, SAMPLES, 1)
         elif mode == "wall" and event.name in events.WAITS:
-            may_be_idle = event.name in events.WAITS_FOR_WORK
-            is_parked = may_be_idle and own_stacks.has_nothing_to_do(recording.stacks[event.stack])
-            yield _WeighedEvent(event, PARKED if is_parked else WALL, event.amount)
+            yield _WeighedEvent(event, PARKED if _is_parked(event, recording) else WALL, event.amount)
+
+
+def _is_parked(wait: ListedEvent, recording: FlightRecording) -> bool:
+    if wait.name not in events.WAITS_FOR_WORK:
+        return False
+    stack = recording.stacks[wait.stack]
+    is_idle_worker = wait.thread != events.MAIN_THREAD and own_stacks.is_workers_loop(stack)
+    return is_idle_worker or own_stacks.has_nothing_to_do(stack)
 
 
 def _allocations(recording: FlightRecording) -> Iterator[_WeighedEvent]:
@@ -82,7 +92,9 @@ def _allocations(recording: FlightRecording) -> Iterator[_WeighedEvent]:
     """
     # The JVM reports the start of `main` late, when that thread has already set JFR up.
     counting = {
-        event.thread_id for event in recording.events if event.name == events.THREAD_START and event.thread != "main"
+        event.thread_id
+        for event in recording.events
+        if event.name == events.THREAD_START and event.thread != events.MAIN_THREAD
     }
     for event in recording.events:
         if event.name == events.ALLOCATION:

@@ -17,7 +17,8 @@ _NOTABLE_SECONDS = 0.1
 _NOTE_ON_CALLS = "V8 records no line for a call, so a call has a line only where its function names the callee once."
 _NOTE_ON_MEMORY = (
     "V8 records which function allocated, but not on which line, and charges inlined functions to their caller. "
-    "A line has figures only if it is a function's whole body, or the only one there that calls a callee by name."
+    "A line has figures only if it is a function's whole body, or the only one there that names a callee. "
+    "A call's figure is too low if V8 inlined it."
 )
 
 
@@ -53,7 +54,7 @@ def _save_allocations(job: Job, profiles: list[ThreadProfile], started: float) -
         nodes = _flattened(profile.content["head"])
         own_frames.unlink_hooks(nodes)
         _apply_source_maps(list(nodes.values()), profile)
-        lines.add_call_lines(nodes)
+        lines.add_call_lines(nodes, lacks_inlined_frames=True)
         for node in nodes.values():
             if line := lines.only_line_of(node["callFrame"]):
                 node["line"] = line

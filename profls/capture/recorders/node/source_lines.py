@@ -4,6 +4,7 @@ V8 says which function called which, and which function allocated, but not on wh
 """
 
 import re
+from collections import defaultdict
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -14,8 +15,12 @@ from profls.documents.store import saved_text
 from profls.languages import language_of
 from profls.placement.files.paths import DEPENDENCY_FOLDERS, local_path
 
-_CALL = re.compile(r"(?<![\w$])(#?[\w$]+)\s*(?:\?\.|<[^()]*>)?\(")
-"""A name before `(`, `?.(` or TypeScript's `<T>(`."""
+_NAME = re.compile(r"(?P<name>#?[\w$]+)(?P<call>\s*(?:\?\.|<[^()]*>)?\()?")
+"""A name is called if it stands before `(`, `?.(` or TypeScript's `<T>(`."""
+_IMPORT_OR_EXPORT = re.compile(r"\s*((import|export) \{|(const|let|var) \{.*\} = require\(|module\.exports = \{)")
+_ENDS_AS_GENERATOR = re.compile(r"\*\s*#?[\w$]*\s*(<[^()]*>)?\s*$")
+"""For the text before a function's parameters."""
+_DEEPEST_INLINING = 5
 _ONLY_BRACKETS = re.compile(r"[\s)\]};,]*")
 _PLAIN_HEADER = re.compile(r"\([^=.{]*\)[^={]*(=>)?\s*\{\s*")
 """Parameters that allocate nothing, as defaults and `...rest` would, up to the `{` that ends the line."""
@@ -44,15 +49,19 @@ class SourceLines:
         self._text = cache(self._find_text)
         self._calls = cache(self._find_calls)
 
-    def add_call_lines(self, nodes: dict[int, Any]) -> None:
-        """Gives a node the key `callLine`, if its parent calls a function of that name on just one line."""
+    def add_call_lines(self, nodes: dict[int, Any], *, lacks_inlined_frames: bool = False) -> None:
+        """Gives a node the key `callLine`, if its parent names that function on just one line, and calls it there."""
         for parent in nodes.values():
-            for child in parent.get("children", []):
-                # V8 names a function after what it was assigned to, such as `exports.parse`.
-                name = nodes[child]["callFrame"]["functionName"].rpartition(".")[2]
-                lines = self._calls(_recorded(parent["callFrame"])).get(name, set())
-                if len(lines) == 1:
-                    [nodes[child]["callLine"]] = lines
+            calls = self._calls(_recorded(parent["callFrame"]))
+            if not calls:
+                continue
+            for child in _children(parent, nodes):
+                name = _name_of(child)
+                # A generator runs where it is iterated, and not where it is called.
+                if name not in calls or self._is_generator(_recorded(child["callFrame"])):
+                    continue
+                if not (lacks_inlined_frames and _is_also_called_indirectly(name, parent, nodes)):
+                    child["callLine"] = calls[name]
 
     def only_line_of(self, call_frame: dict[str, Any]) -> int | None:
         """The line that holds all of a function's code, if one does."""
@@ -70,6 +79,14 @@ class SourceLines:
         if _PLAIN_HEADER.fullmatch(outline.lines[definition.parameters - 1], start):
             lines.remove(definition.parameters)
         return lines[0] if len(lines) == 1 else None
+
+    def _is_generator(self, function: _RecordedFunction) -> bool:
+        text = self._text(function)
+        if text is None or text.definition is None:
+            return False
+        line = text.definition.parameters
+        column = text.outline.character_column(line, text.definition.parameters_column)
+        return bool(_ENDS_AS_GENERATOR.search(text.outline.lines[line - 1][:column]))
 
     def _read_outline(self, url: str) -> Outline | None:
         path = local_path(url) if url else None
@@ -99,8 +116,8 @@ class SourceLines:
         ]
         return _FunctionText(outline, found[0]) if len(found) == 1 else None
 
-    def _find_calls(self, function: _RecordedFunction) -> dict[str, set[int]]:
-        """By name, the lines on which the function may call something."""
+    def _find_calls(self, function: _RecordedFunction) -> dict[str, int]:
+        """By name, the one line that calls it. Any other mention may be a call too, as in `items.map(name)`."""
         text = self._text(function)
         if text is None:
             return {}
@@ -108,12 +125,38 @@ class SourceLines:
         declarations = {
             (each.line, outline.character_column(each.line, each.name_column)) for each in outline.definitions
         }
-        calls: dict[str, set[int]] = {}
+        calls: dict[str, int] = {}
+        mentions: dict[str, set[int]] = defaultdict(set)
         for line in _own_lines(text):
-            for call in _CALL.finditer(outline.lines[line - 1]):
-                if (line, call.start()) not in declarations:
-                    calls.setdefault(call[1], set()).add(line)
-        return calls
+            code = outline.lines[line - 1]
+            for found in _NAME.finditer(code):
+                if (line, found.start()) in declarations:
+                    continue
+                if found["call"]:
+                    calls[found["name"]] = line
+                if found["call"] or not _IMPORT_OR_EXPORT.match(code):
+                    mentions[found["name"]].add(line)
+        return {name: line for name, line in calls.items() if len(mentions[name]) == 1}
+
+
+def _is_also_called_indirectly(name: str, caller: dict[str, Any], nodes: dict[int, Any]) -> bool:
+    """Once V8 has inlined the functions in between, such a call looks like the caller's own."""
+    between = [child for child in _children(caller, nodes) if _name_of(child) != name]
+    for _ in range(_DEEPEST_INLINING):
+        between = [child for node in between for child in _children(node, nodes)]
+        if any(_name_of(node) == name for node in between):
+            return True
+    return False
+
+
+def _children(node: dict[str, Any], nodes: dict[int, Any]) -> list[dict[str, Any]]:
+    return [nodes[child] for child in node.get("children", [])]
+
+
+def _name_of(node: dict[str, Any]) -> str:
+    """V8 names a function after what it was assigned to, such as `exports.parse`."""
+    name: str = node["callFrame"]["functionName"]
+    return name.rpartition(".")[2]
 
 
 def _own_lines(text: _FunctionText) -> list[int]:
