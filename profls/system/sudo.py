@@ -23,6 +23,11 @@ def user_behind_sudo() -> int | None:
     return _user_id
 
 
+def is_root() -> bool:
+    """Under `sudo` it is not, once `become_the_user` has given up root."""
+    return sys.platform != "win32" and os.geteuid() == ROOT
+
+
 def become_the_user() -> bool:
     """Returns whether this process was started through `sudo`. If not, it does nothing."""
     global _user_id

@@ -163,8 +163,10 @@ def test_attaching_does_not_count_what_was_allocated_before(project, start):
 def start_recording(project, process, *options):
     command = [*PROFLS, "record", "--pid", str(process.pid), *options]
     recording = subprocess.Popen(command, cwd=project, start_new_session=True)
-    while "(running)" not in recordings_in(process):
+    # The JVM makes the file as it starts to record, and answers no other command before it has started.
+    while not any(project.glob(".profiles/.cache/*/attached.jfr")):
         assert recording.poll() is None
+        time.sleep(0.05)
     return recording
 
 

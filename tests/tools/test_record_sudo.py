@@ -72,6 +72,14 @@ def test_the_program_is_never_root_and_every_file_is_the_users(project, python, 
     assert owners(project) | owners(Path(python).parents[1]) == {(USER.pw_uid, USER.pw_gid)}
 
 
+@ONLY_ON_LINUX
+def test_perf_needs_no_root(project, python):
+    command = [*capturing.PROFLS, "record", "--profiler", "perf", python, "-c", "import work; work.spin(0.3)"]
+    user = {"user": USER.pw_uid, "group": USER.pw_gid, "extra_groups": []}
+    done = subprocess.run(command, cwd=project, capture_output=True, text=True, timeout=300, **user)
+    assert (done.returncode, len(profiles(project))) == (0, 1), done.stderr
+
+
 @pytest.mark.parametrize("stop", [at_terminal, interrupted])
 def test_ctrl_c_keeps_the_profile(project, python, stop):
     done = stop(project, "record", "--profiler", "py-spy", python, "endless.py")

@@ -16,7 +16,7 @@ from profls.capture.recorders.perf.missing_lines import notes_on_missing_lines
 from profls.capture.recorders.perf.source_lines import with_source_lines
 from profls.errors import ProflsError
 from profls.formats.common.timing import SECOND
-from profls.system import processes, programs
+from profls.system import processes, programs, sudo
 from profls.system.running import RunningProcess
 
 _RUNTIMES = {"ruby", "php", "perl", "lua", "deno", "bun", "dotnet"}
@@ -99,7 +99,9 @@ def _choose_call_graph(job: Job, program: Path) -> str:
 def _run_perf(job: Job, perf: str, call_graph: str, flags: list[str], command: list[str]) -> Path:
     raw = job.stage / "profile.data"
     raw.touch()  # Under sudo, perf would make it root's.
-    words = [*recording.words_before_output(perf, call_graph), str(raw), *flags, "--", *recording.as_the_user(command)]
+    is_root = sudo.is_root() or sudo.user_behind_sudo() is not None
+    before = recording.words_before_output(perf, call_graph, is_root=is_root)
+    words = [*before, str(raw), *flags, "--", *recording.as_the_user(command)]
     job.announce(words)
     job.run(words, privileged=True)
     return raw
@@ -121,11 +123,8 @@ def _profile_of(job: Job, recordings: list[Path], cargo_profile: str | None = No
 
 
 def _refused_message(is_attached: bool) -> str:
-    try:
-        level = Path("/proc/sys/kernel/perf_event_paranoid").read_text().strip()
-        setting = f" (it is {level})"
-    except OSError:
-        setting = ""
+    level = recording.paranoid_level()
+    setting = "" if level is None else f" (it is {level})"
     ownership = ". For a process that is not yours, run profls with sudo" if is_attached else ""
     return (
         f"perf could not record. If it was refused, kernel.perf_event_paranoid must be 2 or less{setting}: "

@@ -10,6 +10,7 @@ from profls.capture import commands
 from profls.capture.job import Job
 from profls.capture.recorders.perf import recording
 from profls.errors import ProflsError
+from profls.system import sudo
 from profls.system.running import running_process
 
 _VERBS = {"run": "run", "r": "run", "test": "test", "t": "test", "bench": "bench"}
@@ -53,7 +54,7 @@ def parse_cargo_command(command: list[str]) -> CargoCommand | None:
 def record_cargo(job: Job, perf: str, cargo: CargoCommand) -> list[Path]:
     """Returns perf's raw recording of each binary."""
     words = {
-        "before": recording.words_before_output(perf, recording.STACK_COPIES),
+        "before": recording.words_before_output(perf, recording.STACK_COPIES, is_root=sudo.is_root()),
         "after": ["--", *recording.hook("time_program.py")],
     }
     (job.stage / "perf.json").write_text(json.dumps(words))

@@ -15,6 +15,7 @@ FRAME_POINTERS = "fp"
 """These skip the caller of a leaf and give return addresses for lines. Copies of the stack do neither."""
 _SAMPLING_FLAGS = ("--event", "cpu-clock", "--freq", "199")
 _FLAGS_FOR_A_QUICK_END = ("--no-buildid", "--no-bpf-event")
+_LEVEL_THAT_HIDES_THE_KERNEL = 2
 
 
 class Timing(msgspec.Struct, frozen=True):
@@ -24,8 +25,20 @@ class Timing(msgspec.Struct, frozen=True):
     """The pid of the hook that measured these."""
 
 
-def words_before_output(perf: str, call_graph: str) -> list[str]:
-    return [perf, "record", *_SAMPLING_FLAGS, "--call-graph", call_graph, *_FLAGS_FOR_A_QUICK_END, "--output"]
+def words_before_output(perf: str, call_graph: str, *, is_root: bool) -> list[str]:
+    flags = [*_SAMPLING_FLAGS, "--call-graph", call_graph, *_FLAGS_FOR_A_QUICK_END]
+    level = paranoid_level()
+    if not is_root and level is not None and level >= _LEVEL_THAT_HIDES_THE_KERNEL:
+        # perf then leaves the kernel's samples out by itself, but still asks for its frames, which Linux may refuse.
+        flags.append("--user-callchains")
+    return [perf, "record", *flags, "--output"]
+
+
+def paranoid_level() -> int | None:
+    try:
+        return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+    except OSError:
+        return None
 
 
 def hook(name: str) -> list[str]:
