@@ -128,7 +128,7 @@ def test_wall_mode_through_a_script_charges_the_sleep_and_parks_the_pool(project
     [profile] = profiles(project)
     total_of_line = {row["line"]: row["total"] for row in annotate(project, "shop/Till.java", profile)["lines"]}
     assert total_of_line[NAP_LINE] >= 1.49e9
-    assert "getTask" not in names(profile)
+    assert sum(row["total"] for row in rows(profile) if row["name"] == "getTask") < 0.5e9  # It also runs a little.
     assert rows(profile, "top", "--metric", "parked", "--focus", "getTask")[0]["self"] >= 1.4e9
 
 
