@@ -1,5 +1,6 @@
 // What can be recorded. A subject is plain data, kept for "Record Again", and its command is worked out each time.
 // It holds no values of the environment and no answers to prompts, which may be secrets.
+import { mkdirSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
 import * as vscode from 'vscode';
 import type { Executable } from '../server/executable';
@@ -140,6 +141,10 @@ function projectOf(folder: vscode.WorkspaceFolder): Project {
   return { root: folder.uri.fsPath, chosenPython: () => selectedPython(folder) };
 }
 
+/** The folder is hidden from git, as it is when `record` chooses it. */
 function newProfileIn(folder: string): string {
-  return path.join(folder, '.profiles', `launch-${Date.now()}.profile`);
+  const profiles = path.join(folder, '.profiles');
+  const isNew = mkdirSync(profiles, { recursive: true }) !== undefined;
+  if (isNew) writeFileSync(path.join(profiles, '.gitignore'), '*\n');
+  return path.join(profiles, `launch-${Date.now()}.profile`);
 }

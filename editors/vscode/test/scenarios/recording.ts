@@ -66,6 +66,14 @@ func BenchmarkSum(b *testing.B) {
 }
 `;
 
+/** It runs until the file `done` exists, so that its advice stays on the screen. */
+const ADVISER = `import os, time
+
+print("--mode wall is advised", flush=True)
+while not os.path.exists("done"): time.sleep(0.1)
+while time.process_time() < 1: sum(range(100_000))
+`;
+
 /** It says that it has started by writing a file. */
 const SERVICE = `import sys
 
@@ -243,22 +251,21 @@ async function offersAnotherMode(scene: Scene) {
 /** A click on the flag in a piece of advice records again with that flag. */
 async function followsAdvice(scene: Scene) {
   const { editor, workspace } = scene;
-  workspace.write(
-    'waits.py',
-    'import time\nsum(range(30_000_000))\ntime.sleep(0.5)\nprint("--mode wall is advised")\n',
-  );
-  await editor.open('waits.py');
+  workspace.write('advises.py', ADVISER);
+  await editor.open('advises.py');
   await editor.run('profls: Record Current File');
-  await editor.sees(editor.statusBar, /python3-waits/, SECONDS_TO_RECORD);
-  await editor.seesNo(stopButton(scene));
-  await editor.run('View: Toggle Maximized Panel');
+  await editor.sees(editor.terminal, /^--mode wall is advised/m, SECONDS_TO_RECORD);
   const advice = editor.terminal.filter({ hasText: 'is advised' });
+  const onTheFlag = { position: { x: 30, y: 8 }, force: true };
   await eventually(async () => {
-    await advice.hover({ position: { x: 30, y: 8 }, force: true });
-    await editor.sees(editor.page.locator('.hover-contents'), /Record again: Wall time/, 3);
-  });
-  await advice.click({ position: { x: 30, y: 8 }, force: true, modifiers: ['Control'] });
-  await editor.sees(editor.statusBar, /wall-python3-waits/, SECONDS_TO_RECORD);
+    await editor.line('import').hover();
+    await advice.hover(onTheFlag);
+    await editor.sees(editor.page.locator('.hover-contents'), /Record again: Wall time/, 5);
+  }, SECONDS_TO_RECORD);
+  await advice.click({ ...onTheFlag, modifiers: ['Control'] });
+  workspace.write('done', '');
+  await eventually(() => assert.equal(factsIn(scene).at(-1).mode, 'wall'), SECONDS_TO_RECORD);
+  await editor.seesNo(stopButton(scene));
 }
 
 /** Picks a process, stops the recording, and leaves the process running. */
