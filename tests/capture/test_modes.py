@@ -111,6 +111,20 @@ jobs.put(None)
     assert serve["self"] < recorded.by_comment()["job"]
 
 
+def test_a_tool_that_waits_on_a_queue_for_its_workers_is_parked(tmp_path):
+    tool = """
+import app, queue, threading
+results = queue.Queue()
+threading.Thread(target=lambda: results.put(app.work())).start()
+results.get()
+"""
+    write(tmp_path, {"site-packages/tool.py": tool})
+    source = "import time\ndef work():\n    time.sleep(1)  # sleep\n"
+    recorded = Recorded(tmp_path, source, *WALL_MODE, "-m", "tool", PYTHONPATH=str(tmp_path / "site-packages"))
+    of_tool = [row["self"] for row in rows(recorded.profile) if (row["file"] or "").endswith("tool.py")]
+    assert sum(of_tool) < recorded.by_comment()["sleep"] / 2
+
+
 def test_a_wait_for_a_semaphore_or_a_full_queue_is_not_parked(tmp_path):
     source = """
 import queue, threading, time

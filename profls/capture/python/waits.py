@@ -109,10 +109,13 @@ def _states(track: SampledTrack, daemons: set[str]) -> Iterator[_State]:
             yield _State.PARKED
         elif not _JOINS.isdisjoint(waiting_end):
             yield _State.JOINING
+        elif call in _WAITS_FOR_A_JOB and _is_a_librarys_own(track, stay.stack):
+            # A tool's main thread, such as that of pytest-xdist, waits there for the results of its workers.
+            yield _State.JOINING if owner.is_main else _State.PARKED
         elif owner.is_main:
             # The program waits for this one, unless it is the loop with which a library keeps its server alive.
             yield _State.PARKED if stay.stack == housekeeping and call == _SLEEP_OF_A_TASK else _State.BUSY
-        elif stay.stack == housekeeping or (call in _WAITS_FOR_A_JOB and _is_a_librarys_own(track, stay.stack)):
+        elif stay.stack == housekeeping:
             yield _State.PARKED
         elif stay is track.stays[-1]:
             # Nothing came of this wait.
