@@ -10,10 +10,13 @@ from profls.documents.notebook import Cell, read_cells
 from profls.model.cell_files import cell_files
 from profls.model.profile import Profile
 from profls.placement.notebooks.choosing import hashes_of, with_cells_that_ran
+from profls.placement.notebooks.compiled import ipykernel_hash
 from profls.placement.notebooks.versions import saved_versions
 from profls.system.names import real_path
 
 _BYTES_OF_A_NAME = 4
+_FEWEST_CELLS_AS_PROOF = 2
+"""One is not enough, since many notebooks have the cell `%load_ext profls`."""
 
 
 class KernelCell(NamedTuple):
@@ -42,7 +45,8 @@ class Kernel:
         scores = {}
         for version in saved_versions(self.folder.glob(f"*{NOTEBOOK_SUFFIX}")):
             codes = {cell.code for cell in version.cells}
-            if cells_that_ran := len(codes & self._ids.keys()):
+            cells_that_ran = len(codes & self._ids.keys())
+            if cells_that_ran >= _FEWEST_CELLS_AS_PROOF or running.code in codes:
                 scores[version.path] = (cells_that_ran, running.code in codes)
         best = [path for path, score in scores.items() if score == max(scores.values())]
         return real_path(best[0]) if len(best) == 1 else None
@@ -61,10 +65,9 @@ class Kernel:
         key = cell.id or cell.code
         if key not in self._names:
             saved = (read_cells(notebook) if notebook else None) or ()
+            # A cell's number would not do in the place of an id, since another cell may have it next time.
             names = [
-                each.id or f"cell {number}"
-                for number, each in enumerate(saved, 1)
-                if each.id == cell.id or each.code == cell.code
+                each.id or ipykernel_hash(each.code) for each in saved if each.id == cell.id or each.code == cell.code
             ]
             self._names[key] = names[0] if len(names) == 1 else secrets.token_hex(_BYTES_OF_A_NAME)
         return self._names[key]

@@ -30,4 +30,4 @@ def notebooks_that_ran(profile: Profile, command: Sequence[str], folder: Path, s
     choice.offer(saved_versions(path for path in named if os.path.getmtime(path) <= started))
     choice.offer(saved_versions(named))
     choice.offer(saved_versions(real_path(path) for each in folders for path in each.glob(f"*{NOTEBOOK_SUFFIX}")))
-    return frozenset(choice.notebooks)
+    return frozenset(choice.notebooks_and_rivals)

@@ -1,19 +1,17 @@
 """The functions of a notebook. Each cell is parsed alone, so that an open bracket in one does not spoil the next."""
 
-import re
 from functools import lru_cache
 from pathlib import Path
 
 from profls.documents.definition import TreePoint
 from profls.documents.identity import is_notebook
+from profls.documents.magics import as_plain_python
 from profls.documents.notebook import script_of
 from profls.documents.outline import Outline
 from profls.languages import language_of
 
 _PYTHON = language_of(Path("cell.py"))
 _CELLS_REMEMBERED = 1024
-MAGIC_LINE = re.compile(r"^(?P<python>[ \t]*(?:[\w., ]+=[ \t]*)?)(?:%%?[A-Za-z]|![^=]).*", re.MULTILINE)
-"""IPython's additions to Python, such as `%time f()` and `files = !ls`."""
 
 
 def outline_of(path: Path, text: str, earlier: Outline | None = None) -> Outline:
@@ -45,4 +43,4 @@ class NotebookOutline(Outline):
 
 @lru_cache(maxsize=_CELLS_REMEMBERED)
 def _outline_of_cell(code: str) -> Outline:
-    return Outline(code, _PYTHON, parsed_as=MAGIC_LINE.sub(r"\g<python>magic", code))
+    return Outline(code, _PYTHON, parsed_as=as_plain_python(code))

@@ -12,10 +12,12 @@ from profls.queries.replies import Cell, DocumentId, is_notebook
 
 
 def register(server: Server, on_file_opened: Callable[[Path], None]) -> None:
+    def is_open(uri: str) -> bool:
+        return unquote(uri) in server.workspace.text_documents
+
     def cell_of(cell: types.NotebookCell) -> Cell:
         is_code = cell.kind == types.NotebookCellKind.Code
-        is_open = unquote(cell.document) in server.workspace.text_documents
-        code = server.workspace.get_text_document(cell.document).source if is_code and is_open else ""
+        code = server.workspace.get_text_document(cell.document).source if is_code and is_open(cell.document) else ""
         return Cell(code=code, id=_id_in(cell.metadata))
 
     def note_cells(uri: str, has_run: bool) -> None:
@@ -36,7 +38,12 @@ def register(server: Server, on_file_opened: Callable[[Path], None]) -> None:
         cells = params.change.cells
         if cells is None:
             return
-        note_cells(params.notebook_document.uri, has_run=any(cell.execution_summary for cell in cells.data or ()))
+        uri = params.notebook_document.uri
+        for text in (cells.structure and cells.structure.did_open) or ():
+            # pygls opens before it closes, and so loses a cell that one change both closes and opens anew.
+            if not is_open(text.uri):
+                server.workspace.put_text_document(text, notebook_uri=uri)
+        note_cells(uri, has_run=any(cell.execution_summary for cell in cells.data or ()))
         if cells.structure:  # Figures may have gone to a cell whose own text has not changed.
             server.refresher.repeat_soon()
 

@@ -52,7 +52,7 @@ class ProfiledText:
         """
         self._record = f"texts {key}"
         self._record_of_notebooks = f"notebooks {key}"
-        self._notebooks_that_ran = notebooks_that_ran or {}
+        self.notebooks_that_ran = notebooks_that_ran or {}
         self.folder = folder
         self.recorded_at = started
         self._written = written
@@ -83,10 +83,10 @@ class ProfiledText:
             with self._lock:
                 cache.put_record(self._record, self._seen)
 
-    def notebooks(self) -> list[Mapping[Path, tuple[Cell, ...]]]:
-        """Those that came with the recording, and then those that were found for it before."""
+    def kept_notebooks(self) -> Mapping[Path, tuple[Cell, ...]]:
+        """Those that were found for the recording before."""
         kept = cache.get_record(self._record_of_notebooks, dict[bytes, tuple[Cell, ...]]) or {}
-        return [self._notebooks_that_ran, {Path(os.fsdecode(path)): cells for path, cells in kept.items()}]
+        return {Path(os.fsdecode(path)): cells for path, cells in kept.items()}
 
     def keep_notebooks(self, notebooks: Mapping[Path, tuple[Cell, ...]]) -> None:
         """Store these as what ran. Their scripts become their texts."""

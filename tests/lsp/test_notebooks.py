@@ -95,6 +95,16 @@ async def test_figures_follow_unsaved_edits_and_moves(editor, notebook):
     assert marks_of(await editor.ask("annotations", uri=notebook.uri))[3, 3] == 600
 
 
+async def test_a_cell_that_is_closed_and_opened_in_one_change_keeps_its_figures(editor, notebook):
+    array = types.NotebookCellArrayChange(1, 2, [notebook.cell("score"), notebook.cell("load")])
+    text = "x = 'a\u2028b'\r\n" + LOAD.replace("\n", "\r\n")
+    reopened = types.TextDocumentItem(editor.uri("load"), "python", 1, text)
+    notebook.change(structure=types.NotebookDocumentCellChangeStructure(array, [reopened], [editor.document("load")]))
+    assert list(await editor.hints("load")) == [(3, 18)]
+    notebook.insert("load", 3, 0, "    pass\r\n")
+    assert list(await editor.hints("load")) == [(4, 18)]
+
+
 async def test_rows_lead_to_cells(editor, notebook):
     def places(table):
         locations = [row["location"] for row in table["rows"]]
@@ -114,6 +124,15 @@ async def test_rows_lead_to_cells(editor, notebook):
     assert (await editor.ask("top", called_from={"uri": score, "position": {"line": 4}}))["total"] == 600
     notebook.close()
     assert places(await editor.ask("hotLines"))[0] == (notebook.uri, 3, 2)
+
+
+async def test_a_box_of_the_flame_graph_leads_to_a_cell_that_has_moved(editor, notebook):
+    tree = await editor.ask("tree", view="top-down", depth=9)
+    [box] = tree["rows"][0]["children"]
+    assert box["name"] == "score"
+    notebook.reorder("score", "prose", "load")
+    location = (await editor.ask("locate", id=box["id"]))["location"]
+    assert (location["uri"], location["notebook"], location["cell"]) == (editor.uri("score"), notebook.uri, 1)
 
 
 async def test_a_notebook_that_is_open_as_text_gets_no_hints_and_keeps_its_figures(editor):

@@ -60,6 +60,10 @@ def test_people_read_cells_and_json_keeps_what_was_recorded(seen):
         ("x = 1\r\n\r\nslow()\r\n", 3, 3),
         ("# é\n%matplotlib inline\n!echo don't (\nslow()", 4, 4),
         ("!pip install \\\n  a \\\n  b\nx = 7 \\\n  % 2\nslow()", 4, 6),
+        ("found['a'] = !ls \\\n  b\nslow()\nx = 1", 2, 3),
+        ("(a, b) = %sx ls \\\n  b\nslow()\nx = 1", 2, 3),
+        ("tex = r'''\n%note \\\\\n!b \\\nc'''\nslow()\nx = 1\ny = 2", 5, 5),
+        ("# '''\nprint('a=%d' % \\\n  1)\n!ls \\\n  b\nslow()  # '''\nx = 1", 5, 6),
         ("%%profls --mode wall\n\nslow()", 3, 3),
         ("\n%%bash\nsleep 1", 1, 2),
     ],
@@ -129,6 +133,36 @@ def test_a_cell_that_two_notebooks_have_goes_with_the_other_cells_of_its_kernel(
     refused = run("annotate", "broken.ipynb")
     assert refused.status == 2
     assert "broken.ipynb: it cannot be read as a Jupyter notebook" in refused.err
+
+
+def test_the_body_of_timeit_does_not_take_the_figures_of_an_equal_cell(root):
+    write_notebook(root / "a.ipynb", "%%timeit\nslow()", "slow()\n")
+    write_stacks(root / "out.folded", [frame("slow()\n", 1), 5])
+    assert marks(root) == {(2, 1): 5}
+
+
+@pytest.mark.parametrize(("last_cell", "expected"), [("fit(2)", {}), ("%run ./b.ipynb", {(1, 1): 5})])
+def test_a_second_notebook_gets_cells_of_a_kernel_only_if_the_first_runs_it(root, last_cell, expected):
+    write_notebook(root / "a.ipynb", LOAD, SCORE, last_cell)
+    write_notebook(root / "b.ipynb", "fit(1)")
+    write_stacks(root / "out.folded", [frame(LOAD, 3), 1], [frame(SCORE, 5), 2], [frame("fit(1)", 1), 5])
+    assert marks(root) == {(1, 3): 1, (2, 5): 2}
+    assert marks(root, "b.ipynb") == expected
+
+
+def test_a_notebook_does_not_get_the_cells_of_another_kernel_that_fits_a_second_one_too(root):
+    write_notebook(root / "a.ipynb", LOAD, SCORE)
+    write_notebook(root / "b.ipynb", "quick()", SCORE)
+    write_stacks(root / "out.folded", [frame(LOAD, 3), 1], [frame(SCORE, 5), 2], [frame(SCORE, 5, kernel=78), 4])
+    for _look in ("first", "with what the cache kept"):
+        assert marks(root) == {(1, 3): 1, (2, 5): 2}
+    (root / "b.ipynb").unlink()
+    assert marks(root) == {(1, 3): 1, (2, 5): 6}
+
+
+def test_figures_follow_a_renamed_notebook(seen):
+    (seen / "a.ipynb").rename(seen / "b.ipynb")
+    assert marks(seen, "b.ipynb") == AS_RECORDED
 
 
 def test_the_doctor_names_copies_and_lost_cells(root):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from profls.documents.cell_matching import match_cells
+from profls.documents.magics import magics_in
 from profls.documents.notebook import Cell
 from profls.model.cell_files import CellFile
 from profls.placement.notebooks.compiled import compiled_parts
@@ -20,7 +21,7 @@ class _NotebookRank(NamedTuple):
     """The first field that differs decides."""
 
     cells_found: int
-    is_chosen_already: bool
+    has_run_in_kernel: bool
     is_near: bool
 
 
@@ -36,8 +37,15 @@ class NotebookChoice:
         """For each recorded path that several notebooks fit equally, those notebooks."""
         self.notebooks: dict[Path, tuple[Cell, ...]] = {}
         """Each chosen notebook as it ran. It has all the cells that `homes` gives to it."""
+        self._rival_versions: dict[Path, tuple[Cell, ...]] = {}
         self._near = near
+        self._notebooks_of_kernel: dict[str, set[Path]] = defaultdict(set)
         self._all_hashes = {file.hash for file in files.values()}
+
+    @property
+    def notebooks_and_rivals(self) -> dict[Path, tuple[Cell, ...]]:
+        """What a later choice must be offered to come out the same. Without its rivals, a notebook would win."""
+        return self._rival_versions | self.notebooks
 
     def offer(self, versions: Iterable[NotebookVersion]) -> None:
         """The versions are not read if nothing is missing."""
@@ -47,35 +55,50 @@ class NotebookChoice:
         by_kernel: dict[str, dict[str, CellFile]] = defaultdict(dict)
         for recorded, file in self.missing.items():
             by_kernel[file.kernel][recorded] = file
-        for files in by_kernel.values():
-            self._choose_for_kernel(files, hashes)
+        for kernel, files in by_kernel.items():
+            self._choose_for_kernel(kernel, files, hashes)
 
-    def _choose_for_kernel(self, files: dict[str, CellFile], hashes: Mapping[NotebookVersion, set[str]]) -> None:
+    def _choose_for_kernel(
+        self, kernel: str, files: dict[str, CellFile], hashes: Mapping[NotebookVersion, set[str]]
+    ) -> None:
         """A kernel serves one notebook, so the one with most of its cells also gets those that others have too."""
 
         def cells_in(version: NotebookVersion) -> list[str]:
             return [recorded for recorded, file in files.items() if file.hash in hashes[version]]
 
+        known = self._notebooks_of_kernel[kernel]
         while files:
             ranks = {
-                version: _NotebookRank(len(found), version.path in self.notebooks, version.path.parent == self._near)
+                version: _NotebookRank(len(found), version.path in known, version.path.parent == self._near)
                 for version in hashes
-                if (found := cells_in(version))
+                if (found := cells_in(version)) and self._may_have_run_in(kernel, version.path)
             }
             if not ranks:
                 return
             best = max(ranks, key=ranks.__getitem__)
             found = cells_in(best)
-            equals = {each.path for each in ranks if ranks[each] == ranks[best] and cells_in(each) == found}
-            if len(equals) == 1:
+            equals = [each for each in ranks if ranks[each] == ranks[best] and cells_in(each) == found]
+            paths = {each.path for each in equals}
+            if len(paths) == 1:
                 self._take(best, {files[recorded].hash for recorded in found})
+                known.add(best.path)
+            else:
+                self._rival_versions.update((each.path, each.cells) for each in equals)
             for recorded in found:
                 del files[recorded]
                 del self.missing[recorded]
-                if len(equals) == 1:
+                if len(paths) == 1:
                     self.homes[recorded] = best.path
                 else:
-                    self.rivals[recorded] = tuple(sorted(equals))
+                    self.rivals[recorded] = tuple(sorted(paths))
+
+    def _may_have_run_in(self, kernel: str, notebook: Path) -> bool:
+        """Once a kernel's notebook is known, a cell that it has lost must not go to another that has the same cell."""
+        known = self._notebooks_of_kernel[kernel]
+        if not kernel or not known or notebook in known:
+            return True
+        magics = [magic for path in known for cell in self.notebooks[path] for magic in magics_in(cell.code)]
+        return any(magic.command.startswith("%run") and notebook.name in magic.command for magic in magics)
 
     def _take(self, version: NotebookVersion, hashes: set[str]) -> None:
         chosen = self.notebooks.setdefault(version.path, version.cells)

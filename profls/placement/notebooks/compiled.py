@@ -1,17 +1,19 @@
 """What a kernel makes of a cell's text: the name of a file, and the lines of that file."""
 
 import hashlib
-import re
 import struct
 from functools import lru_cache
 from typing import NamedTuple
 
-from profls.documents.notebook_outline import MAGIC_LINE
+from profls.documents.magics import Magic, magics_in
 from profls.documents.text import normalise
 from profls.model.cell_files import TIMED_MARK
 
 OWN_MAGIC = "%%profls"
-_TIMED_LINE = re.compile(r"[ \t]*(?:[\w., ]+=[ \t]*)?%time\s")
+_MAGICS_THAT_RUN_NO_CELL = frozenset(
+    {"%%timeit", "%%prun", "%%debug", "%%writefile", "%%file", "%%script", "%%python", "%%python3", "%%pypy"}
+)
+"""Their body is often a copy of another cell, but never gets the name of one."""
 _CELLS_REMEMBERED = 1 << 14
 _DIGITS_OF_SHA1 = 12
 _MURMUR_SEED = 0xC70F6907
@@ -41,15 +43,19 @@ def compiled_parts(code: str) -> list[CompiledCode]:
         blank_lines = next(index for index, text in enumerate(texts) if text.strip())
         first = texts[blank_lines].strip()
         is_magic = first.startswith("%%") and not _is_own_magic_alone(first, texts[blank_lines + 1 :])
-        lines = [blank_lines + 1] if is_magic else _compiled_lines(texts, blank_lines)
+        magics = [] if is_magic else magics_in(normalise(code))
+        lines = [blank_lines + 1] if is_magic else _compiled_lines(range(blank_lines + 1, len(texts) + 1), magics)
         hashes = _timed_hashes(parts) if is_timed else _hashes(code, texts[blank_lines:])
         parts.append(CompiledCode(hashes, tuple(lines_above + line for line in lines), is_timed))
         if not is_magic:
-            timed_lines = [lines_above + line for line, text in enumerate(texts, 1) if _TIMED_LINE.match(text)]
+            timed_lines = [lines_above + each.first_line for each in magics if each.command.split()[0] == "%time"]
             if timed_lines and not is_timed:  # Each is line 1 of its code, so several cannot be told apart.
                 parts.append(CompiledCode(_timed_hashes(parts), tuple(timed_lines) if len(timed_lines) == 1 else ()))
             break
-        is_timed = first.split()[0] == "%%time"
+        name = first.split()[0]
+        if name in _MAGICS_THAT_RUN_NO_CELL:
+            break
+        is_timed = name == "%%time"
         code = "\n".join(texts[blank_lines + 1 :]).removesuffix("\n") + "\n"
         lines_above += blank_lines + 1
     return parts
@@ -64,18 +70,10 @@ def _is_own_magic_alone(first: str, rest: list[str]) -> bool:
     return first.split()[0] == OWN_MAGIC and not "\n".join(rest).lstrip().startswith("%%")
 
 
-def _compiled_lines(texts: list[str], blank_lines: int) -> list[int]:
+def _compiled_lines(after_blank_start: range, magics: list[Magic]) -> list[int]:
     """IPython drops the blank lines at the start, and joins the lines of a magic that backslashes continue."""
-    lines = []
-    is_in_magic = False
-    is_continued = False
-    for line, text in enumerate(texts[blank_lines:], blank_lines + 1):
-        if not is_continued:
-            is_in_magic = MAGIC_LINE.match(text) is not None
-        if not (is_continued and is_in_magic):
-            lines.append(line)
-        is_continued = text.endswith("\\")
-    return lines
+    joined = {line for magic in magics for line in range(magic.first_line + 1, magic.last_line + 1)}
+    return [line for line in after_blank_start if line not in joined]
 
 
 def _hashes(code: str, without_blank_start: list[str]) -> frozenset[str]:

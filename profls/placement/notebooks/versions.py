@@ -26,14 +26,18 @@ def notebooks_in(sources: SourceIndex) -> list[Path]:
 def find_notebooks(files: Mapping[str, CellFile], paths: list[Path], profiled_text: ProfiledText) -> NotebookChoice:
     """The chosen notebooks are kept as they ran, since an edit changes the hash by which a cell is found."""
     choice = NotebookChoice(files, near=profiled_text.folder)
-    for notebooks in profiled_text.notebooks():
-        choice.offer(NotebookVersion(path, cells) for path, cells in notebooks.items() if path.is_file())
+    choice.offer(
+        NotebookVersion(path, cells) for path, cells in profiled_text.notebooks_that_ran.items() if path.is_file()
+    )
+    choice.offer(
+        NotebookVersion(path, cells) for path, cells in profiled_text.kept_notebooks().items() if path in paths
+    )
     choice.offer(_of_today(paths))
     if any(file.is_certain for file in choice.missing.values()):
         likely = list(choice.notebooks) or paths
         if len(likely) <= _MOST_NOTEBOOKS_SOUGHT_IN_GIT:
             choice.offer(_in_git(likely, profiled_text.recorded_at))
-    profiled_text.keep_notebooks(choice.notebooks)
+    profiled_text.keep_notebooks(choice.notebooks_and_rivals)
     return choice
 
 
