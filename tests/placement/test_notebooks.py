@@ -150,6 +150,13 @@ def test_a_second_notebook_gets_cells_of_a_kernel_only_if_the_first_runs_it(root
     assert marks(root, "b.ipynb") == expected
 
 
+def test_a_notebook_keeps_its_cells_when_the_one_that_it_runs_has_more(root):
+    write_notebook(root / "a.ipynb", "%run b.ipynb", "fit(1)")
+    write_notebook(root / "b.ipynb", LOAD, SCORE)
+    write_stacks(root / "out.folded", [frame(LOAD, 3), 1], [frame(SCORE, 5), 2], [frame("fit(1)", 1), 5])
+    assert marks(root) == {(2, 1): 5}
+
+
 def test_a_notebook_does_not_get_the_cells_of_another_kernel_that_fits_a_second_one_too(root):
     write_notebook(root / "a.ipynb", LOAD, SCORE)
     write_notebook(root / "b.ipynb", "quick()", SCORE)

@@ -71,7 +71,7 @@ class NotebookChoice:
             ranks = {
                 version: _NotebookRank(len(found), version.path in known, version.path.parent == self._near)
                 for version in hashes
-                if (found := cells_in(version)) and self._may_have_run_in(kernel, version.path)
+                if (found := cells_in(version)) and self._may_have_run_in(kernel, version)
             }
             if not ranks:
                 return
@@ -92,19 +92,23 @@ class NotebookChoice:
                 else:
                     self.rivals[recorded] = tuple(sorted(paths))
 
-    def _may_have_run_in(self, kernel: str, notebook: Path) -> bool:
+    def _may_have_run_in(self, kernel: str, version: NotebookVersion) -> bool:
         """Once a kernel's notebook is known, a cell that it has lost must not go to another that has the same cell."""
         known = self._notebooks_of_kernel[kernel]
-        if not kernel or not known or notebook in known:
+        if not kernel or not known or version.path in known:
             return True
-        magics = [magic for path in known for cell in self.notebooks[path] for magic in magics_in(cell.code)]
-        return any(magic.command.startswith("%run") and notebook.name in magic.command for magic in magics)
+        return any(_runs(self.notebooks[path], version.path) or _runs(version.cells, path) for path in known)
 
     def _take(self, version: NotebookVersion, hashes: set[str]) -> None:
         chosen = self.notebooks.setdefault(version.path, version.cells)
         lacking = hashes - hashes_of(chosen)
         ran = [cell for cell in version.cells if hashes_of([cell]) & lacking]
         self.notebooks[version.path] = with_cells_that_ran(chosen, ran, self._all_hashes)
+
+
+def _runs(cells: Iterable[Cell], notebook: Path) -> bool:
+    commands = [magic.command for cell in cells for magic in magics_in(cell.code)]
+    return any(command.startswith("%run") and notebook.name in command for command in commands)
 
 
 def hashes_of(cells: Iterable[Cell]) -> set[str]:
