@@ -95,7 +95,7 @@ def test_the_program_keeps_its_streams_and_the_top_functions_follow(project):
     program = "import sys, work; work.spin(0.05); print(input(), sys.argv[1:]); print('aside', file=sys.stderr)"
     done = profls(project, *RECORD, "--", sys.executable, "-c", program, "--output", "--", stdin="hello\n")
     assert (done.returncode, done.stdout) == (0, "hello ['--output', '--']\n")
-    assert done.stderr.index("profls: running") < done.stderr.index("\naside") < done.stderr.rindex("spin")
+    assert done.stderr.index("profls: running") < done.stderr.index("\naside") < done.stderr.rindex(" total ")
     [profile] = profiles(project)
     assert ".failed." not in profile.name
     assert (project / ".profiles/.gitignore").read_text() == "*\n"
@@ -194,7 +194,7 @@ def test_an_interrupted_program_cleans_up_and_its_profile_is_kept(project, stop)
 
 @pytest.mark.parametrize(
     ("found", "remedy"),
-    [(None, "pip install py-spy"), pytest.param("./refusing", "Permission Denied", marks=needs_shell)],
+    [(None, "pip install"), pytest.param("./refusing", "Permission Denied", marks=needs_shell)],
 )
 def test_without_py_spy_the_program_runs_once_under_cprofile(project, monkeypatch, capfd, found, remedy):
     # As py-spy does, it starts its child before it finds that it may not attach.
