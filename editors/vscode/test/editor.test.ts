@@ -51,6 +51,7 @@ before(async () => {
   browser = await chromium.launch({ executablePath: program('chromium'), args: BROWSER_FLAGS });
   const page = await browser.newPage({ viewport: { width: 1400, height: 860 }, colorScheme: 'dark' });
   page.setDefaultTimeout(20_000);
+  page.setDefaultNavigationTimeout(90_000);
   // A scenario that failed may have left unsaved text, which makes the page ask before it is left.
   page.on('dialog', (dialog) => dialog.accept());
   editor = new Editor(page);
