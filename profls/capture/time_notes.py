@@ -13,7 +13,11 @@ def note_times(job: Job, has_wall_mode: bool) -> None:
     waited = times.elapsed_seconds - max(times.cpu_seconds or 0, job.sampled_cpu_seconds)
     if waited > max(times.elapsed_seconds / 2, _LEAST_SECONDS_TO_MENTION):
         remedy = " To see where, record with --mode wall." if has_wall_mode else ""
-        job.notes.insert(0, f"The program mostly waited, and used the CPU for less than half of the time.{remedy}")
+        # A sampler of CPU time has counted the wait for a core already.
+        unless = "" if job.sampled_cpu_seconds else ", unless the computer was busy"
+        job.notes.insert(
+            0, f"The program mostly waited{unless}: it used the CPU for less than half of the time.{remedy}"
+        )
     if times.cpu_seconds is None:
         return
     if job.sampled_cpu_seconds > times.cpu_seconds * _MOST_SAMPLED_PER_CPU_SECOND + _LEAST_SECONDS_TO_MENTION:

@@ -178,6 +178,23 @@ tracemalloc.stop()
     assert "started a tracemalloc of its own" in recorded.done.stderr and ".failed." in recorded.profile.name
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does an exec deadlock with py-spy")
+def test_the_samplers_thread_is_gone_at_an_exec_and_comes_back_if_that_fails(tmp_path):
+    source = """
+import os, sys, time
+def count_threads(event, _arguments):
+    if event == "os.exec":
+        print(len(os.listdir("/proc/self/task")))
+sys.addaudithook(count_threads)
+try:
+    os.execl("./missing", "missing")
+except FileNotFoundError:
+    time.sleep(0.5)  # sleep
+"""
+    recorded = Recorded(tmp_path, source, *WALL_MODE, "app.py")
+    assert (recorded.done.stdout, recorded.hottest()) == ("1\n", "sleep")
+
+
 def test_tracemalloc_finds_the_peak_and_the_leak(tmp_path):
     recorded = Recorded(tmp_path, guilty.MEMORY, *MEMORY_MODE, "app.py")
     guilty.check_held_memory(recorded)

@@ -168,6 +168,7 @@ def test_a_notebook_is_recorded_without_jupyters_own_work(tmp_path):
     done = profls(tmp_path, "record", "--mode", "wall", "--", "jupyter", "execute", "a.ipynb", PATH=path)
     assert done.returncode == 0, done.stderr
     hottest, *others = rows(*profiles(tmp_path), "top", "--by", "line")
+    assert "through exec" not in done.stderr
     assert ("ipykernel_" in hottest["file"], hottest["line"]) == (True, 2)
     assert hottest["self"] > 4 * sum(row["self"] for row in others)
 

@@ -21,6 +21,8 @@ _JUPYTER = re.compile(r"ipykernel\w*|IPython|jupyter\w*|nbclient|nbconvert|paper
 _AROUND_EVERY_THREAD = "run_closure"
 """ipykernel puts this function below the code of any thread."""
 _STARTING_PYTHON = {"site", "importlib", "runpy", "zipimport", "encodings"}
+_WAITING = {"threading", "asyncio", "selectors", "tqdm"}
+"""A thread of nothing but these is one of Jupyter's idle ones. On a busy computer, py-spy takes it for running."""
 
 
 class StackCleaner:
@@ -45,7 +47,7 @@ class StackCleaner:
 
 def _is_jupyters(stack: Stack) -> bool:
     packages = {package_of(frame) or "" for frame in stack if frame.name != _AROUND_EVERY_THREAD}
-    return any(_JUPYTER.fullmatch(package) for package in packages) or packages <= _STARTING_PYTHON
+    return any(_JUPYTER.fullmatch(package) for package in packages) or packages <= _STARTING_PYTHON | _WAITING
 
 
 def cleaned_tracks(job: Job, tracks: Sequence[SampledTrack], launcher_pid: int | None = None) -> list[SampledTrack]:

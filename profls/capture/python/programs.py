@@ -156,6 +156,10 @@ def _without_wrapper(program: PythonProgram) -> PythonProgram:
     """py-spy looks at each process once, and so misses a program that takes over the process of its wrapper."""
     executable, *arguments = program.command
     executable = _behind_shim(executable)
+    if name_of(executable) == "jupyter" and arguments:
+        folder = os.path.dirname(processes.which(executable) or executable)
+        if subcommand := processes.which(os.path.join(folder, f"jupyter-{arguments[0]}")):
+            executable, arguments = subcommand, arguments[1:]
     if name_of(executable) == "py":
         python = [executable, *filter(_VERSION_FOR_PY.match, arguments[:1])]
     elif is_interpreter(executable):

@@ -5,6 +5,7 @@ import atexit
 import os
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from types import FrameType
 from typing import Any
@@ -60,7 +61,24 @@ class InsideSampler:
         if self._samples_threads:
             sys.setswitchinterval(self._usual_switch_interval)
 
+    def stopping_for(self, execute: "Callable[..., object]") -> "Callable[..., None]":
+        """Wraps `os.execv`. On Linux, an `exec` deadlocks with py-spy if that has just paused a second thread."""
+
+        def without_thread(*arguments: object, **options: object) -> None:
+            was_running = self._is_running
+            self.stop()
+            while was_running and os.path.exists(f"/proc/self/task/{self._native_id}"):
+                time.sleep(SECONDS_BETWEEN_SAMPLES)
+            try:
+                execute(*arguments, **options)
+            finally:
+                if was_running:
+                    self.start()
+
+        return without_thread
+
     def _run(self) -> None:
+        self._native_id = _thread.get_native_id()
         previous = time.perf_counter()
         pause = SECONDS_BETWEEN_SAMPLES
         try:
@@ -138,5 +156,8 @@ def run_in_every_fork(sampler: InsideSampler, stage: str, is_housekeeper: bool) 
     hide_warning_of_threads()
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=sampler.start)
+    if sys.platform == "linux":
+        os.execv = sampler.stopping_for(os.execv)  # type: ignore[assignment]
+        os.execve = sampler.stopping_for(os.execve)  # type: ignore[assignment]
     if not is_housekeeper:
         sampler.start()
