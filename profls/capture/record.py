@@ -168,7 +168,8 @@ def _record(subject: _Subject, destination: Destination, method: Method, tell: T
             staged = subject.take_profile(job)
             profile = read_whole_profile(staged)
             if not has_weight(profile):
-                raise ProflsError(f"the profile has no samples; {_WHY_NO_SAMPLES[job.mode]}")
+                why = "the program failed early" if job.status else _WHY_NO_SAMPLES[job.mode]
+                raise ProflsError(f"the profile has no samples; {why}")
         except ProflsError as error:
             if job.status == 0:
                 raise
