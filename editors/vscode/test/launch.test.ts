@@ -74,6 +74,11 @@ test('passes the environment apart from the command', async (context) => {
   assert.deepEqual(await envOf({ type: 'lldb-dap', env: ['A=b=c'] }), { A: 'b=c' });
 });
 
+test('takes a folder named .env for a virtual environment', async (context) => {
+  const launcher = new Launcher(context, { '.env/bin/python': '' });
+  assert.equal(await launcher.line({ type: 'debugpy', program: 'a.py' }), '@: @/.env/bin/python|a.py');
+});
+
 test("runs Python's configurations", async (context) => {
   const launcher = new Launcher(context, { 'src/.venv/bin/python': '' });
   const fields = { type: 'debugpy', program: 'app.py', cwd: 'src', args: `--name "a b" 'c'` };

@@ -15,9 +15,23 @@ test('names the file by its path from the folder, so that a checkout runs its ow
     { file: 'cart/sum.go', command: ['go', 'test', './cart'] },
     { file: 'loose.go', text: 'func main() {}', command: ['go', 'run', './loose.go'] },
     { file: 'shop/cmd/main.go', text: 'func main() {}', command: ['go', 'run', './cmd'], cwd: 'shop' },
+    {
+      file: 'shop/cmd/gen.go',
+      text: '//go:build ignore\n\nfunc main() {}',
+      command: ['go', 'run', './cmd/gen.go'],
+      cwd: 'shop',
+    },
+    { file: 'tests.py', text: 'print(1)', command: ['python3', 'tests.py'] },
+    {
+      file: 'api/tests.py',
+      text: 'def test_a(): pass',
+      command: ['python3', '-m', 'pytest', 'api/tests.py'],
+    },
+    { file: 'load-test.js', text: 'run();', command: ['node', 'load-test.js'] },
+    { file: 'sort.bench.js', text: 'run();', command: ['node', 'sort.bench.js'] },
   ];
   const files = Object.fromEntries(cases.map(({ file, text = '' }) => [file, text]));
-  const project = new TemporaryProject(context, { ...files, 'shop/go.mod': '' });
+  const project = new TemporaryProject(context, { ...files, 'shop/go.mod': '', 'jest.config.js': '' });
   for (const { file, command, cwd = '' } of cases) {
     assert.deepEqual(await programOfFile(project.file(file)), { command, cwd: project.path(cwd) });
   }

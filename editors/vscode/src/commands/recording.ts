@@ -103,7 +103,7 @@ async function chooseLaunch(): Promise<Subject> {
     for (const fields of (await launchFileIn(folder)).configurations) {
       const remark = canBeRecorded(fields.type, fields.request) ? undefined : 'cannot be recorded';
       const description = dotted(String(fields.type), folders.length > 1 ? folder.name : undefined, remark);
-      const subject = launchSubject(fields, folder);
+      const subject = launchSubject(fields, folder, vscode.window.activeTextEditor?.document.fileName);
       choices.push({ label: subject.name, description, value: subject });
     }
   }

@@ -6,6 +6,9 @@ import { argumentFor, firstHolding, foldersUpFrom } from './project';
 import { projectPython } from './python';
 import { frameworkOf } from './tests/frameworks';
 
+/** Go leaves such a file out of its folder's package, which may be another program. */
+const IGNORED_BY_GO = /^\/\/go:build ignore\s*$/m;
+
 export async function programOfFile(file: SourceFile): Promise<Program> {
   const framework = frameworkOf(file);
   if (framework) return framework.program(file);
@@ -33,6 +36,6 @@ function goProgram(file: SourceFile): Program {
   const folder = path.dirname(file.path);
   const cwd = goFolder(file.project, folder);
   if (!/^func main\(\)/m.test(file.text)) return { command: ['go', 'test', goArgument(folder, cwd)], cwd };
-  const isInModule = firstHolding(foldersUpFrom(folder), ['go.mod']);
-  return { command: ['go', 'run', goArgument(isInModule ? folder : file.path, cwd)], cwd };
+  const isInPackage = firstHolding(foldersUpFrom(folder), ['go.mod']) && !IGNORED_BY_GO.test(file.text);
+  return { command: ['go', 'run', goArgument(isInPackage ? folder : file.path, cwd)], cwd };
 }

@@ -55,6 +55,7 @@ function launchLenses(document: vscode.TextDocument): vscode.CodeLens[] {
   const folder = vscode.workspace.getWorkspaceFolder(document.uri);
   const isFoldersOwn = vscode.workspace.asRelativePath(document.uri, false) === '.vscode/launch.json';
   if (!folder || !isFoldersOwn) return [];
+  // These name no open file, because another may be open by the time of the click.
   return configurationsIn(document.getText())
     .filter(({ fields }) => canBeRecorded(fields.type, fields.request))
     .flatMap(({ fields, offset }) => lensesAt(document.positionAt(offset), launchSubject(fields, folder)));

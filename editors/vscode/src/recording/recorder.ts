@@ -21,6 +21,7 @@ interface Run extends Recording {
   /** Of `profls record`, which is the process of its terminal. */
   pid?: number;
   isRunning: boolean;
+  wasStopped?: boolean;
 }
 
 interface AdviceLink extends vscode.TerminalLink {
@@ -80,6 +81,7 @@ export class Recorder implements vscode.Disposable {
     if (!first) throw new Error('Nothing is being recorded.');
     const choices = [first, ...others].map((run) => ({ label: run.subject.name, value: run }));
     const run = others.length > 0 ? await pick('Stop Recording', choices) : first;
+    run.wasStopped = true;
     for (const terminal of vscode.window.terminals) {
       void terminal.processId.then(
         (pid) => run.isRunning && pid === run.pid && terminal.sendText(CTRL_C, false),
@@ -104,7 +106,9 @@ export class Recorder implements vscode.Disposable {
     if (!run) return;
     run.isRunning = false;
     this.showStopButton();
-    if (status === FAILURE_STATUS) void offerAnotherMode(run.subject);
+    // pytest answers Ctrl-C with that same status, and its profile is kept.
+    const isStoppedProgram = run.wasStopped && run.subject.kind !== 'process';
+    if (status === FAILURE_STATUS && !isStoppedProgram) void offerAnotherMode(run.subject);
   }
 
   private showStopButton(): void {

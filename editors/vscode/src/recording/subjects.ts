@@ -63,8 +63,11 @@ export function sourceSubject(file: SourceFile, test?: FoundTest): SourceSubject
   };
 }
 
-export function launchSubject({ name, type }: Fields, folder: vscode.WorkspaceFolder): LaunchSubject {
-  const active = vscode.window.activeTextEditor?.document.fileName;
+export function launchSubject(
+  { name, type }: Fields,
+  folder: vscode.WorkspaceFolder,
+  active?: string,
+): LaunchSubject {
   return {
     kind: 'launch',
     name: String(name),

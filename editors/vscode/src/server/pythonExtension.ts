@@ -13,8 +13,8 @@ export async function selectedPython(folder?: vscode.WorkspaceFolder): Promise<s
   const selected = extension
     ? extension.environments.getActiveEnvironmentPath(folder).path
     : configuredPython(folder);
-  // Either may name the environment's folder.
-  return selected ? [selected, ...pythonsIn(selected)].find(isExecutable) : undefined;
+  // Either may name the environment's folder, which on Windows passes for a program if its name has a dot.
+  return selected ? [...pythonsIn(selected), selected].find(isExecutable) : undefined;
 }
 
 function configuredPython(folder: vscode.WorkspaceFolder | undefined): string | undefined {

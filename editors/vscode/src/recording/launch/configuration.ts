@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import * as path from 'node:path';
 import { parse } from 'dotenv';
 import { LAUNCH_PLATFORM, splitWords } from '../../system';
@@ -66,7 +66,8 @@ export class Configuration {
     for (const name of named.length > 0 ? named : [defaultFile ?? []].flat()) {
       const file = path.resolve(this.project.root, name);
       // Debuggers go on without a file that is missing, and a shared configuration may rely on that.
-      if (existsSync(file)) addFromFile(env, file);
+      // A folder named .env is a virtual environment.
+      if (existsSync(file) && !statSync(file).isDirectory()) addFromFile(env, file);
     }
     for (const [name, value] of [...pairsOf(this.fields.env), ...pairsOf(this.fields.environment)]) {
       env[name] = await this.variables.fillIn(String(value ?? ''));

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { parse } from 'jsonc-parser';
 import * as vscode from 'vscode';
 import { ask, given, pick } from '../../commands/command';
-import { messageOf } from '../../text';
+import { literal, messageOf } from '../../text';
 import type { Program } from '../program';
 import type { Project } from '../project';
 import { projectPython } from '../python';
@@ -104,7 +104,7 @@ async function resultOfCommand(id: string, project: Project): Promise<string> {
 
 async function answerTo(id: string, inputs: Fields[]): Promise<string> {
   const input = inputs.find((each) => each.id === id) ?? {};
-  const prompt = String(input.description ?? id);
+  const prompt = literal(String(input.description ?? id));
   switch (input.type) {
     case 'promptString':
       return ask({ prompt, value: String(input.default ?? ''), password: input.password === true });

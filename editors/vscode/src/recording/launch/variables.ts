@@ -48,7 +48,11 @@ export class Variables {
     if (name === 'env') return process.env[argument ?? ''] ?? '';
     if (argument) return undefined;
     if (Object.hasOwn(OF_THE_FILE, name)) {
-      if (!this.activeFile) throw new Error(`It uses \${${name}}, so open the file that it should run.`);
+      if (!this.activeFile) {
+        throw new Error(
+          `It uses \${${name}}, so open the file that it should run, and then run "profls: Profile Launch Configuration".`,
+        );
+      }
       return OF_THE_FILE[name]?.(this.activeFile, this.folder);
     }
     switch (name) {

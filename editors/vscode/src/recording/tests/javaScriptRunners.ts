@@ -18,7 +18,9 @@ interface Manifest {
 }
 
 const RUNNERS: Runner[] = ['vitest', 'jest'];
-const TEST_NAME = /[._-](test|spec|bench|benchmark)\.\w+$/;
+const SURE_TEST_NAME = /\.(test|spec)\.\w+$/;
+/** A script that runs by itself may have such a name too, as `load-test.js` does. */
+const LIKELY_TEST_NAME = /[._-](test|spec|bench|benchmark)\.\w+$/;
 const BENCHMARK_NAME = /\.(bench|benchmark)\.\w+$/;
 const TEST_FOLDER = /^(__tests__|tests?)$/;
 const IMPORT_OF_RUNNER = /(?:from |require\()['"](?:(vitest)|@(jest)\/globals)['"]/;
@@ -42,9 +44,10 @@ export function javaScriptRunnerFor(file: SourceFile): Framework | undefined {
 }
 
 function looksLikeTests(file: SourceFile): boolean {
-  if (TEST_NAME.test(file.path)) return true;
+  if (SURE_TEST_NAME.test(file.path)) return true;
   const folders = path.relative(file.project.root, path.dirname(file.path)).split(path.sep);
-  return folders.some((name) => TEST_FOLDER.test(name)) && javaScriptTestsIn(file).length > 0;
+  const isLikely = LIKELY_TEST_NAME.test(file.path) || folders.some((name) => TEST_FOLDER.test(name));
+  return isLikely && javaScriptTestsIn(file).length > 0;
 }
 
 function runnerOf(text: string, folders: string[]): Runner | undefined {

@@ -6,12 +6,16 @@ import { argumentFor, firstHolding, foldersWithin } from '../project';
 import { projectPython } from '../python';
 import { type FoundTest, type Framework, textOf } from './framework';
 
-const TEST_FILE = /^test_|_test\.py$|^tests\.py$/;
+const TEST_FILE = /^test_|_test\.py$/;
+/** Django's name for a file of tests. A script may have it too. */
+const LIKELY_TEST_FILE = 'tests.py';
 const PROJECT_FILES = ['pytest.ini', 'pytest.toml', 'pyproject.toml', 'tox.ini', 'setup.cfg', 'setup.py'];
 const SEPARATOR = '::';
 
 export function pytestFor(file: SourceFile): Framework | undefined {
-  return TEST_FILE.test(path.basename(file.path)) ? { testsIn, program } : undefined;
+  const name = path.basename(file.path);
+  const hasTests = TEST_FILE.test(name) || (name === LIKELY_TEST_FILE && testsIn(file).length > 0);
+  return hasTests ? { testsIn, program } : undefined;
 }
 
 function testsIn({ text }: SourceFile): FoundTest[] {
