@@ -1,6 +1,7 @@
 // Runs in the webview. It draws what it is sent, and adds up nothing: it never has the whole profile.
 import flamegraph, { type Frame } from 'd3-flame-graph';
 import { select } from 'd3-selection';
+import { element } from '../pages/elements';
 import type { Row } from '../protocol';
 import { baseName, dotted, nameOf } from '../text';
 import { type FromPage, type Picture, type ToPage, zoomedFrame } from './messages';
@@ -43,10 +44,6 @@ search.addEventListener('input', draw);
 reset.addEventListener('click', () => send('zoom', []));
 focus.addEventListener('click', () => send('focus', picture?.trail ?? []));
 host.postMessage({ action: 'ready' });
-
-function element<Kind extends HTMLElement>(id: string): Kind {
-  return document.getElementById(id) as Kind;
-}
 
 function send(action: 'zoom' | 'focus', trail: Row[]): void {
   if (!picture) return;

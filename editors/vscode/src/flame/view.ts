@@ -1,7 +1,7 @@
-import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { command } from '../commands/command';
 import { revealRow } from '../editor/reveal';
+import { loadPage } from '../pages/html';
 import type { Row, Table } from '../protocol';
 import { isCancelled, type Request, ViewRequests } from '../server/requests';
 import type { Server } from '../server/server';
@@ -11,9 +11,19 @@ import { type FromPage, type Picture, type ToPage, type Zoom, zoomedFrame } from
 /** About two pixels of a wide window. Narrower and deeper frames are fetched by zooming in. */
 const MIN_SHARE = 0.002;
 const DEPTH = 100;
+const BODY = `
+  <header>
+    <input id="search" type="search" placeholder="Search functions" aria-label="Search functions">
+    <button id="reset" disabled>Reset Zoom</button>
+    <button id="focus" disabled title="Count only the samples that pass through this function, everywhere">Focus Annotations</button>
+    <span id="details" role="status"></span>
+    <span id="legend" hidden><i class="less"></i>less <i class="more"></i>more than the baseline</span>
+  </header>
+  <main id="graph"></main>
+  <p id="notes"></p>`;
 
 export function showFlameGraph(server: Server, extension: vscode.Uri): vscode.Disposable {
-  const provider = new FlameView(server, vscode.Uri.joinPath(extension, 'dist'));
+  const provider = new FlameView(server, extension);
   return vscode.Disposable.from(
     vscode.window.registerWebviewViewProvider('profls.flame', provider),
     server.onDidChangeFigures(() => provider.update()),
@@ -32,7 +42,7 @@ class FlameView implements vscode.WebviewViewProvider {
 
   constructor(
     private readonly server: Server,
-    private readonly assets: vscode.Uri,
+    private readonly extension: vscode.Uri,
   ) {
     this.requests = new ViewRequests(server);
   }
@@ -42,8 +52,7 @@ class FlameView implements vscode.WebviewViewProvider {
     view.onDidDispose(() => {
       this.view = undefined;
     });
-    view.webview.options = { enableScripts: true, localResourceRoots: [this.assets] };
-    view.webview.html = page(view.webview, this.assets);
+    loadPage(view.webview, this.extension, 'flame', BODY);
     view.webview.onDidReceiveMessage(async (message: FromPage) => {
       try {
         await this.receive(message);
@@ -119,31 +128,4 @@ function rootRow({ summary, total }: Table): Row {
 function exactPattern(name: string): string {
   const escaped = name.replace(/[^\w\s]/gu, '\\$&');
   return `^${escaped}$`;
-}
-
-/** The page holds no text from a profile. Such text arrives by message, and is only ever set as text. */
-function page(webview: vscode.Webview, assets: vscode.Uri): string {
-  const asset = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(assets, name));
-  const nonce = randomUUID();
-  return `<!DOCTYPE html>
-<html lang="en">
-<head>
-  <meta charset="utf-8">
-  <meta http-equiv="Content-Security-Policy"
-    content="default-src 'none'; style-src ${webview.cspSource}; script-src 'nonce-${nonce}'">
-  <link rel="stylesheet" href="${asset('page.css')}">
-</head>
-<body>
-  <header>
-    <input id="search" type="search" placeholder="Search functions" aria-label="Search functions">
-    <button id="reset" disabled>Reset Zoom</button>
-    <button id="focus" disabled title="Count only the samples that pass through this function, everywhere">Focus Annotations</button>
-    <span id="details" role="status"></span>
-    <span id="legend" hidden><i class="less"></i>less <i class="more"></i>more than the baseline</span>
-  </header>
-  <main id="graph"></main>
-  <p id="notes"></p>
-  <script nonce="${nonce}" src="${asset('page.js')}"></script>
-</body>
-</html>`;
 }
