@@ -3,6 +3,16 @@ import * as path from 'node:path';
 import type { FrameLocator, Locator, Page } from 'playwright-core';
 import { eventually } from './eventually';
 
+/** What the system must prefer for VS Code to choose each of its default themes, and the class that it then sets. */
+export const THEMES = {
+  light: { colorScheme: 'light', forcedColors: 'none', cssClass: 'vs' },
+  dark: { colorScheme: 'dark', forcedColors: 'none', cssClass: 'vs-dark' },
+  contrast: { colorScheme: 'dark', forcedColors: 'active', cssClass: 'hc-black' },
+  'contrast-light': { colorScheme: 'light', forcedColors: 'active', cssClass: 'hc-light' },
+} as const;
+
+export type ThemeName = keyof typeof THEMES;
+
 /** VS Code in a browser page, as its user sees it. */
 export class Editor {
   readonly hints: Locator;
@@ -109,15 +119,21 @@ export class Editor {
     await this.page.keyboard.press('Enter');
   }
 
-  /** With SCREENSHOTS set to a folder, saves the window there in a dark and a light theme. */
+  /** VS Code follows the system's look, so this changes the theme without moving the focus or closing a hover. */
+  async useTheme(name: ThemeName): Promise<void> {
+    const { colorScheme, forcedColors, cssClass } = THEMES[name];
+    await this.page.emulateMedia({ colorScheme, forcedColors });
+    await this.page.locator(`.monaco-workbench.${cssClass}`).waitFor();
+  }
+
+  /** With SCREENSHOTS set to a folder, saves the window there in a light, a high-contrast and a dark theme. */
   async screenshot(name: string): Promise<void> {
     const folder = process.env.SCREENSHOTS;
     if (!folder) return;
-    for (const colorScheme of ['light', 'dark'] as const) {
-      await this.page.emulateMedia({ colorScheme });
-      await this.page.locator(`.monaco-workbench.${colorScheme === 'dark' ? 'vs-dark' : 'vs'}`).waitFor();
+    for (const theme of ['light', 'contrast', 'dark'] as const) {
+      await this.useTheme(theme);
       await this.page.waitForTimeout(900);
-      await this.page.screenshot({ path: path.join(folder, `${name}-${colorScheme}.png`) });
+      await this.page.screenshot({ path: path.join(folder, `${name}-${theme}.png`) });
     }
   }
 
