@@ -1,6 +1,7 @@
 """A row's weights, and how each compares with the baseline."""
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +51,8 @@ class Figures(Struct, frozen=True, gc=False):
     """None where the format cannot give it."""
     self_change: Change | None = None
     total_change: Change | None = None
+    also: "Mapping[str, Figures] | None" = None
+    """In each second metric that has figures here, by its name. None if second metrics were not counted."""
 
     @property
     def weight(self) -> float:

@@ -11,6 +11,8 @@ _FUNCTION_NAME = "a function's name, exactly as `top` spells it"
 _EXAMPLES = """examples:
   profls top cpu.pprof                       the hottest functions
   profls top cpu.pprof --by line             the hottest lines
+  profls top cpu.pprof heap.pprof --also alloc_space
+                                             time beside bytes
   profls callers main.parse cpu.pprof        who is responsible for a function
   profls annotate src/app.py                 a file as the editor shows it, by the newest profile here
   profls compare -- python app.py            did my uncommitted change help?
@@ -113,6 +115,7 @@ def _query_options() -> argparse.ArgumentParser:
     add("--root", type=Path, metavar="DIR", help="the workspace (default: the current folder)")
     add = common.add_argument_group("selection").add_argument
     add("--metric", metavar="NAME", help="`profls info` lists them")
+    add("--also", action="append", metavar="NAME", help="a metric to show beside it, in top and annotate")
     add("--thread", metavar="NAME", help="a thread's name or id")
     add(
         "--label",

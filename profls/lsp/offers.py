@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from profls.queries.overview import Info, Overview
-from profls.queries.selection import Filters
+from profls.queries.selection import METRIC_KEYS, Filters
 
 _MOST_CHOICES = 8
 _MOST_OTHER_PROFILES = 3
@@ -41,13 +41,25 @@ def _filters(overview: Overview, active: Info) -> Iterator[Offer]:
     else:
         yield Offer("Only My Code", "select", {"only_my_code": True})
     if overview.has_filters:
-        yield Offer("Clear Filters", "select", {name: None for name in Filters.__struct_fields__ if name != "metric"})
-    for metric, _total in active.metrics[:_MOST_CHOICES]:
-        if metric != active.heading.metric:
-            yield Offer(f"Select Metric {metric.name}", "select", {"metric": metric.name})
+        yield Offer(
+            "Clear Filters", "select", {name: None for name in Filters.__struct_fields__ if name not in METRIC_KEYS}
+        )
+    yield from _metrics(active)
     if len(active.threads) > 1:
         for thread in active.threads[:_MOST_CHOICES]:
             yield Offer(f"Select Thread {thread}", "select", {"thread": thread})
+
+
+def _metrics(active: Info) -> Iterator[Offer]:
+    others = [metric.name for metric, _total in active.metrics if metric != active.heading.metric][:_MOST_CHOICES]
+    for name in others:
+        yield Offer(f"Select Metric {name}", "select", {"metric": name})
+    shown = [second.metric.name for second in active.heading.second_metrics]
+    for name in others:
+        if name in shown:
+            yield Offer(f"Stop Showing {name}", "select", {"also": [each for each in shown if each != name]})
+        else:
+            yield Offer(f"Also Show {name}", "select", {"also": [*shown, name]})
 
 
 def _profiles(overview: Overview, active: Info) -> Iterator[Offer]:

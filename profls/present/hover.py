@@ -82,13 +82,13 @@ def _cell(reading: Reading, weight: float | None) -> str:
 
 
 def _estimate(reading: Reading, interval: float | None) -> str:
-    if not (reading.is_sample_count and interval):
+    if not (reading.is_sample_count and interval) or reading.is_of_another_recording:
         return ""
     return f"≈ {duration(reading.figures.weight * interval)} at {duration(interval)} a sample"
 
 
 def _disagreement(details: Details) -> str | None:
-    readings = {reading.metric.name: reading for reading in details.readings}
+    readings = {reading.metric.name: reading for reading in details.readings if not reading.is_of_another_recording}
     samples = readings.get(SAMPLES.name)
     traced = readings.get(TRACED.name)
     if not (samples and traced and samples.figures.total and traced.figures.total):

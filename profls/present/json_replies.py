@@ -17,6 +17,8 @@ from profls.present.json_types import (
     LocationJson,
     MetricJson,
     RowJson,
+    SecondFiguresJson,
+    SecondTotalJson,
     SiteJson,
     TableJson,
     WholeJson,
@@ -151,12 +153,25 @@ def _heading_json(heading: Heading | None) -> HeadingJson:
         found.elapsed_seconds = round(times.elapsed, DECIMALS)
         found.cpu_seconds = None if times.cpu is None else round(times.cpu, DECIMALS)
         found.gc_seconds = None if times.gc is None else round(times.gc, DECIMALS)
+    if heading.second_metrics:
+        found.also = {
+            each.metric.name: SecondTotalJson(
+                unit=each.metric.unit, total=number(each.whole.total) if each.whole else None
+            )
+            for each in heading.second_metrics
+        }
     if comparison := heading.comparison:
         found.baseline_total = number(comparison.change.baseline_weight)
         found.significant = comparison.change.weight_moved
         found.whole = whole_json(comparison.change)
         found.summary = summaries.join_present(changes.whole_change(heading, comparison), found.summary)
     return found
+
+
+def _second_figures_json(figures: Figures | None) -> SecondFiguresJson:
+    if figures is None:
+        return SecondFiguresJson(self=None, total=None)
+    return SecondFiguresJson(self=number(figures.self), total=number(figures.total))
 
 
 def _figures_of_place(heading: Heading, figures: Figures) -> FiguresJson:
@@ -174,6 +189,9 @@ def _figures_json(heading: Heading, figures: Figures, tested: Change | None, lea
         self_share=round(heading.whole.share(figures.self), DECIMALS),
         share=None if figures.total is None else round(heading.whole.share(figures.total), DECIMALS),
     )
+    if figures.also is not None:
+        names = [second.metric.name for second in heading.second_metrics]
+        found.also = {name: _second_figures_json(figures.also.get(name)) for name in names}
     change = figures.weight_change
     if figures.self_change and figures.total_change and change and tested:
         found.baseline_self = number(figures.self_change.baseline)

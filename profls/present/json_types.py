@@ -32,6 +32,16 @@ class WholeJson(Struct, kw_only=True):
     verdict: Verdict
 
 
+class SecondTotalJson(Struct, kw_only=True):
+    unit: str
+    total: float | None
+
+
+class SecondFiguresJson(Struct, gc=False):
+    self: float | None
+    total: float | None
+
+
 class HeadingJson(Struct, kw_only=True):
     metric: str | None
     unit: str | None
@@ -42,6 +52,7 @@ class HeadingJson(Struct, kw_only=True):
     elapsed_seconds: float | UnsetType = UNSET
     cpu_seconds: float | UnsetType | None = UNSET
     gc_seconds: float | UnsetType | None = UNSET
+    also: dict[str, SecondTotalJson] | UnsetType = UNSET
     summary: str
     notes: list[str]
 
@@ -58,6 +69,7 @@ class FiguresJson(Struct, kw_only=True, gc=False):
     self_verdict: Verdict | UnsetType = UNSET
     total_verdict: Verdict | UnsetType = UNSET
     change: float | UnsetType | None = UNSET
+    also: dict[str, SecondFiguresJson] | UnsetType = UNSET
 
 
 class SiteJson(Struct, gc=False):

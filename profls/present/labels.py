@@ -2,6 +2,7 @@
 
 import math
 
+from profls.present import second_metrics
 from profls.present.changes import difference
 from profls.present.escaping import plain
 from profls.present.numbers import amount, counted, percent
@@ -12,6 +13,7 @@ from profls.queries.replies import TRACED, Figures, Heading, Lead, PlaceInNotebo
 _SHARE_OF_FULL_HEAT = 1 / 3
 _HEAT_MARKS = "▁▂▃▄▅▆▇█"
 _STALE_MARK = "◌"
+_BETWEEN_METRICS = " | "
 _LONGEST_CALLEE = 20
 _LEAST_THRESHOLD = 1e-9
 """With a threshold of 0, a line without self weight must still count as below it."""
@@ -42,7 +44,10 @@ def hint(heading: Heading, line: Annotation, threshold: float) -> str:
         text = _cost_passed_on(heading, line)
         compared = difference(heading, figures, "total", brief=True)
     stale = "stale" if line.place.stale else None
-    return join_present(text, stale, compared)
+    seconds = second_metrics.for_a_hint(heading, figures, threshold)
+    if seconds and not figures.weight and not figures.self_change:  # it is here only for a second metric
+        return join_present(_BETWEEN_METRICS.join(["–", *seconds]), stale)
+    return _BETWEEN_METRICS.join([join_present(text, stale, compared), *seconds])
 
 
 def _own_cost(heading: Heading, line: Annotation, threshold: float) -> str:
@@ -80,6 +85,7 @@ def lens(heading: Heading, function: Annotation, named: bool = False) -> str:
     stale = "stale" if function.place.stale else None
     compared = difference(heading, figures, "total")
     text = join_present(name, _weights(heading, figures.self, figures.total), other_share, stale, compared)
+    text = _BETWEEN_METRICS.join([text, *second_metrics.for_a_lens(heading, figures)])
     return f"{text} | {counted(function.caller_count, 'caller')}" if function.caller_count else text
 
 

@@ -1,5 +1,6 @@
 """A reply's heading in words: what the shares are shares of, and what qualifies them."""
 
+from profls.present import second_metrics
 from profls.present.changes import comparison_notes
 from profls.present.escaping import plain
 from profls.present.numbers import age, amount, duration, percent
@@ -68,6 +69,7 @@ def notes(heading: Heading) -> list[str]:
         found.append(f"Some weights are negative; shares are of their absolute sum, {base}.")
     elif whole.base > _BASE_TELLS_OF_MISSING_WEIGHT * whole.total:
         found.append(f"Self weights miss part of the run; shares are of its largest total, {base}.")
+    found += second_metrics.notes(heading)
     if heading.lacks_generated_lines:
         found.append(f"Some lines are left out. {WHY_NO_LINES}")
     if heading.comparison:

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rich.cells import cell_len
 
-from profls.present import changes, labels, summaries
+from profls.present import changes, labels, second_metrics, summaries
 from profls.present.escaping import plain
 from profls.present.numbers import amount, bar, percent
 from profls.queries.annotations import Annotations
 from profls.queries.overview import Info
-from profls.queries.replies import DocumentId, Heading, Lead, PlaceInNotebook, Row, Table
+from profls.queries.replies import DocumentId, Figures, Heading, Lead, PlaceInNotebook, Row, SecondMetric, Table
 
 _BAR_WIDTH = 10
 _WIDEST_PADDING = 60
@@ -41,38 +41,51 @@ def table_lines(
     if not rows:
         yield if_empty
         return
-    layout = _Layout(heading, lead, with_self, is_compared=any(row.figures.self_change for row in rows))
+    is_compared = any(row.figures.self_change for row in rows)
+    seconds = second_metrics.shown(heading) if any(row.figures.also for row in rows) else []
+    layout = _Layout(heading, lead, with_self, is_compared, seconds)
     body = [layout.titles()]
     for row in rows:
         body += layout.cells(row, depth=0)
     widths = [min(max(map(cell_len, column)), _WIDEST_PADDING) for column in zip(*body, strict=True)]
-    number_columns = len(layout.titles_of_numbers())
+    number_columns = layout.number_columns()
     for cells in body:
         padded = [
-            cell.rjust(width) if column < number_columns else _pad(cell, width)
+            cell.rjust(width) if column in number_columns else _pad(cell, width)
             for column, (cell, width) in enumerate(zip(cells, widths, strict=True))
         ]
         yield "  ".join(padded).rstrip()
 
 
 class _Layout:
-    """The columns of a table: a share and an amount for each weight, a bar, the change, the name and the place."""
+    """The columns: a share and an amount for each weight, a bar, the change, second metrics, the name and the place."""
 
-    def __init__(self, heading: Heading, lead: Lead, with_self: bool, is_compared: bool) -> None:
+    def __init__(
+        self, heading: Heading, lead: Lead, with_self: bool, is_compared: bool, seconds: list[SecondMetric]
+    ) -> None:
+        self._seconds = seconds
         self._heading = heading
         self._lead = lead
         self._with_self = with_self
         self._is_compared = is_compared
         self._current_folder = os.path.join(os.getcwd(), "")
 
-    def titles_of_numbers(self) -> list[str]:
+    def titles(self) -> list[str]:
+        return [*self._titles_of_weights(), *self._titles_of_bar_and_change(), *self._titles_of_seconds(), "name", ""]
+
+    def number_columns(self) -> set[int]:
+        weights = len(self._titles_of_weights())
+        first_of_seconds = weights + len(self._titles_of_bar_and_change())
+        return {*range(weights), *range(first_of_seconds, first_of_seconds + len(self._titles_of_seconds()))}
+
+    def _titles_of_weights(self) -> list[str]:
         return ["self", "", "total", ""] if self._with_self else ["total", ""]
 
-    def titles(self) -> list[str]:
-        titles = [*self.titles_of_numbers(), ""]
-        if self._is_compared:
-            titles.append("change")
-        return [*titles, "name", ""]
+    def _titles_of_bar_and_change(self) -> list[str]:
+        return ["", "change"] if self._is_compared else [""]
+
+    def _titles_of_seconds(self) -> list[str]:
+        return [title for second in self._seconds for title in (f"{plain(second.metric.name)} self", "total")]
 
     def cells(self, row: Row, depth: int) -> list[list[str]]:
         """The lines of a row and of the rows below it."""
@@ -83,6 +96,8 @@ class _Layout:
         cells.append(bar(0 if row.is_idle else self._heading.whole.share(weight), _BAR_WIDTH))
         if self._is_compared:
             cells.append(changes.difference(self._heading, figures, self._lead))
+        for second in self._seconds:
+            cells += _cells_of_second(second, (figures.also or {}).get(second.metric.name))
         cells.append("  " * depth + plain(self._name(row), _LONGEST_TEXT))
         cells.append(self._place(row))
         lines = [cells]
@@ -115,6 +130,16 @@ class _Layout:
             lines = ", ".join(map(str, row.shown_call_lines[:_MOST_CALL_LINES]))
             text += f" (called on line {lines})"
         return text
+
+
+def _cells_of_second(second: SecondMetric, figures: Figures | None) -> list[str]:
+    def cell(weight: float | None) -> str:
+        if weight is None or second.whole is None:
+            return "–"
+        share = percent(second.whole.share(weight))
+        return f"{share} {amount(weight, second.metric, named=False).rjust(_WIDEST_AMOUNT)}"
+
+    return [cell(figures.self), cell(figures.total)] if figures else [cell(None), cell(None)]
 
 
 def hot_line_lines(table: Table, here: DocumentId) -> Iterator[str]:

@@ -16,6 +16,7 @@ from profls.queries.replies import DocumentId, Figures, Heading, LineSpan, Locat
 from profls.queries.views.annotator import Annotator, PlacedFigures, Target
 from profls.queries.views.cells import in_its_cell, in_whole_document, with_notes_on_equal_cells
 from profls.queries.views.locator import Spot
+from profls.queries.views.second_metrics import placed_figures
 
 MOST_LENSES_ON_A_LINE = 3
 """A line with more hot functions, as in minified code, gets one list of them."""
@@ -78,7 +79,7 @@ def annotations(context: Context, request: AnnotationsRequest) -> Annotations | 
 
     def wanted(target: Target) -> list[PlacedFigures]:
         span = request.within
-        found = annotator.figures(target, locator)
+        found = placed_figures(annotator, target, locator)
         if annotator.document.is_whole_notebook:
             found = [each._replace(place=in_its_cell(annotator.document, each.place, locator.reader)) for each in found]
             found = [each for each in found if document.cell in (None, each.place.cell)]
@@ -181,4 +182,7 @@ def _is_hot(heading: Heading, figures: Figures, threshold: float) -> bool:
     change = figures.weight_change
     if heading.comparison and change and change.verdict != "same":
         shares.append(heading.comparison.share_before(change))
+    for second in heading.second_metrics:
+        if second.whole and figures.also and (other := figures.also.get(second.metric.name)):
+            shares += [second.whole.share(other.self), second.whole.share(other.weight)]
     return any(abs(share) * 100 >= threshold for share in shares)

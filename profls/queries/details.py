@@ -23,6 +23,7 @@ from profls.queries.views.annotator import Annotator, PlacedFigures, is_on_name
 from profls.queries.views.cells import in_its_cell, in_whole_document, with_notes_on_equal_cells
 from profls.queries.views.locator import Locator, Spot
 from profls.queries.views.rows import RowMaker
+from profls.queries.views.second_metrics import placed_figures
 from profls.queries.views.view import View
 
 _MOST_METRICS = 6
@@ -37,6 +38,7 @@ class Reading(NamedTuple):
     whole: Whole
     is_sample_count: bool
     """The weights are numbers of samples, so their sampling error is known."""
+    is_of_another_recording: bool = False
 
 
 class Details(Struct, frozen=True, kw_only=True):
@@ -44,7 +46,7 @@ class Details(Struct, frozen=True, kw_only=True):
     place: Place
     figures: Figures
     readings: list[Reading]
-    """The shown metric comes first."""
+    """The shown metric comes first, and then the second metrics."""
     interval: float | None
     """Nanoseconds between samples, where the producer's word can be trusted."""
     callers: list[Row]
@@ -74,7 +76,7 @@ def details(context: Context, position: SourcePosition) -> Details | FunctionLis
         return None
     locator = context.locator(annotator.view)
     position = in_whole_document(position, locator.reader)
-    functions = [each for each in annotator.figures("functions", locator) if each.place.line == position.line]
+    functions = [each for each in placed_figures(annotator, "functions", locator) if each.place.line == position.line]
     for function in functions:
         if is_on_name(function.place, position.line, position.column):
             return _details_of(context, annotator, locator, function)
@@ -85,7 +87,7 @@ def details(context: Context, position: SourcePosition) -> Details | FunctionLis
     if len(hot) > MOST_LENSES_ON_A_LINE:
         return FunctionList(annotator.view.heading, hot)
 
-    lines = [each for each in annotator.figures("lines", locator) if each.place.line == position.line]
+    lines = [each for each in placed_figures(annotator, "lines", locator) if each.place.line == position.line]
     candidates = lines + functions
     return _details_of(context, annotator, locator, candidates[0]) if candidates else None
 
@@ -127,8 +129,10 @@ def _readings(annotator: Annotator, placed: PlacedFigures) -> list[Reading]:
     current = annotator.view.current
     profile = current.profile
     by_use = sorted(profile.metrics, key=lambda m: (m != current.metric, m.name not in (SAMPLES.name, TRACED.name)))
+    seconds = _second_readings(annotator.view, placed.figures)
+    chosen = {second.metric.name for second in annotator.view.seconds} - {current.metric.name}
     readings = []
-    for metric in by_use[:_MOST_METRICS]:
+    for metric in [metric for metric in by_use if metric.name not in chosen][:_MOST_METRICS]:
         measure = Measure(metric.name)
         figures = Figures(self=0, total=0)
         if placed.key != NONE:
@@ -138,6 +142,17 @@ def _readings(annotator: Annotator, placed: PlacedFigures) -> list[Reading]:
         if figures.self or figures.total or metric == current.metric:
             is_sample_count = metric.name == SAMPLES.name and metric.name in profile.sampled
             readings.append(Reading(metric, figures, current.aggregator.whole(measure), is_sample_count))
+    return [readings[0], *seconds, *readings[1:]]
+
+
+def _second_readings(view: View, figures: Figures) -> list[Reading]:
+    readings = []
+    for second in view.seconds:
+        found = (figures.also or {}).get(second.metric.name)
+        if second.view and found and second.metric != view.current.metric:
+            side = second.view.current
+            is_sample_count = side.metric.name == SAMPLES.name and side.is_sampled
+            readings.append(Reading(side.metric, found, side.whole, is_sample_count, second.joint is not None))
     return readings
 
 

@@ -86,6 +86,23 @@ class RunTimes(Struct, frozen=True, kw_only=True):
     has_gc_frame: bool
 
 
+class SecondMetric(Struct, frozen=True):
+    """A metric that is shown beside the main one."""
+
+    metric: Metric
+    whole: Whole | None
+    """None if it is not shown, because the filters do not apply to it or leave nothing of it."""
+    recording: RecordingFacts | None
+    """Set if it comes from other files than the main metric does."""
+
+
+class OtherMetrics(NamedTuple):
+    """What the named profiles measure that cannot be merged with the main metric."""
+
+    recording: str
+    names: list[str]
+
+
 class Heading(Struct, frozen=True):
     """What a reply's figures are of."""
 
@@ -105,6 +122,8 @@ class Heading(Struct, frozen=True):
     times: RunTimes | None = None
     parked: float = 0
     """The time that `wall` leaves out, whatever the filters."""
+    second_metrics: list[SecondMetric] = []
+    other_metrics: list[OtherMetrics] = []
     lacks_generated_lines: bool = False
     """Recorded lines were left out, because they are those of code that was compiled in memory."""
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType, field
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from profls.analysis.filters import SampleFilter, TimeRange
 from profls.analysis.stages import StackTransform
@@ -17,6 +17,8 @@ from profls.model.paths import base_name
 from profls.system.names import real_path
 
 _FILE_AND_LINE = re.compile(r"(?P<file>.+?)(?: cell (?P<cell>\d{1,9}))?:(?P<line>\d+)")
+METRIC_KEYS = ("metric", "also")
+"""The keys of `Filters` that choose what is measured, and leave out no samples."""
 _ONE_EXACT_NAME = re.compile(r"\^((?:[^\\.*+?()\[\]{}|^$]|\\\W)*)\$")
 
 
@@ -24,6 +26,7 @@ class CommonFilters(Struct, frozen=True, kw_only=True):
     """Valued as the command line's flags are. As a change, UNSET leaves a filter as it is and None clears it."""
 
     metric: str | UnsetType | None = UNSET
+    also: str | tuple[str, ...] | UnsetType | None = UNSET
     thread: str | UnsetType | None = UNSET
     label: str | tuple[str, ...] | UnsetType | None = UNSET
     time: str | UnsetType | None = UNSET
@@ -85,7 +88,7 @@ class Selection(Struct, frozen=True):
 
     def changed(self, changes: Filters, documents: Documents) -> "Selection":
         values = self.filters.mentioned() | changes.mentioned()
-        filters = Filters(**{name: value for name, value in values.items() if value not in (None, False)})
+        filters = Filters(**{name: value for name, value in values.items() if value not in (None, False, ())})
         call_site = self.call_site
         if changes.called_from is not UNSET:
             call_site = CallSite.parse(changes.called_from, documents) if changes.called_from else None
@@ -102,6 +105,16 @@ class Selection(Struct, frozen=True):
     @property
     def metric(self) -> str | None:
         return self.filters.metric or None
+
+    @property
+    def second_metrics(self) -> tuple[str, ...]:
+        """Those that are shown beside the metric."""
+        also = self.filters.also or ()
+        return (also,) if isinstance(also, str) else tuple(dict.fromkeys(also))
+
+    def in_metric(self, name: str) -> "Selection":
+        """The same samples, in this metric alone."""
+        return replace(self, filters=replace(self.filters, metric=name, also=UNSET))
 
     @property
     def stack_transform(self) -> StackTransform:

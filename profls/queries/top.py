@@ -9,6 +9,7 @@ from profls.analysis.tables import Sort as Sort
 from profls.model.paths import TYPESCRIPT_FILE, components
 from profls.queries.context import Context
 from profls.queries.replies import Detail, Row, Table
+from profls.queries.views import second_metrics
 from profls.queries.views.locator import Locator
 from profls.queries.views.rows import RowMaker
 from profls.queries.views.view import View
@@ -44,6 +45,7 @@ def top(context: Context, request: TopRequest) -> Table:
         found = of_source[: request.limit or None]
     if request.only_changed:
         found = [each for each in found if each.figures.verdict in ("less", "more")]
+    second_metrics.add_to_rows(found, request.by, locator)
     if request.by == "function" or request.detail != "source":
         rows = [maker.row(each, is_line=request.by == "line") for each in found]
     elif request.by == "line":

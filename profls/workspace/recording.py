@@ -47,6 +47,16 @@ class Recording:
         self._placer_lock = Lock()
 
     @property
+    def parts(self) -> "Sequence[Recording]":
+        """One recording for each thing that its runs measure."""
+        return [self]
+
+    def part_with(self, metric: str | None) -> "Recording":
+        """The part that has this metric."""
+        self.profile.metric(metric)
+        return self
+
+    @property
     def name(self) -> str:
         """The files that have the default metric come first."""
         metric = self.profile.metric()

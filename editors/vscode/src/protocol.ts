@@ -97,6 +97,7 @@ export interface Whole {
 }
 export interface SelectParams {
   metric?: string | null;
+  also?: string | string[] | null;
   thread?: string | null;
   label?: string | string[] | null;
   time?: string | null;
@@ -132,10 +133,17 @@ export interface Annotations {
   elapsed_seconds?: number;
   cpu_seconds?: number | null;
   gc_seconds?: number | null;
+  also?: {
+    [k: string]: SecondTotal;
+  };
   summary: string;
   notes: string[];
   functions: FunctionAnnotation[];
   lines: LineAnnotation[];
+}
+export interface SecondTotal {
+  unit: string;
+  total: number | null;
 }
 export interface FunctionAnnotation {
   self: number | null;
@@ -149,10 +157,17 @@ export interface FunctionAnnotation {
   self_verdict?: 'less' | 'more' | 'same' | 'unknown';
   total_verdict?: 'less' | 'more' | 'same' | 'unknown';
   change?: number | null;
+  also?: {
+    [k: string]: SecondFigures;
+  };
   name: string;
   cell?: number;
   line: number;
   stale: boolean;
+}
+export interface SecondFigures {
+  self: number | null;
+  total: number | null;
 }
 export interface LineAnnotation {
   self: number | null;
@@ -166,6 +181,9 @@ export interface LineAnnotation {
   self_verdict?: 'less' | 'more' | 'same' | 'unknown';
   total_verdict?: 'less' | 'more' | 'same' | 'unknown';
   change?: number | null;
+  also?: {
+    [k: string]: SecondFigures;
+  };
   cell?: number;
   line: number;
   stale: boolean;
@@ -174,6 +192,7 @@ export interface LineAnnotation {
 }
 export interface TopParams {
   metric?: string | null;
+  also?: string | string[] | null;
   thread?: string | null;
   label?: string | string[] | null;
   time?: string | null;
@@ -200,6 +219,9 @@ export interface Table {
   elapsed_seconds?: number;
   cpu_seconds?: number | null;
   gc_seconds?: number | null;
+  also?: {
+    [k: string]: SecondTotal;
+  };
   summary: string;
   notes: string[];
   rows: Row[];
@@ -217,6 +239,9 @@ export interface Row {
   self_verdict?: 'less' | 'more' | 'same' | 'unknown';
   total_verdict?: 'less' | 'more' | 'same' | 'unknown';
   change?: number | null;
+  also?: {
+    [k: string]: SecondFigures;
+  };
   name: string;
   file: string | null;
   line: number | null;
@@ -250,6 +275,7 @@ export interface Position {
 }
 export interface TreeParams {
   metric?: string | null;
+  also?: string | string[] | null;
   thread?: string | null;
   label?: string | string[] | null;
   time?: string | null;
@@ -269,6 +295,7 @@ export interface TreeParams {
 }
 export interface CallsParams {
   metric?: string | null;
+  also?: string | string[] | null;
   thread?: string | null;
   label?: string | string[] | null;
   time?: string | null;
@@ -290,6 +317,7 @@ export interface CallsParams {
 }
 export interface HotLinesParams {
   metric?: string | null;
+  also?: string | string[] | null;
   thread?: string | null;
   label?: string | string[] | null;
   time?: string | null;
@@ -305,6 +333,7 @@ export interface HotLinesParams {
 }
 export interface FunctionParams {
   metric?: string | null;
+  also?: string | string[] | null;
   thread?: string | null;
   label?: string | string[] | null;
   time?: string | null;
@@ -326,6 +355,7 @@ export interface FunctionParams {
  */
 export interface FigureParams {
   metric?: string | null;
+  also?: string | string[] | null;
   thread?: string | null;
   label?: string | string[] | null;
   time?: string | null;
@@ -340,6 +370,7 @@ export interface FigureParams {
 }
 export interface LocateParams {
   metric?: string | null;
+  also?: string | string[] | null;
   thread?: string | null;
   label?: string | string[] | null;
   time?: string | null;

@@ -68,6 +68,14 @@ class Annotator:
         self._shown: dict[Target, _Shown] = {}
         self._heaviest_callees: dict[int, HeaviestCallee] | None = None
         self._caller_counts: Ints | None = None
+        self._in_other_views: dict[View, Annotator | None] = {}
+
+    def in_view(self, view: View) -> "Annotator | None":
+        """The same document in the view of a second metric. None if that has no frames in it."""
+        if view not in self._in_other_views:
+            placement = view.recording.placer.placement(self.document)
+            self._in_other_views[view] = Annotator(view, self.document, placement) if placement else None
+        return self._in_other_views[view]
 
     def outline(self, locator: Locator) -> "Outline":
         return locator.reader.outline(self.document, self.placement.outline)

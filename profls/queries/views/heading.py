@@ -23,7 +23,7 @@ def heading_of(
     metric = sides.current.metric
     with_metric = [file.profile for file in recording.files if metric in file.profile.metrics]
     return Heading(
-        recording=_facts(recording),
+        recording=facts_of(recording),
         metric=metric,
         whole=sides.current.whole,
         filters=selection.in_words,
@@ -37,7 +37,7 @@ def heading_of(
     )
 
 
-def _facts(recording: Recording) -> RecordingFacts:
+def facts_of(recording: Recording) -> RecordingFacts:
     of_files = {warning for file in recording.files for warning in file.profile.warnings}
     file_warnings = [f"{file.path}: {warning}" for file in recording.files for warning in file.profile.warnings]
     file_warnings += [f"{recording.name}: {each}" for each in recording.profile.warnings if each not in of_files]
@@ -100,7 +100,7 @@ def _comparison(
     if sides.baseline is None or change is None:
         return None
     return Comparison(
-        recording=_facts(recordings[Role.BASELINE]),
+        recording=facts_of(recordings[Role.BASELINE]),
         whole=sides.baseline.whole,
         change=change,
         scale=sides.scale,

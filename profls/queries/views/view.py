@@ -17,11 +17,11 @@ from profls.analysis.tables import Tables
 from profls.analysis.trees import CallTree, TreeShape
 from profls.errors import ProflsError, listed
 from profls.model import Bools, Metric, Samples
-from profls.queries.replies import Heading
+from profls.queries.replies import Heading, OtherMetrics, SecondMetric
 from profls.queries.selection import Selection, Work
 from profls.queries.views.call_site import frames_of_call_site
 from profls.queries.views.cells import renamed_cells
-from profls.queries.views.heading import heading_of
+from profls.queries.views.heading import facts_of, heading_of
 from profls.queries.views.measured import Measured, measure
 from profls.workspace.recording import Recording
 
@@ -38,9 +38,24 @@ class ViewChoice(NamedTuple):
 
     @property
     def recordings(self) -> dict[Role, Recording]:
+        """Of each side, the part that has the metric."""
+        current = self.recording.part_with(self.selection.metric)
         if self.baseline is None:
-            return {Role.CURRENT: self.recording}
-        return {Role.CURRENT: self.recording, Role.BASELINE: self.baseline}
+            return {Role.CURRENT: current}
+        metric = current.profile.metric(self.selection.metric)
+        fitting = [part for part in self.baseline.parts if metric in part.profile.metrics]
+        return {Role.CURRENT: current, Role.BASELINE: fitting[0] if fitting else self.baseline.parts[0]}
+
+
+class SecondView(NamedTuple):
+    """A metric that is shown beside that of a view, under the same filters and without a baseline."""
+
+    metric: Metric
+    recording: Recording
+    view: "View | None"
+    """None if the filters do not apply to the metric, or leave nothing of it."""
+    joint: "View | None"
+    """If the metric is another recording's: a view with that as its baseline, whose keys match the rows of the two."""
 
 
 class View:
@@ -48,8 +63,9 @@ class View:
 
     def __init__(self, choice: ViewChoice, tables: Tables, measured: Measured | None) -> None:
         self.choice = choice
-        self.recording = choice.recording
         self.recordings = choice.recordings
+        self.recording = self.recordings[Role.CURRENT]
+        self.seconds: list[SecondView] = []
         self.selection = choice.selection
         self.tables = tables
         self.sides = tables.sides
@@ -61,8 +77,30 @@ class View:
     @property
     def heading(self) -> Heading:
         if self._heading is None:
-            self._heading = heading_of(self.recordings, self.sides, self.selection, self._measured)
+            self._heading = replace(
+                heading_of(self.recordings, self.sides, self.selection, self._measured),
+                second_metrics=[self._second_metric(second) for second in self.seconds],
+                other_metrics=self._other_metrics(),
+            )
         return self._heading
+
+    def _second_metric(self, second: SecondView) -> SecondMetric:
+        return SecondMetric(
+            metric=second.metric,
+            whole=second.view.current.whole if second.view else None,
+            recording=None if second.recording is self.recording else facts_of(second.recording),
+        )
+
+    def _other_metrics(self) -> list[OtherMetrics]:
+        """Of the parts of which nothing is shown."""
+        whole = self.choice.recording
+        in_use = [self.recording, *(second.recording for second in self.seconds)]
+        found = []
+        for part in whole.parts:
+            if part not in in_use:
+                names = [metric.name for metric in part.profile.metrics if whole.part_with(metric.name) is part]
+                found.append(OtherMetrics(part.name, names))
+        return found
 
     def tree(self, shape: TreeShape) -> CallTree:
         if shape not in self._trees:
@@ -81,7 +119,7 @@ class ViewBuilder:
 
     def view(self, choice: ViewChoice) -> View:
         """Raises `ProflsError` if the selection or the baseline does not apply to the recording."""
-        return self._reuse((View, choice), lambda: self._new_view(choice))
+        return self._reuse((View, choice), lambda: self._view_with_seconds(choice))
 
     def _reuse(self, key: Hashable, make: Callable[[], _T]) -> _T:
         found = self._in_use.get(key)
@@ -90,30 +128,58 @@ class ViewBuilder:
         return cast(_T, found)
 
     def _pairing(self, choice: ViewChoice) -> Pairing:
-        profiles = {role: recording.profile for role, recording in choice.recordings.items()}
-        renamed = partial(renamed_cells, choice.recording, choice.baseline) if choice.baseline else dict
-        return self._reuse((Pairing, choice.recording, choice.baseline), lambda: Pairing(profiles, renamed))
+        recordings = choice.recordings
+        current = recordings[Role.CURRENT]
+        baseline = recordings.get(Role.BASELINE)
+        profiles = {role: recording.profile for role, recording in recordings.items()}
+        renamed = partial(renamed_cells, current, baseline) if baseline else dict
+        return self._reuse((Pairing, current, baseline), lambda: Pairing(profiles, renamed))
+
+    def _view_with_seconds(self, choice: ViewChoice) -> View:
+        view = self._new_view(choice)
+        view.seconds = [self._second_view(view, name) for name in choice.selection.second_metrics]
+        return view
+
+    def _second_view(self, main: View, name: str) -> SecondView:
+        recording = main.choice.recording.part_with(name)
+        not_shown = SecondView(recording.profile.metric(name), recording, view=None, joint=None)
+        is_another = recording is not main.recording
+        if is_another and main.selection.time:  # a range of one run says nothing about another
+            return not_shown
+        try:
+            view = self.view(ViewChoice(recording, None, main.selection.in_metric(name), Work()))
+        except ProflsError:
+            return not_shown
+        # A heap profile has no times or threads. Zeros would say that nothing was allocated.
+        if main.selection.in_words and not view.current.whole.base:
+            return not_shown
+        joint = None
+        if is_another:
+            both = ViewChoice(main.recording, recording, main.selection, Work())
+            joint = View(both, Tables(Sides(main.current, view.current), self._pairing(both)), measured=None)
+        return not_shown._replace(view=view, joint=joint)
 
     def _new_view(self, choice: ViewChoice) -> View:
-        metric = choice.recording.profile.metric(choice.selection.metric)
-        aggregator = self._aggregator(choice.recording, choice.selection, Role.CURRENT)
-        current = Side(aggregator, metric, runs=len(choice.recording.runs), work=choice.work.current)
-        if choice.baseline is None:
+        recordings = choice.recordings
+        recording = recordings[Role.CURRENT]
+        before = recordings.get(Role.BASELINE)
+        metric = recording.profile.metric(choice.selection.metric)
+        aggregator = self._aggregator(recording, choice.selection, Role.CURRENT)
+        current = Side(aggregator, metric, runs=len(recording.runs), work=choice.work.current)
+        if before is None:
             return View(choice, Tables(Sides(current), self._pairing(choice)), measured=None)
 
-        metrics = {Role.CURRENT: metric, Role.BASELINE: _baseline_metric(choice.recording, choice.baseline, metric)}
-        key = Measured, choice.recording, choice.baseline, metric, choice.work
-        measured = self._reuse(key, lambda: measure(choice.recordings, metrics, choice.work))
+        metrics = {Role.CURRENT: metric, Role.BASELINE: _baseline_metric(recording, before, metric)}
+        key = Measured, recording, before, metric, choice.work
+        measured = self._reuse(key, lambda: measure(recordings, metrics, choice.work))
         try:
-            aggregator = self._aggregator(
-                choice.baseline, choice.selection, Role.BASELINE, measured.baseline_stack_scales
-            )
+            aggregator = self._aggregator(before, choice.selection, Role.BASELINE, measured.baseline_stack_scales)
         except ProflsError as error:
-            raise ProflsError(f"{choice.baseline.name}, the baseline: {error}") from None
+            raise ProflsError(f"{before.name}, the baseline: {error}") from None
         baseline = Side(
             aggregator=aggregator,
             metric=metrics[Role.BASELINE],
-            runs=len(choice.baseline.runs),
+            runs=len(before.runs),
             work=choice.work.baseline,
             process_time=measured.times.get(Role.BASELINE),
         )

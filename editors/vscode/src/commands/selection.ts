@@ -3,9 +3,9 @@ import * as vscode from 'vscode';
 import { cursor } from '../editor/cursor';
 import type { ProfileStatus, SelectParams } from '../protocol';
 import type { Server } from '../server/server';
-import { dotted } from '../text';
 import { describeProfile, profilePath } from '../views/profiles';
 import { ask, type Choice, command, given, pick, withRecording } from './command';
+import { selectMetric } from './metrics';
 
 /** URIs of profiles, null for the server's own choice, or a wish to look for a file. */
 type ProfileChoice = string[] | null | 'browse';
@@ -60,17 +60,6 @@ async function selectProfile(server: Server): Promise<void> {
   ]);
   const profiles = choice === 'browse' ? await browse('Open Profile') : choice;
   await server.select({ profiles });
-}
-
-async function selectMetric(server: Server): Promise<void> {
-  const status = await withRecording(server);
-  const choices = status.metrics.map(({ name, label }) => ({
-    label: name,
-    description: name === status.metric ? dotted(label, 'shown') : label,
-    value: name,
-  }));
-  const metric = await pick('Show the metric', choices);
-  await server.select({ metric });
 }
 
 async function selectThread(server: Server): Promise<void> {
