@@ -12,6 +12,7 @@ from profls.analysis.aggregator import Keys
 from profls.analysis.align import Alignment, align_files, align_functions
 from profls.analysis.figures import Change, Figures
 from profls.analysis.grouping import By, Group, Grouping, group_by
+from profls.analysis.identities import FunctionIdentities
 from profls.analysis.sides import Role
 from profls.model import NONE, Ints, Profile
 from profls.model.arrays import lookup
@@ -82,6 +83,19 @@ class Pairing:
         self._groupings: dict[tuple[Role, By], Grouping] = {}
         self._alignment: Alignment | None = None
         self._renamed_files: dict[str, str] | None = None
+        self._identities: FunctionIdentities | None = None
+
+    @property
+    def identities(self) -> FunctionIdentities:
+        """Of the current profile's functions, whose indices are their keys."""
+        if self._identities is None:
+            self._identities = FunctionIdentities(self._profiles[Role.CURRENT].functions)
+        return self._identities
+
+    def function_keys(self, role: Role) -> Ints:
+        """For each frame of one side, the current function that it is in, or NONE."""
+        functions = self._profiles[role].frames.function
+        return functions if role is Role.CURRENT else self._functions().current[functions]
 
     def grouping(self, role: Role, by: By) -> Grouping:
         if (role, by) not in self._groupings:

@@ -9,6 +9,7 @@ from msgspec import UNSET, Struct, UnsetType, field
 from msgspec.structs import asdict, replace
 
 from profls.analysis.filters import SampleFilter, TimeRange
+from profls.analysis.frame_paths import FramePath
 from profls.analysis.stages import StackTransform
 from profls.documents.identity import DocumentId
 from profls.documents.store import Documents
@@ -31,6 +32,8 @@ class CommonFilters(Struct, frozen=True, kw_only=True):
     label: str | tuple[str, ...] | UnsetType | None = UNSET
     time: str | UnsetType | None = UNSET
     focus: str | UnsetType | None = UNSET
+    focus_path: FramePath | tuple[FramePath, ...] | UnsetType | None = UNSET
+    """Frames of flame graphs, which no flag takes. As a change, a single one narrows those that are set."""
     ignore: str | UnsetType | None = UNSET
     hide: str | UnsetType | None = UNSET
     only_my_code: bool | UnsetType | None = UNSET
@@ -88,11 +91,21 @@ class Selection(Struct, frozen=True):
 
     def changed(self, changes: Filters, documents: Documents) -> "Selection":
         values = self.filters.mentioned() | changes.mentioned()
+        if changes.focus_path:
+            values["focus_path"] = self._paths_after(changes.focus_path, Filters(**values))
         filters = Filters(**{name: value for name, value in values.items() if value not in (None, False, ())})
         call_site = self.call_site
         if changes.called_from is not UNSET:
             call_site = CallSite.parse(changes.called_from, documents) if changes.called_from else None
         return Selection(filters, TimeRange.parse(filters.time) if filters.time else None, call_site)
+
+    def _paths_after(self, change: FramePath | tuple[FramePath, ...], filters: Filters) -> tuple[FramePath, ...]:
+        if not isinstance(change, FramePath):
+            return tuple(_as_seen_under(filters, path) for path in change)
+        added = _as_seen_under(filters, change)
+        if any(added.leads_to(path) for path in self.focus_paths):
+            return self.focus_paths
+        return (*(path for path in self.focus_paths if not path.leads_to(added)), added)
 
     def keeping(self, names: Collection[str]) -> "Selection":
         """With only the filters that have these names."""
@@ -115,6 +128,11 @@ class Selection(Struct, frozen=True):
     def in_metric(self, name: str) -> "Selection":
         """The same samples, in this metric alone."""
         return replace(self, filters=replace(self.filters, metric=name, also=UNSET))
+
+    @property
+    def focus_paths(self) -> tuple[FramePath, ...]:
+        paths = self.filters.focus_path or ()
+        return (paths,) if isinstance(paths, FramePath) else paths
 
     @property
     def stack_transform(self) -> StackTransform:
@@ -144,6 +162,7 @@ class Selection(Struct, frozen=True):
             "called from": self.call_site.in_words if self.call_site else None,
         }
         phrases = [f"{name} {_without_pattern_syntax(value)}" for name, value in values.items() if value]
+        phrases += [path.in_words for path in self.focus_paths]
         phrases += self.sample_filter.labels
         if filters.only_my_code:
             phrases.append("only my code")
@@ -160,6 +179,15 @@ class Work(Struct, frozen=True):
         amounts = [self.current, self.baseline]
         if amounts != [None, None] and not all(amount is not None and amount > 0 for amount in amounts):
             raise ProflsError("the amount of work must be given for both sides, and be above 0")
+
+
+def _as_seen_under(filters: Filters, path: FramePath) -> FramePath:
+    """A path that does not say which frames were dropped is taken to be of the graph that these filters give."""
+    return replace(
+        path,
+        hide=(filters.hide or None) if path.hide is UNSET else path.hide,
+        only_my_code=bool(filters.only_my_code) if path.only_my_code is UNSET else path.only_my_code,
+    )
 
 
 def _without_pattern_syntax(pattern: str) -> str:

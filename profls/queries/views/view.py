@@ -9,10 +9,18 @@ from msgspec.structs import replace
 
 from profls.analysis.aggregator import Aggregator
 from profls.analysis.filters import FilteredSamples, filter_samples
+from profls.analysis.frame_paths import stacks_on_path
 from profls.analysis.merge import counterpart, describe
 from profls.analysis.pairing import Pairing
 from profls.analysis.sides import Role, Side, Sides
-from profls.analysis.stages import StackScales, TransformedStacks, aggregator_of, transform_stacks, unfiltered
+from profls.analysis.stages import (
+    StackScales,
+    StackTransform,
+    TransformedStacks,
+    aggregator_of,
+    transform_stacks,
+    unfiltered,
+)
 from profls.analysis.tables import Tables
 from profls.analysis.trees import CallTree, TreeShape
 from profls.errors import ProflsError, listed
@@ -164,7 +172,7 @@ class ViewBuilder:
         recording = recordings[Role.CURRENT]
         before = recordings.get(Role.BASELINE)
         metric = recording.profile.metric(choice.selection.metric)
-        aggregator = self._aggregator(recording, choice.selection, Role.CURRENT)
+        aggregator = self._aggregator(choice, Role.CURRENT)
         current = Side(aggregator, metric, runs=len(recording.runs), work=choice.work.current)
         if before is None:
             return View(choice, Tables(Sides(current), self._pairing(choice)), measured=None)
@@ -173,7 +181,7 @@ class ViewBuilder:
         key = Measured, recording, before, metric, choice.work
         measured = self._reuse(key, lambda: measure(recordings, metrics, choice.work))
         try:
-            aggregator = self._aggregator(before, choice.selection, Role.BASELINE, measured.baseline_stack_scales)
+            aggregator = self._aggregator(choice, Role.BASELINE, measured.baseline_stack_scales)
         except ProflsError as error:
             raise ProflsError(f"{before.name}, the baseline: {error}") from None
         baseline = Side(
@@ -186,9 +194,9 @@ class ViewBuilder:
         sides = Sides(replace(current, process_time=measured.times.get(Role.CURRENT)), baseline, measured.work)
         return View(choice, Tables(sides, self._pairing(choice)), measured)
 
-    def _aggregator(
-        self, recording: Recording, selection: Selection, role: Role, stack_scales: StackScales | None = None
-    ) -> Aggregator:
+    def _aggregator(self, choice: ViewChoice, role: Role, stack_scales: StackScales | None = None) -> Aggregator:
+        recording = choice.recordings[role]
+        selection = choice.selection
         profile = recording.profile
         if not isinstance(profile.data, Samples):
             if selection.in_words:
@@ -198,19 +206,34 @@ class ViewBuilder:
                 )
             return self._reuse((Aggregator, recording), lambda: unfiltered(profile))
         samples = self._filtered_samples(recording, profile.data, selection, role)
-        stacks = self._transformed_stacks(recording, profile.data, selection)
+        stacks = self._transformed_stacks(recording, profile.data, selection.stack_transform)
+        if selection.focus_paths:
+            samples = self._on_focus_paths(samples, choice, role)
         if stack_scales is not None:
             return aggregator_of(profile, stacks, samples, stack_scales)
         return self._reuse((Aggregator, stacks, samples), lambda: aggregator_of(profile, stacks, samples))
 
-    def _transformed_stacks(self, recording: Recording, samples: Samples, selection: Selection) -> TransformedStacks:
-        transform = selection.stack_transform
-
+    def _transformed_stacks(
+        self, recording: Recording, samples: Samples, transform: StackTransform
+    ) -> TransformedStacks:
         def make() -> TransformedStacks:
             mine = recording.placer.mine if transform.only_my_code else None
             return transform_stacks(recording.profile, samples, transform.hide, mine)
 
         return self._reuse((TransformedStacks, recording, transform), make)
+
+    def _on_focus_paths(self, filtered: FilteredSamples, choice: ViewChoice, role: Role) -> FilteredSamples:
+        paths = choice.selection.focus_paths
+        pairing = self._pairing(choice)
+
+        def make() -> FilteredSamples:
+            kept_stacks = filtered.kept_stacks
+            for path in paths:
+                stacks = self._transformed_stacks(choice.recordings[role], filtered.samples, path.stack_transform)
+                kept_stacks = kept_stacks & stacks_on_path(path, stacks, pairing, role)
+            return FilteredSamples(filtered.samples, filtered.kept_rows, kept_stacks)
+
+        return self._reuse((FilteredSamples, filtered, pairing, paths), make)
 
     def _filtered_samples(
         self, recording: Recording, samples: Samples, selection: Selection, role: Role
