@@ -102,6 +102,7 @@ export interface SelectParams {
   label?: string | string[] | null;
   time?: string | null;
   focus?: string | null;
+  focus_path?: FramePath[] | FramePath | null;
   ignore?: string | null;
   hide?: string | null;
   only_my_code?: boolean | null;
@@ -111,6 +112,26 @@ export interface SelectParams {
   baseline_work?: number | null;
   profiles?: string[] | string | null;
   hidden?: boolean | null;
+}
+export interface FramePath {
+  view?: 'bottom-up' | 'callees' | 'callers' | 'top-down';
+  subject?: FunctionIdentity[];
+  functions?: FunctionIdentity[];
+  name?: string;
+  hide?: string | null;
+  only_my_code?: boolean;
+}
+/**
+ * A function as it was recorded. Its namesakes are those with the same name, file and binary, itself included.
+ */
+export interface FunctionIdentity {
+  name: string;
+  file?: string | null;
+  binary?: string | null;
+  line?: number;
+  column?: number;
+  namesakes?: number;
+  rank?: number;
 }
 export interface PlaceParams {
   uri: string;
@@ -197,6 +218,7 @@ export interface TopParams {
   label?: string | string[] | null;
   time?: string | null;
   focus?: string | null;
+  focus_path?: FramePath[] | FramePath | null;
   ignore?: string | null;
   hide?: string | null;
   only_my_code?: boolean | null;
@@ -280,6 +302,7 @@ export interface TreeParams {
   label?: string | string[] | null;
   time?: string | null;
   focus?: string | null;
+  focus_path?: FramePath[] | FramePath | null;
   ignore?: string | null;
   hide?: string | null;
   only_my_code?: boolean | null;
@@ -300,6 +323,7 @@ export interface CallsParams {
   label?: string | string[] | null;
   time?: string | null;
   focus?: string | null;
+  focus_path?: FramePath[] | FramePath | null;
   ignore?: string | null;
   hide?: string | null;
   only_my_code?: boolean | null;
@@ -322,6 +346,7 @@ export interface HotLinesParams {
   label?: string | string[] | null;
   time?: string | null;
   focus?: string | null;
+  focus_path?: FramePath[] | FramePath | null;
   ignore?: string | null;
   hide?: string | null;
   only_my_code?: boolean | null;
@@ -338,6 +363,7 @@ export interface FunctionParams {
   label?: string | string[] | null;
   time?: string | null;
   focus?: string | null;
+  focus_path?: FramePath[] | FramePath | null;
   ignore?: string | null;
   hide?: string | null;
   only_my_code?: boolean | null;
@@ -360,6 +386,7 @@ export interface FigureParams {
   label?: string | string[] | null;
   time?: string | null;
   focus?: string | null;
+  focus_path?: FramePath[] | FramePath | null;
   ignore?: string | null;
   hide?: string | null;
   only_my_code?: boolean | null;
@@ -375,6 +402,7 @@ export interface LocateParams {
   label?: string | string[] | null;
   time?: string | null;
   focus?: string | null;
+  focus_path?: FramePath[] | FramePath | null;
   ignore?: string | null;
   hide?: string | null;
   only_my_code?: boolean | null;

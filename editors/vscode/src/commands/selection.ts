@@ -15,6 +15,7 @@ const NO_FILTERS: SelectParams = {
   label: null,
   time: null,
   focus: null,
+  focus_path: null,
   ignore: null,
   hide: null,
   called_from: null,
