@@ -9,8 +9,8 @@ from profls.present import summaries
 from profls.present.escaping import plain
 from profls.present.json_replies import DECIMALS
 from profls.present.json_types import DoctorJson, FoundProfileJson, UnplacedJson
-from profls.present.numbers import age, percent
-from profls.queries.doctor import MOST_CANDIDATES, Checkup, Diagnosis, MisfitCause, Miss, Reason
+from profls.present.numbers import age, counted, percent
+from profls.queries.doctor import MOST_CANDIDATES, Checkup, Diagnosis, MisfitCause, Miss, Reason, WhyNotShown
 
 _REASONS: dict[Reason, str] = {
     "ambiguous": "several files or functions fit it equally, so none gets its figures",
@@ -30,19 +30,39 @@ _MISFITS: dict[MisfitCause, str] = {
     ),
     "compiled in memory": f"In these files only functions have figures. {summaries.WHY_NO_LINES}",
 }
+_WHY_NOT_SHOWN: dict[WhyNotShown, str] = {
+    "unreadable": "it cannot be read",
+    "baseline": "it is the baseline, which the shown profile is compared with",
+    "not pinned": "another profile is pinned",
+    "older": "a newer profile covers its language",
+    "not read": "it has not been read, as newer profiles come first",
+    "copy": "it is a copy of another profile here",
+    "cannot be merged": "it cannot be merged with the other files of its run",
+    "no source": "it matches no source in the workspace; `profls doctor FILE` says why",
+    "little source": "under 1% of it passes through the workspace, and another profile has more",
+    "committed": "git tracks it unchanged, so it gives way to any other profile of its language",
+}
 _MOST_FILES = 20
 _MOST_MISSES = 5
 _INDENT_OF_A_MISS = " " * 11
+_WHERE_THE_REST_IS = "which `profls doctor --json` lists"
 
 
 def doctor_json(checkup: Checkup) -> DoctorJson:
     active = checkup.diagnoses[0] if checkup.diagnoses else None
     return DoctorJson(
         profiles=[
-            FoundProfileJson(path=str(file.path), format=file.format, active=file.is_active, error=file.error)
+            FoundProfileJson(
+                path=str(file.path),
+                format=file.format,
+                active=file.is_active,
+                error=file.error,
+                why_not_shown=_why_not_shown(checkup, file.path),
+            )
             for file in checkup.files
         ],
         problem=checkup.problem,
+        settings_problems=_settings_problems(checkup),
         reached=round(active.reached, DECIMALS) if active else None,
         unplaced=[
             UnplacedJson(
@@ -65,6 +85,7 @@ def _report(checkup: Checkup) -> Iterator[str]:
     yield f"Workspace: {', '.join(map(str, checkup.roots)) or 'no folder is open'}"
     if checkup.problem:
         yield f"Problem: {checkup.problem}"
+    yield from (f"Problem: {problem}" for problem in _settings_problems(checkup))
     yield ""
     if not checkup.files:
         yield "Record one into the workspace, for example with `profls record -- python app.py`."
@@ -77,15 +98,32 @@ def _report(checkup: Checkup) -> Iterator[str]:
         yield from _setting(diagnosis.misses)
 
 
+def _settings_problems(checkup: Checkup) -> list[str]:
+    problems = list(checkup.settings_problems)
+    for prefix, folder in checkup.broken_mappings:
+        problems.append(
+            f"the setting `paths` maps {_toml_string(prefix)} to {_short(folder, checkup.roots)}, which does not exist"
+        )
+    return problems
+
+
 def _files(checkup: Checkup) -> Iterator[str]:
     yield "Profiles found (* is shown):"
-    for rank, file in enumerate(checkup.files):
-        if rank < _MOST_FILES or file.error or file.is_shown:
-            mark = "*" if file.is_shown else " "
-            path = _short(file.path, checkup.roots)
-            yield f"{mark} {path} ({file.format or 'unknown'}, written {age(file.modified)})"
+    listed = [file for rank, file in enumerate(checkup.files) if rank < _MOST_FILES or file.error or file.is_shown]
+    for file in listed:
+        mark = "*" if file.is_shown else " "
+        yield f"{mark} {_short(file.path, checkup.roots)} ({file.format or 'unknown'}, written {age(file.modified)})"
         if file.error:
             yield f"    cannot be read: {file.error.removeprefix(f'{file.path}: ')}"
+        elif reason := _why_not_shown(checkup, file.path):
+            yield f"    not shown: {reason}"
+    if left_out := len(checkup.files) - len(listed):
+        yield f"  and {counted(left_out, 'more profile')}, {_WHERE_THE_REST_IS}"
+
+
+def _why_not_shown(checkup: Checkup, path: Path) -> str | None:
+    reason = checkup.why_not_shown.get(path)
+    return _WHY_NOT_SHOWN[reason] if reason else None
 
 
 def _diagnosis(diagnosis: Diagnosis, roots: Sequence[Path]) -> Iterator[str]:
@@ -104,7 +142,7 @@ def _diagnosis(diagnosis: Diagnosis, roots: Sequence[Path]) -> Iterator[str]:
         if misses:
             yield _share_line(sum(miss.self_share for miss in misses), explanation)
         if reason != "built in":
-            yield from (_miss_line(miss, roots) for miss in misses[:_MOST_MISSES] if miss.what)
+            yield from _miss_lines([miss for miss in misses if miss.what], roots)
     for cause, explanation in _MISFITS.items():
         if paths := [misfit.path for misfit in diagnosis.misfits if misfit.cause == cause]:
             yield from ("", f"  {explanation}")
@@ -113,6 +151,12 @@ def _diagnosis(diagnosis: Diagnosis, roots: Sequence[Path]) -> Iterator[str]:
 
 def _share_line(share: float, explanation: str) -> str:
     return f"  {percent(share):>7}  {explanation}"
+
+
+def _miss_lines(misses: list[Miss], roots: Sequence[Path]) -> Iterator[str]:
+    yield from (_miss_line(miss, roots) for miss in misses[:_MOST_MISSES])
+    if len(misses) > _MOST_MISSES:
+        yield f"{_INDENT_OF_A_MISS}and {len(misses) - _MOST_MISSES} more, {_WHERE_THE_REST_IS}"
 
 
 def _miss_line(miss: Miss, roots: Sequence[Path]) -> str:

@@ -139,6 +139,7 @@ class FoundProfileJson(Struct, kw_only=True):
     format: str | None
     active: bool
     error: str | None
+    why_not_shown: str | None
 
 
 class UnplacedJson(Struct, kw_only=True):
@@ -151,6 +152,7 @@ class UnplacedJson(Struct, kw_only=True):
 class DoctorJson(Struct, kw_only=True):
     profiles: list[FoundProfileJson]
     problem: str | None
+    settings_problems: list[str]
     reached: float | None
     unplaced: list[UnplacedJson]
     text: str

@@ -1,5 +1,6 @@
 """Which profiles were found, how much of each recording reached the source, and why the rest did not."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
@@ -17,6 +18,7 @@ from profls.queries.overview import ProfileFile, problem, profile_files
 from profls.queries.replies import Heading
 from profls.queries.views.view import View
 from profls.system.cancellation import check_cancelled
+from profls.workspace.snapshot import Handicap, Snapshot
 
 if TYPE_CHECKING:
     from profls.placement.advice import PathSetting
@@ -62,21 +64,57 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
     """Among the heaviest files."""
 
 
+WhyNotShown: TypeAlias = Handicap | Literal["unreadable", "baseline", "not pinned", "older"]
+
+
+class BrokenMapping(NamedTuple):
+    """An entry of the setting `paths` that leads to nothing on this machine."""
+
+    prefix: str
+    folder: Path
+
+
 class Checkup(Struct, frozen=True, kw_only=True):
     roots: tuple[Path, ...]
     problem: str | None
+    settings_problems: tuple[str, ...]
+    broken_mappings: list[BrokenMapping]
     files: list[ProfileFile]
+    why_not_shown: dict[Path, WhyNotShown]
     diagnoses: list[Diagnosis]
     """One for each recording that is shown, the active one first."""
 
 
 def doctor(context: Context) -> Checkup:
+    snapshot = context.snapshot
+    mappings = [BrokenMapping(prefix, Path(folder)) for prefix, folder in snapshot.settings.paths.items()]
     return Checkup(
-        roots=context.snapshot.roots,
+        roots=snapshot.roots,
         problem=problem(context),
+        settings_problems=snapshot.settings_problems,
+        broken_mappings=[mapping for mapping in mappings if not os.path.exists(mapping.folder)],
+        why_not_shown=_why_not_shown(snapshot),
         files=profile_files(context),
-        diagnoses=[_diagnose(context.view(number)) for number in range(len(context.snapshot.recordings))],
+        diagnoses=[_diagnose(context.view(number)) for number in range(len(snapshot.recordings))],
     )
+
+
+def _why_not_shown(snapshot: Snapshot) -> dict[Path, WhyNotShown]:
+    shown = {file.path for recording in snapshot.recordings for file in recording.files}
+    compared = {file.path for baseline in snapshot.baselines.values() for file in baseline.files}
+    reasons: dict[Path, WhyNotShown] = {}
+    for file in snapshot.files:
+        if file.path in shown:
+            continue
+        if file.error:
+            reasons[file.path] = "unreadable"
+        elif file.path in compared:
+            reasons[file.path] = "baseline"
+        elif snapshot.pins.profiles and file.handicap != "no source":
+            reasons[file.path] = "not pinned"
+        else:
+            reasons[file.path] = file.handicap or "older"
+    return reasons
 
 
 def _diagnose(view: View) -> Diagnosis:

@@ -110,7 +110,10 @@ def _last_runs(recording: Recording, project: "Project") -> Recording:
     project.history.remember(recording)
     baseline = project.history.baseline(recording, project.sources())
     if baseline is None:
-        raise ProflsError(f"no run of this program from before its source changed is known; {recording.name} is kept")
+        raise ProflsError(
+            "there is no earlier run to compare with; "
+            f"change the source and record again, and that run will be compared with {recording.name}"
+        )
     return baseline
 
 

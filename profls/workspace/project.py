@@ -57,7 +57,7 @@ class Project:
         """`load` reads the kept copy of an earlier run. `tell` is given each problem with the settings, once."""
         self._load = load
         self._tell = tell
-        self._problems: list[str] = []
+        self.settings_problems: list[str] = []
         self._scope: _Scope | None = None
         self._sources: SourceIndex | None = None
         self._has_rescanned = False
@@ -71,9 +71,9 @@ class Project:
         problems: list[str] = []
         self.settings = read_settings(self.roots, editor_settings, problems)
         for problem in problems:
-            if problem not in self._problems:
+            if problem not in self.settings_problems:
                 self._tell(problem)
-        self._problems = problems
+        self.settings_problems = problems
         scope = _Scope(self.roots, self.settings.exclude, self.settings.paths)
         if scope != self._scope:
             self._scan(scope)

@@ -3,9 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 from profls.workspace.recording import Recording
 from profls.workspace.settings import Settings
+
+Handicap: TypeAlias = Literal["not read", "copy", "cannot be merged", "no source", "little source", "committed"]
+"""What speaks against showing a profile file, unless the user pins it."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class FileState:
     format: str | None
     modified: float
     error: str | None
+    handicap: Handicap | None = None
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,8 @@ class Snapshot:
     files: tuple[FileState, ...] = ()
     pins: Pins = Pins()
     settings: Settings = field(default_factory=Settings)
+    settings_problems: tuple[str, ...] = ()
+    """Why some settings are ignored."""
     roots: tuple[Path, ...] = ()
     problem: str | None = None
     """Why the pinned profiles are not shown."""

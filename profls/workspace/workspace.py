@@ -23,6 +23,7 @@ from profls.workspace.choosing import (
     choose_files,
     choose_recordings,
 )
+from profls.workspace.handicaps import find_handicaps
 from profls.workspace.history.baselines import Baselines
 from profls.workspace.loading.loaded import Loaded
 from profls.workspace.loading.store import ProfileStore
@@ -32,7 +33,7 @@ from profls.workspace.project import Project
 from profls.workspace.recording import Recording
 from profls.workspace.requests import Requests
 from profls.workspace.showing import Showing, what_to_show, with_pinned_baseline
-from profls.workspace.snapshot import FileState, Pins, Snapshot
+from profls.workspace.snapshot import FileState, Handicap, Pins, Snapshot
 from profls.workspace.telling import Listener, Teller
 
 _IDENTIFY_SECONDS = 0.3
@@ -198,13 +199,14 @@ class Workspace:
             baselines = self._baselines.found
         else:
             baselines = with_pinned_baseline(showing.recordings, self._requests.pinned_baseline, pins)
-        files = self.snapshot.files if self._store.is_gathering else tuple(map(self._state_of, self._listed_files()))
+        files = self.snapshot.files if self._store.is_gathering else self._file_states()
         snapshot = Snapshot(
             recordings=tuple(showing.recordings),
             baselines=baselines,
             files=files,
             pins=pins,
             settings=self.project.settings,
+            settings_problems=tuple(self.project.settings_problems),
             roots=self.project.roots,
             problem=showing.problem,
         )
@@ -214,9 +216,15 @@ class Workspace:
             self.snapshot = snapshot
         return self._baselines.is_complete
 
-    def _state_of(self, file: WatchedFile) -> FileState:
+    def _file_states(self) -> tuple[FileState, ...]:
+        handicaps = find_handicaps(self._candidates.found, self._plans, self._preparer)
+        return tuple(self._state_of(file, handicaps.get(file.path, "not read")) for file in self._listed_files())
+
+    def _state_of(self, file: WatchedFile, handicap: Handicap | None) -> FileState:
         format = file.loaded.profile.format if file.loaded else self.project.scanner.profiles.get(file.path)
-        return FileState(path=file.path, format=format, modified=file.listed_modified, error=file.error)
+        return FileState(
+            path=file.path, format=format, modified=file.listed_modified, error=file.error, handicap=handicap
+        )
 
 
 def _as_read(files: Sequence[WatchedFile]) -> tuple[ReadFile, ...]:

@@ -95,7 +95,7 @@ def test_a_timed_benchmark_is_compared_by_its_work(gate):
 def test_rows_match_across_roots_and_moved_lines(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write(tmp_path, {"app.py": APP, "before": folded(500, "/old/app.py")})
-    assert "is kept" in run("top", "before", "--previous").err
+    assert "record again" in run("top", "before", "--previous").err
     write(tmp_path, {"app.py": "import os\n" + APP})
     write(tmp_path, {"after": folded(50, "/new/app.py", shift=1)})
     for baseline in (["--baseline", "before"], ["--previous"]):

@@ -2,10 +2,13 @@
 
 import json
 import tomllib
+from pathlib import Path
+
+import pytest
 
 from tests.support.commands import ask, marks, run
 from tests.support.markers import v8_profile
-from tests.support.programs import APP, folded, write
+from tests.support.programs import APP, commit, folded, write
 
 OTHER = "def export(rows):\n    count = 0\n    for row in rows:\n        count += 1\n"
 
@@ -118,3 +121,61 @@ def test_a_recording_that_barely_touches_the_workspace_displaces_none(tmp_path):
     assert marks(tmp_path, "app.py")["parse", 1] == 100
     write(tmp_path, {"new.folded": tool.format(98)})
     assert marks(tmp_path, "app.py")["parse", 1] == 1
+
+
+def reasons(root):
+    profiles = ask("doctor", "--root", root)["profiles"]
+    return {Path(each["path"]).name: each["why_not_shown"] for each in profiles}
+
+
+def test_each_profile_that_is_not_shown_has_a_reason(tmp_path):
+    write(tmp_path, {"app.py": APP, "tracked.folded": folded(5)}, age=500)
+    commit(tmp_path)
+    write(tmp_path, {"old.folded": folded(6)}, age=400)
+    write(tmp_path, {"good.folded": folded()}, age=300)
+    write(tmp_path, {"twin.folded": folded()}, age=350)
+    write(tmp_path, {"barely.folded": "serve (/opt/x.py:1) 999\n" + "load (/ci/app.py:9) 1\n"}, age=200)
+    write(tmp_path, {"foreign.folded": "serve (/opt/x.py:1);wait (/opt/x.py:5) 9\n"}, age=100)
+    found = reasons(tmp_path)
+    assert found.pop("good.folded") is None
+    assert found.keys() == {"tracked.folded", "old.folded", "twin.folded", "barely.folded", "foreign.folded"}
+    assert "git tracks it" in found["tracked.folded"]
+    assert "a newer profile" in found["old.folded"]
+    assert "a copy" in found["twin.folded"]
+    assert "under 1%" in found["barely.folded"]
+    assert "matches no source" in found["foreign.folded"]
+    assert all(f"not shown: {reason}" in report(tmp_path) for reason in found.values())
+
+
+def test_a_long_list_of_profiles_says_how_many_it_leaves_out(tmp_path):
+    write(tmp_path, {"app.py": APP})
+    for number in range(26):
+        write(tmp_path, {f"{number}.folded": folded(number + 1)}, age=100 * number)
+    assert "and 6 more profiles" in report(tmp_path)
+    assert "has not been read" in reasons(tmp_path)["25.folded"]
+
+
+def test_a_mapping_to_a_missing_folder_is_reported(tmp_path):
+    settings = '[paths]\n"/ci" = "."\n"/build" = "gone"\n'
+    write(tmp_path, {"app.py": APP, "p.folded": folded(), "profls.toml": settings})
+    [problem] = ask("doctor", "--root", tmp_path)["settings_problems"]
+    assert problem == 'the setting `paths` maps "/build" to gone, which does not exist'
+    assert problem in report(tmp_path)
+
+
+@pytest.mark.parametrize(("settings", "cause"), [("[paths\n", "line 1"), ("treshold = 2\n", "'treshold' is ignored")])
+def test_settings_that_cannot_be_used_are_reported_even_without_a_profile(tmp_path, settings, cause):
+    write(tmp_path, {"profls.toml": settings})
+    [line] = [line for line in report(tmp_path).splitlines() if "profls.toml" in line]
+    assert line.startswith("Problem: ")
+    assert cause in line
+
+
+def test_figures_follow_a_renamed_file_and_not_its_namesake(tmp_path):
+    write(tmp_path, {"billing/app.py": APP, "export/app.py": OTHER + "\n\ndef parse(text):\n    pass\n"}, age=100)
+    write(tmp_path, {"p.folded": folded(file="/ci/billing/app.py")}, age=50)
+    assert marks(tmp_path, "billing/app.py")[4] == 80
+    (tmp_path / "billing/app.py").rename(tmp_path / "billing/reading.py")
+    assert marks(tmp_path, "billing/reading.py")[4] == 80
+    assert marks(tmp_path, "export/app.py") == {}
+    assert advice(tmp_path) == ""

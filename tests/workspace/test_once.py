@@ -25,7 +25,7 @@ def test_named_profiles_are_neither_hashed_nor_looked_for_in_the_workspace(root,
 def test_previous_finds_the_run_before_the_source_changed(root):
     wanted = Wanted(root, (root / "out.folded",), previous=True)
     write(root, {"out.folded": folded()}, age=100)
-    with pytest.raises(ProflsError, match=r"out\.folded is kept"):
+    with pytest.raises(ProflsError, match=r"will be compared with out\.folded"):
         read_once(wanted, load, pytest.fail)
     first = cache.file_digest(root / "out.folded")
     write(root, {"app.py": APP + "# changed\n"}, age=50)

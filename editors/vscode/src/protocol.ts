@@ -418,6 +418,7 @@ export interface Located {
 export interface Doctor {
   profiles: FoundProfile[];
   problem: string | null;
+  settings_problems: string[];
   reached: number | null;
   unplaced: Unplaced[];
   text: string;
@@ -427,6 +428,7 @@ export interface FoundProfile {
   format: string | null;
   active: boolean;
   error: string | null;
+  why_not_shown: string | null;
 }
 export interface Unplaced {
   what: string;
