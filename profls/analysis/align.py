@@ -21,7 +21,7 @@ class Alignment(NamedTuple):
     """Namesakes that were left over on both sides, and so may or may not be one function."""
 
 
-class _FunctionIdentity(NamedTuple):
+class _NameAndHome(NamedTuple):
     name: str
     file: str | None
     binary: str | None
@@ -40,7 +40,7 @@ def align_functions(current: Profile, baseline: Profile, renamed_files: Mapping[
 
     # Closures have one name between them. But an edit changes no column, and moves all of a file's functions by only
     # a few amounts. So the more pairs of a file agree on a shift, the likelier it is.
-    possible: dict[_FunctionIdentity, list[_PossiblePair]] = {}
+    possible: dict[_NameAndHome, list[_PossiblePair]] = {}
     votes_by_file: dict[str | None, Counter[int]] = defaultdict(Counter)
     for identity, olds in old_by_identity.items():
         check_cancelled()
@@ -106,12 +106,12 @@ def _sole_best(scores: Mapping[str, int]) -> str | None:
     return best[0] if len(best) == 1 else None
 
 
-def _by_identity(functions: Sequence[Function], renamed: Mapping[str, str]) -> dict[_FunctionIdentity, list[int]]:
+def _by_identity(functions: Sequence[Function], renamed: Mapping[str, str]) -> dict[_NameAndHome, list[int]]:
     found = defaultdict(list)
     for index, function in enumerate(functions):
         if function.file:
-            identity = _FunctionIdentity(function.name, renamed.get(function.file, function.file), binary=None)
+            identity = _NameAndHome(function.name, renamed.get(function.file, function.file), binary=None)
         else:
-            identity = _FunctionIdentity(function.name, None, base_name(function.binary) if function.binary else None)
+            identity = _NameAndHome(function.name, None, base_name(function.binary) if function.binary else None)
         found[identity].append(index)
     return found

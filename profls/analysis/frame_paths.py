@@ -58,21 +58,30 @@ class FramePath(Struct, frozen=True, kw_only=True):
 
 def stacks_on_path(path: FramePath, transformed: TransformedStacks, pairing: Pairing, role: Role) -> Bools:
     """For each recorded stack of one side, whether the frame stands for it. The path decides `transformed`."""
-    subject = required_keys(path.subject, pairing.identities)
+    subject = subject_keys(path.subject, pairing.identities)
     walk = Walk(transformed.stacks, pairing.function_keys(role), path.view, subject)
-    is_on_path = walk.stacks_along(required_keys(path.functions, pairing.identities))
+    is_on_path = walk.stacks_along([_required_key(function, pairing.identities) for function in path.functions])
     if transformed.became is None:
         return is_on_path
     is_recorded_on_path: Bools = np.append(is_on_path, False)[transformed.became]  # NONE indexes the last
     return is_recorded_on_path
 
 
-def required_keys(functions: Sequence[FunctionIdentity], identities: FunctionIdentities) -> list[int]:
-    keys = []
-    for function in functions:
-        key = identities.find(function)
-        if key is None:
-            where = f" of {base_name(function.file)}" if function.file else ""
-            raise ProflsError(f"the function {function.name or '(anonymous)'!r}{where} is not found in this recording")
-        keys.append(key)
+def subject_keys(subject: Sequence[FunctionIdentity], identities: FunctionIdentities) -> tuple[int, ...]:
+    """A recording may lack some of the forms in which a function was recorded, but not all."""
+    keys = tuple(key for key in map(identities.find, subject) if key is not None)
+    if subject and not keys:
+        raise _not_found(subject[0])
     return keys
+
+
+def _required_key(function: FunctionIdentity, identities: FunctionIdentities) -> int:
+    key = identities.find(function)
+    if key is None:
+        raise _not_found(function)
+    return key
+
+
+def _not_found(function: FunctionIdentity) -> ProflsError:
+    where = f" of {base_name(function.file)}" if function.file else ""
+    return ProflsError(f"the function {function.name or '(anonymous)'!r}{where} is not found in this recording")
