@@ -179,3 +179,11 @@ def test_figures_follow_a_renamed_file_and_not_its_namesake(tmp_path):
     assert marks(tmp_path, "billing/reading.py")[4] == 80
     assert marks(tmp_path, "export/app.py") == {}
     assert advice(tmp_path) == ""
+
+
+def test_figures_follow_a_renamed_file_although_only_its_path_is_absolute(tmp_path):
+    """cProfile records the script as it was named on the command line, and its modules by their whole paths."""
+    profile = "<module> (run.py:1);load (/ci/billing/app.py:9);parse (/ci/billing/app.py:4) 80\n"
+    write(tmp_path, {"p.folded": profile, "run.py": "load()\n", "export/app.py": OTHER}, age=100)
+    write(tmp_path, {"billing/reading.py": APP})
+    assert marks(tmp_path, "billing/reading.py")[4] == 80

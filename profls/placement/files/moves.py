@@ -90,12 +90,12 @@ class MovedFiles:
             # A class tells only the end of its file's path, so the rest must come from a file that was there.
             ends = [(*parts[:-1], name) for name in source_names]
             return [path for path in self._gone_since if path.parts[-len(parts) :] in ends]
+        roots = self._survey.known_roots or self._survey.by_root.keys()
         if not evidence.path.absolute:
             endings = [parts]
-        elif taken:
-            roots = self._survey.known_roots or self._survey.by_root.keys()
+        elif taken and roots:
             endings = [parts[len(root) :] for root in roots if parts[: len(root)] == root]
-        else:  # Every recorded file may have moved, so any ending could be the path.
+        else:  # The other recorded files have moved too, or their paths are relative, so any ending could be the path.
             endings = [parts[start:] for start in range(len(parts))]
         places = [root.joinpath(*ending) for ending in endings if ending for root in files.roots]
         return [place for place in places if place.suffix and not os.path.lexists(place)]
