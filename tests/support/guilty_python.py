@@ -90,12 +90,13 @@ while time.process_time() < end:
     gc.collect()  # collects
 os._exit(0)
 """
+# Its clock needs no system call, at which a busy computer would switch to the sampler and so bias it.
 SERVICE = """
 import os, time
 
 def spin():
-    end = time.process_time() + 0.03
-    while time.process_time() < end:
+    end = time.monotonic() + 0.03
+    while time.monotonic() < end:
         sum(range(20000))  # spin
 
 print("ready", flush=True)

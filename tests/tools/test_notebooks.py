@@ -156,7 +156,8 @@ def test_the_magic_keeps_errors_and_what_was_recorded_before_them(tmp_path, kern
     assert "magic.py" not in reply.traceback
     assert read_facts(newest(tmp_path)).status == 1
 
-    for wait in ("spin(600)", "await __import__('asyncio').sleep(600)"):
+    # ipykernel acts on an interrupt only when its event loop next wakes, so one long sleep could outlast it.
+    for wait in ("spin(600)", "while True: await __import__('asyncio').sleep(0.1)"):
         reply = kernel.run(f"%%profls --mode wall\nspin(0.3)\nprint('ready', flush=True)\n{wait}")
         assert reply.error in ("KeyboardInterrupt", "CancelledError")
         assert "a.ipynb cell 2:6" in reply.printed
