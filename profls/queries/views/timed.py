@@ -1,0 +1,120 @@
+"""A view whose samples have timestamps, as the timeline and the flame chart need it."""
+
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from profls.analysis.sample_times import SampleTimes, sample_times
+from profls.analysis.sides import Role
+from profls.analysis.stages import SampleAggregator
+from profls.analysis.thread_names import thread_names
+from profls.analysis.timeline import ShownSamples
+from profls.errors import ProflsError
+from profls.model import Bools, Floats, Metric, Profile, Samples
+from profls.queries.context import Context
+from profls.queries.functions import FunctionChoice, find_function
+from profls.queries.overview import problem
+from profls.queries.views.locator import Locator
+from profls.queries.views.view import View
+from profls.workspace.recording import Recording
+
+_HOW_TO_GET_TIMES = (
+    "`profls record` keeps them for Node, Java, native programs and Python 3.15, "
+    "for Go with `--mode wall`, and for older Pythons with `--mode wall --profiler inside`"
+)
+
+
+@dataclass
+class _WorkedOut:
+    lane_names: list[str]
+    times: dict[Metric, SampleTimes] = field(default_factory=dict)
+    """Of the latest metric alone, since they are as large as the samples."""
+
+
+_worked_out: WeakKeyDictionary[Recording, _WorkedOut] = WeakKeyDictionary()
+"""No selection changes these, so they last as long as their recording."""
+
+
+@dataclass(frozen=True, eq=False)
+class TimedView:
+    view: View
+    shown: ShownSamples
+    time: Floats
+
+    @property
+    def metric(self) -> Metric:
+        return self.view.current.metric
+
+    @property
+    def lane_names(self) -> list[str]:
+        """The name of each thread, and then one for the samples without a thread."""
+        return self._worked_out.lane_names
+
+    @property
+    def times(self) -> SampleTimes:
+        kept = self._worked_out
+        times = kept.times.get(self.metric)
+        if times is None:
+            times = sample_times(self.shown.profile, self.shown.samples, self.time, self.metric)
+            kept.times = {self.metric: times}
+        return times
+
+    def frames_of(self, context: Context, function: FunctionChoice | None) -> Bools | None:
+        """None if no function is chosen, or if it is not of this recording."""
+        found = find_function(context, function) if function else None
+        if found is None or found.frames is None or found.locator.view.recording is not self.view.recording:
+            return None
+        return found.frames[Role.CURRENT]
+
+    @property
+    def _worked_out(self) -> _WorkedOut:
+        recording = self.view.recording
+        if recording not in _worked_out:
+            without_thread = "(no thread)" if recording.profile.threads else "(all)"
+            _worked_out[recording] = _WorkedOut([*thread_names(recording.profile), without_thread])
+        return _worked_out[recording]
+
+
+def shown_view(context: Context) -> View:
+    view = context.active_view()
+    if view is None:
+        raise ProflsError(problem(context) or "no profile is shown")
+    return view
+
+
+def timed_view(view: View) -> TimedView:
+    """Raises `ProflsError` if nothing says when the metric's samples were taken."""
+    profile = view.recording.profile
+    metric = view.current.metric
+    aggregator = view.current.aggregator
+    time = times_of(profile, metric)
+    if time is not None and isinstance(aggregator, SampleAggregator):
+        return TimedView(view, ShownSamples(profile, aggregator.filtered, aggregator.transformed), time)
+    name = view.recording.name
+    if others := [each.name for each in profile.metrics if times_of(profile, each) is not None]:
+        raise ProflsError(
+            f"{name} has no timestamps for the metric {metric.name}, so that has no timeline; "
+            f"it has them for {', '.join(others)}"
+        )
+    raise ProflsError(f"{name} has no timestamps, so it has no timeline; {_HOW_TO_GET_TIMES}")
+
+
+def times_of(profile: Profile, metric: Metric) -> Floats | None:
+    """The time of each row. None if the metric is only in rows without one, as a heap profile beside a CPU profile."""
+    data = profile.data
+    if not isinstance(data, Samples) or data.time is None:
+        return None
+    is_untimed = np.isnan(data.time)
+    weights = data.weights[metric.name]
+    if is_untimed.any() and weights[is_untimed].any() and not weights[~is_untimed].any():
+        return None
+    return data.time
+
+
+def function_name(locator: Locator, frame: int) -> str:
+    """Of a frame's function: as the source spells it, if that is known."""
+    profile = locator.view.recording.profile
+    definition = locator.function(frame)
+    recorded = profile.functions[profile.frames.function.item(frame)].name
+    return (definition and definition.place.name) or recorded or "(anonymous)"
