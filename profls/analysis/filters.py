@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from profls.analysis.patterns import frames_matching
+from profls.analysis.thread_names import is_thread_named
 from profls.errors import ProflsError, listed
 from profls.model import Bools, Ints, Profile, Samples
 from profls.model.paths import base_name
@@ -104,7 +105,7 @@ def _rows_with(is_wanted: list[bool], column: Ints) -> Bools:
 
 
 def _rows_of_thread(samples: Samples, spelling: str) -> Bools:
-    is_wanted = [spelling in (thread.name, thread.id, f"{thread.name} ({thread.id})") for thread in samples.threads]
+    is_wanted = [is_thread_named(thread, spelling) for thread in samples.threads]
     if not any(is_wanted):
         known = listed(thread.name or thread.id for thread in samples.threads)
         raise ProflsError(f"there is no thread {spelling!r}; the threads are: {known}")

@@ -5,6 +5,7 @@
 3. An aggregator joins those two, and takes the metric as an argument of each question.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,6 +60,21 @@ class StackScales(Struct, frozen=True, eq=False):
         return self.least if measure.bound == "least" else self.most
 
 
+class SampleAggregator(StackAggregator):
+    """It keeps its two stages, for the questions that are about single samples, such as when they were taken."""
+
+    def __init__(
+        self,
+        profile: Profile,
+        transformed: TransformedStacks,
+        filtered: FilteredSamples,
+        weigh_stacks: Callable[[Measure], Floats],
+    ) -> None:
+        super().__init__(profile, transformed.stacks, weigh_stacks)
+        self.transformed = transformed
+        self.filtered = filtered
+
+
 def aggregator_of(
     profile: Profile, transformed: TransformedStacks, filtered: FilteredSamples, scales: StackScales | None = None
 ) -> StackAggregator:
@@ -72,7 +88,7 @@ def aggregator_of(
             return weights
         return sum_by(transformed.became, weights, len(transformed.stacks))
 
-    return StackAggregator(profile, transformed.stacks, weigh_stacks)
+    return SampleAggregator(profile, transformed, filtered, weigh_stacks)
 
 
 def unfiltered(profile: Profile) -> Aggregator:

@@ -14,6 +14,7 @@ _EXAMPLES = """examples:
   profls top cpu.pprof heap.pprof --also alloc_space
                                              time beside bytes
   profls callers main.parse cpu.pprof        who is responsible for a function
+  profls timeline app.cpuprofile             when each thread was busy
   profls annotate src/app.py                 a file as the editor shows it, by the newest profile here
   profls compare -- python app.py            did my uncommitted change help?
   profls top --previous --sort change        what changed since the runs before my last edit?
@@ -69,6 +70,10 @@ def parser() -> argparse.ArgumentParser:
     hot_path = query("hot-path", "the heaviest chain of calls")
     _add_profiles(hot_path)
     hot_path.add_argument("--from", dest="name", help=_FUNCTION_NAME)
+
+    timeline = query("timeline", "when each thread was busy")
+    _add_profiles(timeline)
+    timeline.add_argument("--buckets", type=_count, metavar="N", help="spans (default: the terminal's width; JSON: 60)")
 
     annotate = query("annotate", "what the editor shows for a source file")
     annotate.add_argument("file", metavar="FILE", help="the source file")

@@ -133,6 +133,12 @@ def _hot_path(options: Namespace) -> None:
     _print_table(options, table, with_self=False)
 
 
+def _timeline(options: Namespace) -> None:
+    from profls.cli.timeline import timeline_text  # a table needs none of what it imports
+
+    print(timeline_text(options, _open_for_a_table(options)), flush=True)
+
+
 def _annotate(options: Namespace) -> None:
     path = real_path(options.file)
     if not path.is_file():
@@ -164,6 +170,7 @@ _COMMANDS: dict[str, Callable[[Namespace], int | None]] = {
     "callers": _calls,
     "callees": _calls,
     "hot-path": _hot_path,
+    "timeline": _timeline,
     "annotate": _annotate,
     "doctor": _doctor,
 }

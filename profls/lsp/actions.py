@@ -11,6 +11,7 @@ from profls.lsp.offers import offers
 from profls.lsp.params import FunctionParams, HotLinesParams, SelectParams, parse
 from profls.lsp.requests import function_choice, hot_path_request, select_request
 from profls.lsp.server import Server
+from profls.lsp.time_ranges import time_among, time_offers, timeline_drawing
 from profls.present import labels
 from profls.present.doctor import doctor_text
 from profls.present.escaping import plain
@@ -27,6 +28,7 @@ from profls.system import cache
 KIND = "source.profls"
 """A source action, so that it lights no bulb on every line."""
 _DOCTORS_REPORT = "profls-doctor.txt"
+_TIMELINE = "profls-timeline.txt"
 _LONGEST_TITLE = 80
 _MOST_CALLS_IN_A_MESSAGE = 8
 _T = TypeVar("_T")
@@ -41,8 +43,9 @@ def register(server: Server) -> None:
         start = params.range.start
         here = {"uri": uri, "position": {"line": start.line, "character": start.character}}
         has_figures_here = bool(await server.answer_about(uri, has_figures))
+        about_time = await server.answer_about(uri, lambda context, _document: time_offers(context)) or []
         actions = []
-        for offer in offers(server.live.overview, here, has_figures_here):
+        for offer in [*offers(server.live.overview, here, has_figures_here), *about_time]:
             title = plain(offer.title, _LONGEST_TITLE)
             command = types.Command(title=title, command=f"profls.server.{offer.command}", arguments=[offer.argument])
             actions.append(types.CodeAction(title=f"profls: {title}", kind=KIND, command=command))
@@ -56,7 +59,15 @@ def register(server: Server) -> None:
             except ProflsError as error:
                 server.tell(str(error))
 
+    @server.command("profls.server.selectTime")
+    async def select_time(*arguments: Any) -> None:
+        try:
+            await _select(server, {"time": time_among(arguments)})
+        except ProflsError as error:
+            server.tell(str(error))
+
     add_command("select", _select)
+    add_command("timeline", _show_timeline)
     add_command("callers", partial(_list_calls, "callers"))
     add_command("callees", partial(_list_calls, "callees"))
     add_command("hotPath", _follow_hot_path)
@@ -148,8 +159,15 @@ def _go_to(server: Server, location: Location) -> None:
 
 
 async def _show_doctors_report(server: Server, _: dict[str, Any]) -> None:
-    text = await _ask(server, lambda context: doctor_text(doctor(context)))
-    path = await server.live.run(TABLES, lambda: cache.put_text(_DOCTORS_REPORT, text))
+    await _show_text(server, _DOCTORS_REPORT, await _ask(server, lambda context: doctor_text(doctor(context))))
+
+
+async def _show_timeline(server: Server, _: dict[str, Any]) -> None:
+    await _show_text(server, _TIMELINE, await _ask(server, timeline_drawing))
+
+
+async def _show_text(server: Server, file_name: str, text: str) -> None:
+    path = await server.live.run(TABLES, lambda: cache.put_text(file_name, text))
     if path and server.client.shows_documents:
         server.window_show_document(types.ShowDocumentParams(path.as_uri(), take_focus=True))
     else:

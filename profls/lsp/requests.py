@@ -9,6 +9,7 @@ from lsprotocol import types
 from msgspec import UNSET, Struct
 
 from profls.errors import ProflsError
+from profls.lsp import timeline
 from profls.lsp.params import (
     CallsParams,
     DocumentParams,
@@ -28,8 +29,10 @@ from profls.lsp.protocol import Refusal, encoded
 from profls.lsp.server import Server
 from profls.present.doctor import doctor_json
 from profls.present.escaping import message
+from profls.present.flame_chart import ChartJson, FoundCallJson
 from profls.present.json_replies import annotations_json, calls_json, files_json, table_json
 from profls.present.json_types import AnnotationsJson, DoctorJson, LocationJson, TableJson
+from profls.present.timeline import TimelineJson, TracksJson
 from profls.queries.annotations import AnnotationsRequest, annotations, no_annotations
 from profls.queries.calls import CallsRequest, Direction, calls
 from profls.queries.context import Context
@@ -120,6 +123,10 @@ QUERIES = {
     "hotPath": QueryHandler(FunctionParams, TableJson, _hot_path),
     "files": QueryHandler(FigureParams, TableJson, _files),
     "locate": QueryHandler(LocateParams, LocatedJson, _locate),
+    "timeline": QueryHandler(timeline.TimelineParams, TimelineJson, timeline.answer_timeline),
+    "tracks": QueryHandler(timeline.TracksParams, TracksJson, timeline.answer_tracks),
+    "chart": QueryHandler(timeline.ChartParams, ChartJson, timeline.answer_chart),
+    "chartCall": QueryHandler(timeline.ChartCallParams, FoundCallJson, timeline.answer_chart_call),
     "doctor": QueryHandler(NoParams, DoctorJson, _doctor),
 }
 

@@ -94,7 +94,9 @@ def _call_label(call: CallDetails) -> str:
         decimals -= 1
     name = "" if metric.unit == "count" else f" {plain(metric.name, _LONGEST_NAME)}"
     # Samples do not say exactly when a call began or ended.
-    return f"{amount(call.weight, metric)}{name} · from {call.start / SECOND:.{decimals}f} s, for about {duration(length)}"
+    return (
+        f"{amount(call.weight, metric)}{name} · from {call.start / SECOND:.{decimals}f} s, for about {duration(length)}"
+    )
 
 
 def _seconds(stretches: Stretches) -> StretchesJson:

@@ -1,14 +1,13 @@
 """What is shown, and what there is to choose from: the answers to `profls info` and to the editor's status."""
 
-from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct, field
 
 from profls.analysis.aggregator import Measure
+from profls.analysis.thread_names import thread_names
 from profls.errors import ProflsError
-from profls.model import Profile
 from profls.queries.context import Context
 from profls.queries.replies import Heading, Metric
 from profls.queries.selection import Filters, Work
@@ -73,7 +72,7 @@ def info(context: Context) -> Info | None:
         format=profile.format,
         metrics=[MetricTotal(metric, aggregator.whole(Measure(metric.name)).total) for metric in profile.metrics],
         default_metric=profile.default_metric,
-        threads=_thread_names(profile),
+        threads=list(dict.fromkeys(thread_names(profile))),
         recorded=span.start if span and span.clock == "epoch" else None,
         seconds=span.end - span.start if span and span.end > span.start else None,
     )
@@ -134,14 +133,3 @@ def problem(context: Context) -> str | None:
     except ProflsError as error:
         return f"part of the selection does not apply: {error}"
     return None
-
-
-def _thread_names(profile: Profile) -> list[str]:
-    uses = Counter(thread.name for thread in profile.threads)
-    names = []
-    for thread in profile.threads:
-        if thread.name and thread.id and uses[thread.name] > 1:
-            names.append(f"{thread.name} ({thread.id})")
-        else:
-            names.append(thread.name or thread.id)
-    return list(dict.fromkeys(names))

@@ -10,8 +10,8 @@ from profls.analysis.filters import TimeRange as TimeRange
 from profls.analysis.thread_names import is_thread_named
 from profls.analysis.timeline import last_time, untimed_weight, weigh_spans
 from profls.analysis.timeline_bars import Axis as Axis
-from profls.analysis.timeline_bars import in_steps as in_steps
 from profls.analysis.timeline_bars import LaneGroup, bars_of, group_lanes
+from profls.analysis.timeline_bars import in_steps as in_steps
 from profls.model import Bools, Floats
 from profls.queries.context import Context
 from profls.queries.functions import FunctionChoice
