@@ -195,7 +195,7 @@ def _new_chart(timed: TimedView, thread: str | None) -> _ChartedThread:
 def _busy_samples(timed: TimedView, lane: int) -> Ints:
     """As positions in the view's times."""
     of_lane = timed.times.of_lane(lane)
-    return of_lane.start + np.flatnonzero(timed.shown.is_busy(timed.times.rows[of_lane]))
+    return np.arange(of_lane.start, of_lane.stop)[timed.shown.is_busy(timed.times.rows[of_lane])]
 
 
 def _lit_functions(context: Context, timed: TimedView, function: FunctionChoice | None) -> Bools:

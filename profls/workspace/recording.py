@@ -12,6 +12,7 @@ from profls.analysis.timed_cells import with_timed_cells_apart
 from profls.errors import ProflsError
 from profls.facts.stored import RunFacts
 from profls.workspace.loading.loaded import Loaded
+from profls.workspace.loading.runs import profiles_of_run
 
 if TYPE_CHECKING:
     from profls.placement.files.index import SourceIndex
@@ -38,7 +39,7 @@ class Recording:
         self.files = [file for run in runs for file in run]
         self.is_committed = is_committed
         _refuse_mixed_modes(self.files)
-        merged_runs = [merge_parts([with_timed_cells_apart(file.profile) for file in run]) for run in runs]
+        merged_runs = [merge_parts([with_timed_cells_apart(each) for each in profiles_of_run(run)]) for run in runs]
         self.profile = merge_runs(dict(zip(_names_of(runs), merged_runs, strict=True)), metric)
         self._sources = sources
         self._reach: float | None = None

@@ -81,7 +81,7 @@ def test_the_files_of_one_run_share_a_clock(folder):
     write(folder, {"CPU.20260101.101010.77.0.001.cpuprofile": cpuprofile("f", *["(idle)"] * 4)})
     write(folder, {"CPU.20260101.101010.77.1.002.cpuprofile": cpuprofile("g", "g", start=1_020_000)})
     found = weights(*sorted(folder.glob("*.cpuprofile")), "--buckets", 4, "--metric", "samples")
-    assert list(found.values()) == [[0, 0, 1, 1], [1, 1, 1, 2]]  # the worker is the busier
+    assert list(found.items()) == [("worker 1", [0, 0, 1, 1]), ("main", [1, 1, 1, 2])]
 
 
 def test_separate_runs_are_laid_over_each_other_and_say_so(folder):
@@ -94,7 +94,7 @@ def test_separate_runs_are_laid_over_each_other_and_say_so(folder):
 def test_one_moment_is_a_timeline_without_length(folder):
     write(folder, {"one.json": evented(("O", "f", 5), ("C", "f", 9))})
     assert weights("one.json", "--buckets", 2) == {"main": [0, 4e6]}
-    assert bars("one.json", "--buckets", 2) == {"main": "██"}
+    assert bars("one.json", "--buckets", 2) == {"main": "█░"}
 
 
 def test_bytes_have_a_rate_unless_they_are_held(folder):

@@ -112,10 +112,10 @@ async def test_a_profile_without_times_says_so_and_offers_no_range(show):
 
 
 async def time_actions(editor):
-    top = types.Range(types.Position(0, 0), types.Position(0, 0))
-    params = types.CodeActionParams(editor.document("app.js"), top, types.CodeActionContext([]))
-    actions = await editor.client.text_document_code_action_async(params)
-    return {each.command.title: each.command for each in actions if "time" in each.command.command.lower()}
+    top = {end: {"line": 0, "character": 0} for end in ("start", "end")}
+    params = {"textDocument": {"uri": editor.uri("app.js")}, "range": top, "context": {"diagnostics": []}}
+    commands = [action["command"] for action in await editor.send_raw("textDocument/codeAction", params)]
+    return {each["title"]: [each["command"], *each["arguments"]] for each in commands if "ime" in each["command"]}
 
 
 async def execute(editor, command, *arguments):
@@ -128,11 +128,11 @@ async def test_code_actions_narrow_the_time_step_by_step(root, show):
     first = await time_actions(editor)
     assert list(first)[:3] == ["Show Timeline", "Select Time 0 s to 0.05 s", "Select Time 0.05 s to 0.1 s"]
     last = first["Select Time 0.2 s to the end"]
-    assert await execute(editor, last.command, *last.arguments) == 6
+    assert await execute(editor, *last) == 6
     second = await time_actions(editor)
     assert "Select Time 0.21 s to 0.22 s" in second
     whole = second["Select the Whole Run"]
-    assert await execute(editor, whole.command, *whole.arguments) == 26
+    assert await execute(editor, *whole) == 26
 
     assert await execute(editor, "profls.server.selectTime", "0.1:0.13") == 3
     assert await execute(editor, "profls.server.selectTime", "soon") == 3

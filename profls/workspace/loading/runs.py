@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
 
+import numpy as np
+from msgspec.structs import replace
+
 from profls.analysis.merge import distinct_metric_names
-from profls.model import Span
+from profls.model import Profile, Samples, Span, Thread
 from profls.workspace.loading.loaded import Loaded
 
 _NODE_NAME = re.compile(r"(?P<kind>CPU|Heap)\.\d{8}\.\d{6}\.(?P<pid>\d+)\.(?P<thread>\d+)\.\d+\.")
@@ -61,6 +64,29 @@ def group_runs(files: Sequence[Loaded]) -> list[list[Loaded]]:
             run = sorted(one + other)
             run_of.update(dict.fromkeys(run, run))
     return [[files[index] for index in run] for first, run in run_of.items() if run[0] == first]
+
+
+def profiles_of_run(files: Sequence[Loaded]) -> list[Profile]:
+    """Node writes a file for each thread, and no thread in any. Each gets one here, so that they stay apart."""
+    profiles = [file.profile for file in files]
+    nameless = {
+        index: profile.data
+        for index, profile in enumerate(profiles)
+        if isinstance(profile.data, Samples) and profile.data.time is not None and not profile.threads
+    }
+    if len(nameless) > 1:
+        for index, samples in nameless.items():
+            threads = (_thread_of(files[index].path.name),)
+            with_thread = replace(samples, threads=threads, thread=np.zeros_like(samples.thread))
+            profiles[index] = replace(profiles[index], data=with_thread)
+    return profiles
+
+
+def _thread_of(file_name: str) -> Thread:
+    name = _node_name(file_name)
+    if name is None:
+        return Thread(file_name)
+    return Thread("main" if name.thread == "0" else f"worker {name.thread}", f"{name.pid}.{name.thread}")
 
 
 def _gap(one: Loaded, other: Loaded) -> float | None:
