@@ -8,7 +8,7 @@ from profls.present import summaries
 from profls.present.escaping import plain
 from profls.present.numbers import amount, counted, duration, number
 from profls.queries.replies import Metric
-from profls.queries.timeline import Timeline, TimelineFacts, TimeRange, Track, Tracks, in_steps
+from profls.queries.timeline import ThreadTrack, Timeline, TimelineFacts, TimeRange, Tracks, in_steps
 
 SECOND = 1e9
 _FULL_HEIGHT = 100
@@ -97,7 +97,7 @@ def tracks_json(tracks: Tracks) -> TracksJson:
     )
 
 
-def _track_json(tracks: Tracks, track: Track) -> TrackJson:
+def _track_json(tracks: Tracks, track: ThreadTrack) -> TrackJson:
     return TrackJson(
         name=track_name(track),
         label=track_label(tracks, track),
@@ -110,7 +110,7 @@ def _track_json(tracks: Tracks, track: Track) -> TrackJson:
     )
 
 
-def track_name(track: Track) -> str:
+def track_name(track: ThreadTrack) -> str:
     """A single thread's is just as the filter `thread` takes it, and so is not yet safe for a terminal."""
     if track.threads == 1:
         return track.name or ""
@@ -119,7 +119,7 @@ def track_name(track: Track) -> str:
     return f"{track.threads:,} more: {plain(track.name, _LONGEST_NAME)}"
 
 
-def track_label(tracks: Tracks, track: Track) -> str:
+def track_label(tracks: Tracks, track: ThreadTrack) -> str:
     metric = tracks.facts.heading.metric
     total = amount(track.weight, metric)
     if not _has_rate(metric):

@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 from profls.present import timeline
 from profls.present.escaping import plain
 from profls.present.terminal import heading_lines
-from profls.queries.timeline import Axis, Track, Tracks, in_steps, round_step
+from profls.queries.timeline import Axis, ThreadTrack, Tracks, in_steps, round_step
 
 MOST_THREADS = 20
 WIDTH_BESIDE_BARS = 44
@@ -36,7 +36,7 @@ def track_lines(tracks: Tracks) -> Iterator[str]:
     yield from timeline.notes(tracks)
 
 
-def _bars(track: Track) -> str:
+def _bars(track: ThreadTrack) -> str:
     steps = len(_BLOCKS) - 1
     heights = zip(in_steps(track.busy, steps), in_steps(track.lasting, steps), strict=True)
     return "".join(_PALE if lasting > busy else _BLOCKS[busy] for busy, lasting in heights)

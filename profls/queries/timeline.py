@@ -69,7 +69,7 @@ class TracksRequest(Struct, frozen=True, kw_only=True):
     """The one to light up."""
 
 
-class Track(Struct, frozen=True, kw_only=True):
+class ThreadTrack(Struct, frozen=True, kw_only=True):
     name: str | None
     """Of a group, the name that its threads share, with `#` for each number. None if they share none."""
     threads: int
@@ -89,7 +89,7 @@ class Tracks(Struct, frozen=True, kw_only=True):
     axis: Axis
     full_weight: float
     """The weight of a full bar of one thread."""
-    tracks: list[Track]
+    tracks: list[ThreadTrack]
     selected_time: TimeRange | None
     selected_thread: str | None
     lit_name: str | None
@@ -117,9 +117,9 @@ def tracks(context: Context, request: TracksRequest) -> Tracks:
     axis = _axis(timed, request)
     bars = bars_of(times, timed.metric, is_busy, is_lit, groups, axis)
 
-    def track(number: int, group: LaneGroup) -> Track:
+    def track(number: int, group: LaneGroup) -> ThreadTrack:
         is_alone = len(group.lanes) == 1
-        return Track(
+        return ThreadTrack(
             name=timed.lane_names[group.lanes[0]] if is_alone else group.pattern,
             threads=len(group.lanes),
             can_be_selected=is_alone and group.lanes[0] < len(timed.shown.samples.threads),
