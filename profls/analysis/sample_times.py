@@ -12,6 +12,8 @@ _SLACK_IN_GAPS = 1.5
 _MOST_GAPS_LOOKED_AT = 20_000
 _GAP_OF_A_LONE_SAMPLE = 1e6
 """In nanoseconds. With no second sample on any thread, a sample still needs some width."""
+_RECORDED_LENGTHS = (TIME, TRACED)
+"""The weight of a sample in these metrics is how long it lasted."""
 _PARKED = "parked"
 
 
@@ -60,7 +62,10 @@ def sample_times(profile: Profile, samples: Samples, time: Floats, metric: Metri
     check_cancelled()
     gaps = _gaps_to_next(series[order], starts)
     usual_gap = profile.interval or _median_gap(gaps)
-    ends = starts + _lengths(metric, np.abs(weights), gaps, usual_gap)
+    amounts = np.abs(weights)
+    if metric.unit == "nanoseconds" and metric not in _RECORDED_LENGTHS and SAMPLES.name in samples.weights:
+        amounts /= np.maximum(samples.weights[SAMPLES.name][rows], 1)  # a row may stand for several goroutines
+    ends = starts + _lengths(metric, amounts, gaps, usual_gap)
     counted = slice(None) if weights.all() else weights != 0
     return SampleTimes(
         rows=rows[counted],
@@ -109,7 +114,7 @@ def _median_gap(gaps: Floats) -> float:
 
 
 def _lengths(metric: Metric, weights: Floats, gaps: Floats, usual_gap: float) -> Floats:
-    if metric in (TIME, TRACED):
+    if metric in _RECORDED_LENGTHS:
         return weights
     # A sampler is never quite on time, so a sample lasts until the next one unless that is far off.
     own = weights if metric.unit == "nanoseconds" else usual_gap

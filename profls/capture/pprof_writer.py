@@ -4,12 +4,13 @@ The numbers of the fields are those of pprof's profile.proto, which `formats/ppr
 """
 
 import gzip
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from profls.formats.common.timing import START_LABEL
 from profls.model import Metric
 
 _SEVEN_BITS = 0x7F
@@ -31,8 +32,17 @@ Stack: TypeAlias = tuple[SourceFrame, ...]
 """The outermost frame first."""
 
 
+class RecordedThread(NamedTuple):
+    name: str = ""
+    id: str = ""
+    """It is written only where it tells two threads of one name apart."""
+
+
+NO_THREAD = RecordedThread()
+
+
 class _ThreadAndStack(NamedTuple):
-    thread: str
+    thread: RecordedThread
     stack: Stack
 
 
@@ -40,25 +50,43 @@ class PprofWriter:
     def __init__(self, metrics: Sequence[Metric]) -> None:
         """The first metric is the default."""
         self._metrics = metrics
-        self._weights: dict[_ThreadAndStack, dict[Metric, float]] = defaultdict(lambda: dict.fromkeys(metrics, 0))
+        self._sums: dict[_ThreadAndStack, dict[Metric, float]] = defaultdict(lambda: dict.fromkeys(metrics, 0))
+        self._timed: dict[RecordedThread, list[bytes]] = defaultdict(list)
+        """Encoded samples, which lack only the labels of their thread."""
+        self._location_ids: dict[SourceFrame, int] = {}
+        self._encoded_stacks: dict[Stack, bytes] = {}
         self._strings = {"": 0}
 
-    def add(self, stack: Stack, weights: Mapping[Metric, float], thread: str = "") -> None:
-        """A metric that `weights` leaves out is 0."""
-        sums = self._weights[_ThreadAndStack(thread, stack)]
+    def add(
+        self,
+        stack: Stack,
+        weights: Mapping[Metric, float],
+        thread: RecordedThread = NO_THREAD,
+        start: int | None = None,
+    ) -> None:
+        """A metric that `weights` leaves out is 0.
+
+        `start` is in nanoseconds since 1970. Samples without one are added up, by thread and stack.
+        """
+        if start is not None:
+            timestamp = _message(3, self._text(1, START_LABEL) + _number(3, start))
+            self._timed[thread].append(self._sample(stack, weights) + timestamp)
+            return
+        sums = self._sums[_ThreadAndStack(thread, stack)]
         for metric, weight in weights.items():
             sums[metric] += weight
 
     def write(self, path: Path) -> Path:
-        frames = dict.fromkeys(frame for sample in self._weights for frame in sample.stack)
-        location_ids = {frame: id for id, frame in enumerate(frames, 1)}
-        functions = dict.fromkeys(frame._replace(line=0) for frame in frames)
-        function_ids = {function: id for id, function in enumerate(functions, 1)}
-
         fields = [_message(1, self._sample_type(metric)) for metric in self._metrics]
-        for sample, weights in self._weights.items():
-            fields.append(_message(2, self._sample(sample, weights, location_ids)))
-        for frame, id in location_ids.items():
+        labels = self._labels_of_threads()
+        for (thread, stack), weights in self._sums.items():
+            fields.append(_message(2, self._sample(stack, weights) + labels[thread]))
+        for thread, samples in self._timed.items():
+            fields.append(b"".join(_message(2, sample + labels[thread]) for sample in samples))
+
+        functions = dict.fromkeys(frame._replace(line=0) for frame in self._location_ids)
+        function_ids = {function: id for id, function in enumerate(functions, 1)}
+        for frame, id in self._location_ids.items():
             line = _number(1, function_ids[frame._replace(line=0)]) + _number(2, frame.line)
             fields.append(_message(4, _number(1, id) + _message(4, line)))
         for function, id in function_ids.items():
@@ -72,13 +100,26 @@ class PprofWriter:
     def _sample_type(self, metric: Metric) -> bytes:
         return self._text(1, metric.name) + self._text(2, metric.unit)
 
-    def _sample(
-        self, sample: _ThreadAndStack, weights: Mapping[Metric, float], location_ids: Mapping[SourceFrame, int]
-    ) -> bytes:
-        locations = b"".join(_varint(location_ids[frame]) for frame in reversed(sample.stack))
-        values = b"".join(_varint(round(weight)) for weight in weights.values())
-        label = _message(3, self._text(1, "thread") + self._text(2, sample.thread)) if sample.thread else b""
-        return _message(1, locations) + _message(2, values) + label
+    def _sample(self, stack: Stack, weights: Mapping[Metric, float]) -> bytes:
+        locations = self._encoded_stacks.get(stack)
+        if locations is None:
+            ids = [self._location_ids.setdefault(frame, len(self._location_ids) + 1) for frame in stack]
+            locations = self._encoded_stacks[stack] = _message(1, b"".join(map(_varint, reversed(ids))))
+        values = b"".join(_varint(round(weights.get(metric, 0))) for metric in self._metrics)
+        return locations + _message(2, values)
+
+    def _labels_of_threads(self) -> dict[RecordedThread, bytes]:
+        threads = dict.fromkeys([*(sample.thread for sample in self._sums), *self._timed])
+        uses = Counter(thread.name for thread in threads)
+        labels = {}
+        for thread in threads:
+            labels[thread] = self._label("thread", thread.name)
+            if thread.name and uses[thread.name] > 1:
+                labels[thread] += self._label("thread.id", thread.id)
+        return labels
+
+    def _label(self, key: str, text: str) -> bytes:
+        return _message(3, self._text(1, key) + self._text(2, text)) if text else b""
 
     def _text(self, field: int, text: str) -> bytes:
         return _number(field, self._strings.setdefault(text, len(self._strings)))

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from profls.capture.pprof_writer import PprofWriter, SourceFrame
+from profls.capture.pprof_writer import PprofWriter, RecordedThread, SourceFrame
 from profls.capture.python.libraries import library_module
 from profls.capture.recorders import py_spy
 from profls.cli import main
@@ -346,8 +346,8 @@ def test_pythons_own_library_is_known_wherever_windows_has_it(file, module):
 def test_written_stacks_are_read_back(tmp_path):
     writer = PprofWriter([WALL, PARKED])
     outer = SourceFrame("main", "app.py", line=9, start_line=8)
-    writer.add((outer, SourceFrame("naïve", "app.py", 300)), {WALL: 2**40}, thread="worker")
-    writer.add((outer, SourceFrame("naïve", "app.py", 300)), {WALL: 1, PARKED: 5}, thread="worker")
+    writer.add((outer, SourceFrame("naïve", "app.py", 300)), {WALL: 2**40}, RecordedThread("worker"))
+    writer.add((outer, SourceFrame("naïve", "app.py", 300)), {WALL: 1, PARKED: 5}, RecordedThread("worker"))
     writer.add((outer,), {WALL: 7})
     profile = writer.write(tmp_path / "written.pprof")
     found = [(row["name"], row["line"], row["self"], row["total"]) for row in rows(profile, "top", "--by", "line")]

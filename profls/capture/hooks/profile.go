@@ -165,6 +165,7 @@ func proflsStartWall(name string) func() {
 		return func() {}
 	}
 	sampler := &proflsSampler{file: file, stackNumbers: map[string]int{}, previous: proflsTime.Now()}
+	file.Write(proflsFmt.Appendf(nil, "start\t%d\n", sampler.previous.UnixNano()))
 	proflsTime.AfterFunc(proflsBetweenSamples, func() { proflsRepeat(sampler.proflsSample) })
 	return func() {
 		sampler.Lock() // For good, so that no sample is taken of the saving.

@@ -5,13 +5,21 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from profls.capture.hooks.python.sample_log import LoggedTrack
 from profls.capture.pprof_writer import SourceFrame, Stack
 
 _PY_SPY_TITLE = re.compile(r'(?:Process (?P<process>\d+) )?Thread (?P<id>\w+) "(?P<name>.*)"', re.DOTALL)
 _PY_SPY_PSEUDO_FRAME = re.compile(r'thread \(\w+\)(: .*)?|process \d+:".*', re.DOTALL)
+
+
+class Tick(NamedTuple):
+    """The stretch of time that one sample stands for."""
+
+    start: float
+    """By `time.perf_counter`, which the processes of one machine share."""
+    seconds: float
 
 
 @dataclass
@@ -21,18 +29,24 @@ class Stay:
     stack: Stack
     seconds: float
     samples: float
+    ticks: list[Tick] = field(default_factory=list)
+    """One for each sample, unless the sampler does not say when it took them, as py-spy does not."""
 
 
 @dataclass
 class SampledTrack:
     owner: LoggedTrack
     stays: list[Stay] = field(default_factory=list)
+    epoch: float | None = None
+    """What to add to the start of a tick, for seconds since 1970. None if there are no ticks."""
 
-    def add(self, stack: Stack, seconds: float) -> None:
+    def add(self, stack: Stack, seconds: float, start: float | None = None) -> None:
         if not self.stays or self.stays[-1].stack != stack:
             self.stays.append(Stay(stack, seconds=0, samples=0))
         self.stays[-1].seconds += seconds
         self.stays[-1].samples += 1
+        if start is not None:
+            self.stays[-1].ticks.append(Tick(start, seconds))
 
 
 def tracks_in_logs(stage: Path) -> list[SampledTrack]:
@@ -44,16 +58,18 @@ def _read_log(log: Path) -> list[SampledTrack]:
     tracks: list[SampledTrack] = []
     frames: list[SourceFrame] = []
     stacks: list[Stack] = []
+    epoch = 0.0
     with log.open("rb") as file:
         for line in file:
             if not line.endswith(b"\n"):
                 break  # The process was killed as it wrote.
             moment = json.loads(line)
-            tracks += [SampledTrack(LoggedTrack(*track)) for track in moment.get("tracks", ())]
+            epoch = moment.get("epoch", epoch)
+            tracks += [SampledTrack(LoggedTrack(*track), epoch=epoch) for track in moment.get("tracks", ())]
             frames += [SourceFrame(*frame) for frame in moment.get("frames", ())]
             stacks += [tuple(frames[index] for index in stack) for stack in moment.get("stacks", ())]
             for track, stack, seconds in moment.get("samples", ()):
-                tracks[track].add(stacks[stack], seconds)
+                tracks[track].add(stacks[stack], seconds, moment["clock"])
     return tracks
 
 

@@ -8,11 +8,11 @@ from itertools import dropwhile, pairwise
 from pathlib import Path
 
 from profls.capture.job import Job
-from profls.capture.pprof_writer import PprofWriter, SourceFrame, Stack
+from profls.capture.pprof_writer import SourceFrame, Stack
 from profls.capture.python.libraries import is_users, library_module, package_of
+from profls.capture.python.track_writer import TrackWriter
 from profls.capture.python.tracks import SampledTrack
 from profls.formats.common.metrics import PARKED, WALL
-from profls.formats.common.timing import SECOND
 from profls.model import SAMPLES
 from profls.model.cell_files import cell_file
 
@@ -81,15 +81,12 @@ def wall_profile(job: Job, tracks: Sequence[SampledTrack]) -> Path:
     daemons = _daemon_threads(job.stage)
     states = [list(_states(track, daemons)) for track in tracks]
     joins_are_parked = _are_joins_explained(tracks, states)
-    writer = PprofWriter([WALL, PARKED, SAMPLES])
+    writer = TrackWriter([WALL, PARKED, SAMPLES], tracks)
     for track, states_of_track in zip(tracks, states, strict=True):
         for stay, state in zip(track.stays, states_of_track, strict=True):
-            nanoseconds = stay.seconds * SECOND
-            if state is _State.PARKED or (state is _State.JOINING and joins_are_parked):
-                weights = {PARKED: nanoseconds}
-            else:
-                weights = {WALL: nanoseconds, SAMPLES: stay.samples}
-            writer.add(_charged_to_callers(stay.stack), weights, track.owner.thread_name)
+            is_parked = state is _State.PARKED or (state is _State.JOINING and joins_are_parked)
+            stack = _charged_to_callers(stay.stack)
+            writer.add(track, stay, stack, PARKED if is_parked else WALL, is_counted=not is_parked)
     job.notes.append(_HOW_WAITS_ADD_UP)
     return writer.write(job.stage / "profile.pprof")
 

@@ -10,6 +10,9 @@ MICROSECOND = 10**3
 MILLISECOND = 10**6
 SECOND = 10**9
 
+START_LABEL = "start_timestamp_ns"
+"""The label in which `record` writes when a sample of a pprof file began, since that format has no field for it."""
+
 LATEST_DATE = 10**11 * SECOND
 """This is in the year 5138. A later timestamp is in another unit."""
 _EARLIEST_DATE = 10**9 * SECOND

@@ -10,7 +10,7 @@ from profls.formats.common.builder import StackBuilder
 from profls.formats.common.message_tables import NumberLists, distinct, pick
 from profls.formats.common.messages import Messages, numbered_in_order, split_stream
 from profls.formats.common.stream import ProfileStream
-from profls.formats.common.timing import date_of
+from profls.formats.common.timing import START_LABEL, date_of
 from profls.formats.pprof import PPROF, meaning
 from profls.formats.pprof.ids import IdIndex
 from profls.formats.pprof.locations import LocationFrames, LocationLines, LocationTable
@@ -32,7 +32,7 @@ _SCHEMA = numbered_in_order(
         "function": "id name system_name filename start_line",
     }
 )
-_TIMESTAMP_KEY = "end_timestamp_ns"  # Datadog's
+_TIMESTAMP_KEYS = (START_LABEL, "end_timestamp_ns")  # the second is Datadog's
 _LARGEST_NARROW_ID = np.iinfo(np.int32).max
 _TYPES_OF_WAITS = ["contentions", "delay"]
 _CAVEAT_OF_WAITS = (
@@ -215,7 +215,7 @@ def _read_labels(builder: StackBuilder, file: _PprofFile) -> _SampleLabels:
     numbers = table.numbers("label.number")
     labels = [(key, text or str(number)) for key, text, number in zip(keys, texts, numbers.tolist(), strict=True)]
 
-    is_distinct_time = np.array([key == _TIMESTAMP_KEY for key in keys], np.bool_) & (numbers > 0)
+    is_distinct_time = np.array([key in _TIMESTAMP_KEYS for key in keys], np.bool_) & (numbers > 0)
     is_time = is_distinct_time[encoded.indices]
     times = None
     if is_time.any():

@@ -58,7 +58,7 @@ class FamilySampler:
                 searched = now
             for pid in list(self._profilers):
                 self._sample(pid, now - previous)
-            self._log.end_moment()
+            self._log.end_moment(previous)
             previous = now
 
     def _find_processes(self) -> None:

@@ -86,13 +86,13 @@ class InsideSampler:
                 while not self._asked_to_stop.acquire(timeout=pause):
                     now = time.perf_counter()
                     cpu_before = time.thread_time()
-                    self._take_samples(now - previous)
+                    self._take_samples(previous, now - previous)
                     previous = now
                     pause = max(SECONDS_BETWEEN_SAMPLES, (time.thread_time() - cpu_before) * PAUSE_PER_SECOND_OF_WORK)
         finally:
             self._has_stopped.release()
 
-    def _take_samples(self, seconds: float) -> None:
+    def _take_samples(self, began: float, seconds: float) -> None:
         if not self._samples_threads and "asyncio" not in sys.modules:
             return
         names = {thread.ident: thread.name for thread in _known_threads()}
@@ -104,7 +104,7 @@ class InsideSampler:
                 self._log.add(LoggedTrack(os.getpid(), str(ident), name, is_main), map(_logged, stack), seconds)
             if self._samples_tasks:
                 self._sample_tasks(name, stack, seconds)
-        self._log.end_moment()
+        self._log.end_moment(began)
 
     def _sample_tasks(self, thread_name: str, thread_stack: "list[FrameType]", seconds: float) -> None:
         with suppress(RuntimeError):  # The loop went on meanwhile, and changed a set of tasks.
@@ -119,7 +119,7 @@ class CpuSampler(InsideSampler):
     def __init__(self, stage: str) -> None:
         super().__init__(stage, threads=True, tasks=False)
 
-    def _take_samples(self, seconds: float) -> None:
+    def _take_samples(self, began: float, seconds: float) -> None:
         # The time since the last sample would charge the end of some work to the wait that follows it.
         start = time.perf_counter()
         cpu_before = time.process_time() - time.thread_time()
@@ -129,7 +129,7 @@ class CpuSampler(InsideSampler):
         if cores > LEAST_CORES:
             track = LoggedTrack(os.getpid(), str(self._main_thread), "MainThread", is_main=True)
             self._log.add(track, map(_logged, stack_of(current_frames()[self._main_thread])), seconds * cores)
-            self._log.end_moment()
+            self._log.end_moment(began)
 
 
 def _logged(frame: FrameType) -> LoggedFrame:

@@ -2,8 +2,10 @@
 
 Each of the three has a metric of its own, since one wait may be in all of them.
 
-hooks/profile.go writes the samples as two kinds of line, with tabs between the fields:
+hooks/profile.go writes the samples as three kinds of line, with tabs between the fields:
 
+    start NANOSECONDS
+        When sampling began, since 1970.
     stack FUNCTION FILE LINE ...
         The innermost frame comes first. Stacks are numbered from 0.
     sample LENGTH GOMAXPROCS CORES STACK COUNT ...
@@ -11,9 +13,7 @@ hooks/profile.go writes the samples as two kinds of line, with tabs between the 
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from profls.capture.job import Job
@@ -37,15 +37,6 @@ _NOTE_ON_BUSY_PROCESSORS = (
 )
 
 
-@dataclass
-class _SampleSums:
-    """By the number of the stack."""
-
-    counted: Counter[int] = field(default_factory=Counter)
-    samples: Counter[int] = field(default_factory=Counter)
-    parked: Counter[int] = field(default_factory=Counter)
-
-
 class _WallWriter:
     def __init__(self, judge: WaitJudge) -> None:
         self.pprof = PprofWriter([WALL, SAMPLES, PARKED, DELAY, MUTEX_DELAY])
@@ -56,9 +47,11 @@ class _WallWriter:
     def add_samples(self, path: Path) -> None:
         stacks: dict[int, JudgedStack] = {}
         stack_count = 0
-        sums = _SampleSums()
+        start = 0
         for kind, *fields in _whole_lines(path):
-            if kind == "stack":
+            if kind == "start":
+                start = int(fields[0])
+            elif kind == "stack":
                 stack = _parse_stack(fields)
                 if stack and not is_of_hook(stack):
                     stacks[stack_count] = self._judge.of_sample(stack)
@@ -66,10 +59,19 @@ class _WallWriter:
             else:
                 length, processors, cores, *pairs = map(int, fields)
                 self.processors.add(min(processors, cores))
-                _add_sample(sums, stacks, dict(zip(pairs[::2], pairs[1::2], strict=True)), length)
-        for number, judged in stacks.items():
-            weights = {WALL: sums.counted[number], SAMPLES: sums.samples[number], PARKED: sums.parked[number]}
-            self.pprof.add(judged.stack, weights)
+                self._add_sample(stacks, dict(zip(pairs[::2], pairs[1::2], strict=True)), start, length)
+                start += length
+
+    def _add_sample(self, stacks: dict[int, JudgedStack], goroutines: dict[int, int], start: int, length: int) -> None:
+        """A wait for other goroutines counts only while none of them does, so it neither repeats nor hides theirs."""
+        states = {number: stacks[number].state for number in sorted(goroutines) if number in stacks}
+        counted_state = GoroutineState.COUNTED if GoroutineState.COUNTED in states.values() else GoroutineState.JOINING
+        for number, state in states.items():
+            count = goroutines[number]
+            if state == counted_state:
+                self.pprof.add(stacks[number].stack, {WALL: count * length, SAMPLES: count}, start=start)
+            else:  # A server has hundreds of such stacks, so with times they would be most of the file.
+                self.pprof.add(stacks[number].stack, {PARKED: count * length})
 
     def add_blocks(self, path: Path) -> None:
         for sample in samples_in(path):
@@ -98,18 +100,6 @@ def wall_profile(job: Job, parts: list[Path], judge: WaitJudge) -> Path:
     if not all(part.with_suffix(".saved").exists() for part in parts):
         job.notes.append(f"A process crashed, so its waits are missing from {DELAY.name} and {MUTEX_DELAY.name}.")
     return writer.pprof.write(job.stage / "profile.pprof")
-
-
-def _add_sample(sums: _SampleSums, stacks: dict[int, JudgedStack], goroutines: dict[int, int], length: int) -> None:
-    """A wait for other goroutines counts only while none of them does, so it neither repeats nor hides their time."""
-    states = {number: stacks[number].state for number in goroutines if number in stacks}
-    counted_state = GoroutineState.COUNTED if GoroutineState.COUNTED in states.values() else GoroutineState.JOINING
-    for number, state in states.items():
-        if state == counted_state:
-            sums.counted[number] += goroutines[number] * length
-            sums.samples[number] += goroutines[number]
-        else:
-            sums.parked[number] += goroutines[number] * length
 
 
 def _whole_lines(path: Path) -> Iterator[list[str]]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from profls.capture.job import Job
 from profls.capture.modes import Mode
-from profls.capture.pprof_writer import PprofWriter
+from profls.capture.pprof_writer import PprofWriter, RecordedThread
 from profls.capture.recorders.java import events, own_stacks
 from profls.capture.recorders.java.events import FlightRecording, ListedEvent
 from profls.formats.common.metrics import PARKED, WALL
@@ -27,6 +27,8 @@ _NOTES: dict[Mode, str] = {
     "memory": "Sizes are estimates of all that was allocated in the Java heap, collected objects included.",
 }
 _SAMPLE_PERIOD = events.SAMPLE_PERIOD_MILLISECONDS * MILLISECOND
+_MOST_PIECES_OF_A_WAIT = 2000
+_MOST_PIECES = 200_000
 _NOTABLE_SHARE_OF_STACKS = 0.01
 
 
@@ -42,15 +44,21 @@ def save(job: Job, recordings: Sequence[FlightRecording]) -> Path:
     counted = 0
     truncated = 0
     paused = 0
-    for recording in recordings:
+    for number, recording in enumerate(recordings, 1):
         program_start = end_of_compiling(recording)
+        longest_piece = _longest_piece(recording)
         stacks = [own_stacks.stack_of_program(listed) for listed in recording.stacks]
         for event, metric, weight in _weighed(recording, job.mode):
             stack = stacks[event.stack]
             if metric == WALL and event.name in events.WAITS:
                 stack = own_stacks.up_to_own_code(stack)  # So the wait is the self time of the line that asked for it.
             if stack and event.start > program_start:
-                writer.add(stack, {metric: weight}, event.thread)
+                thread = RecordedThread(event.thread, f"{number}.{event.thread_id}")
+                if event.name in events.WAITS:
+                    for done in range(0, weight, longest_piece):
+                        writer.add(stack, {metric: min(weight - done, longest_piece)}, thread, event.start + done)
+                else:
+                    writer.add(stack, {metric: weight}, thread, event.start)
                 counted += 1
                 truncated += recording.stacks[event.stack].is_truncated
         paused += sum(
@@ -63,6 +71,14 @@ def save(job: Job, recordings: Sequence[FlightRecording]) -> Path:
     if truncated > _NOTABLE_SHARE_OF_STACKS * counted:
         job.notes.append(f"The JVM cut the outer frames from {truncated:,} of {counted:,} stacks, so totals are low.")
     return writer.write(job.stage / "profile.pprof")
+
+
+def _longest_piece(recording: FlightRecording) -> int:
+    """A time range counts a sample whole or not at all, so a long wait is written as many short ones."""
+    waits = [event for event in recording.events if event.name in events.WAITS]
+    length = max((wait.start + wait.amount - recording.events[0].start for wait in waits), default=0)
+    waited = sum(wait.amount for wait in waits)
+    return max(_SAMPLE_PERIOD, length // _MOST_PIECES_OF_A_WAIT, waited // _MOST_PIECES)
 
 
 def _weighed(recording: FlightRecording, mode: Mode) -> Iterator[_WeighedEvent]:
