@@ -18,12 +18,18 @@ from profls.system.cancellation import check_cancelled
 
 
 def call_rows(
-    tables: Tables, chain: Sequence[FrameSets], direction: Direction, depth: int = 1, limit: int = 0
+    tables: Tables,
+    chain: Sequence[FrameSets],
+    direction: Direction,
+    depth: int = 1,
+    limit: int = 0,
+    with_frames: bool = False,
 ) -> list[GroupRow]:
     """A row for each function that calls, or is called by, the last frames of a chain.
 
     A row's `total` is the weight through the pair, and its `self` is the function's own in the whole profile.
     A `depth` of 0 gives all levels. `limit` keeps only the heaviest rows of each list.
+    `with_frames` fills in the `frames` of the first level.
     """
     profile = tables.sides.current.profile
     if depth != 1 and not isinstance(profile.data, Samples):
@@ -33,11 +39,28 @@ def call_rows(
         for role, side in tables.sides.by_role.items()
     }
     rows = _one_level(tables, calls, limit)
+    if with_frames:
+        _add_frames(tables, rows, calls[Role.CURRENT])
     if depth != 1:
         in_chain = {key for frames in chain for key in profile.frames.function[frames[Role.CURRENT]].tolist()}
         last_level = len(chain) + depth - 1 if depth else None
         _Descent(tables, limit, last_level).add_children(rows, calls, in_chain, level=len(chain))
     return rows
+
+
+def _add_frames(tables: Tables, rows: list[GroupRow], calls: Calls) -> None:
+    """Only a function without a start line may stand for several definitions, which its frames then tell apart."""
+    wanted = [row for row in rows if row.role is Role.CURRENT and row.group.line is None]
+    if not wanted:
+        return
+    current = tables.sides.current
+    function_of_frame = current.profile.frames.function
+    frames = np.flatnonzero(calls.weigh(calls.far, len(function_of_frame), current.measure))
+    frames = frames[np.argsort(function_of_frame[frames], kind="stable")]
+    functions = function_of_frame[frames]
+    for row in wanted:
+        start, end = np.searchsorted(functions, [row.key, row.key + 1])
+        row.frames = frames[start:end] if start < end else None
 
 
 class _Descent:

@@ -41,6 +41,8 @@ class GroupRow(Struct, gc=False):
     figures: Figures
     call_lines: list[CallLine] | None = None
     """For a caller or a callee, where the calls are made, the heaviest first."""
+    frames: Ints | None = None
+    """The frames of its function that the row is about, where those are known and may not be all."""
     children: list["GroupRow"] | None = None
     expandable: bool = False
 

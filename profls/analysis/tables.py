@@ -71,7 +71,8 @@ class Tables:
 
     def one_row(self, frames: FrameSets) -> GroupRow | None:
         """The figures of these frames together, named after the function of the first."""
-        if not frames[Role.CURRENT].any():
+        named_by = next((role for role in frames if frames[role].any()), None)
+        if named_by is None:
             return None
         sides = self.sides.by_role
         keys = {role: Keys(np.where(frames[role], 0, NONE), size=1) for role in sides}
@@ -85,8 +86,11 @@ class Tables:
         profile = self.sides.current.profile
         own = column(self.sides, weigh_self, rows_in_all=len(profile.functions))
         total = column(self.sides, weigh_total, rows_in_all=len(profile.functions))
-        function = profile.frames.function.item(int(frames[Role.CURRENT].argmax()))
-        return self.keys("function").row(function, figures_at(own, total, 0))
+        functions = self.keys("function")
+        key = functions.keys[named_by].of_frame.item(int(frames[named_by].argmax()))
+        row = functions.row(key, figures_at(own, total, 0))
+        row.frames = np.flatnonzero(frames[row.role])
+        return row
 
     def frames_of(self, function_key: int) -> FrameSets:
         return {role: keys.of_frame == function_key for role, keys in self.keys("function").keys.items()}

@@ -40,6 +40,7 @@ class CppLanguage(Language):
         declarator_suffix="_declarator",
     )
     package_keywords = ("module", "namespace")
+    scope_separator = "::"
     included_suffixes = (".h", ".hh", ".hpp", ".hxx", ".ipp", ".inl", ".inc", ".def", ".tcc")
     is_exact = False
     has_bare_symbols = True

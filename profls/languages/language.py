@@ -58,6 +58,8 @@ class Language:
     """The words that, at the start of a line, declare the package of a file's definitions."""
     folder_module_stems: tuple[str, ...] = ()
     """A file with one of these stems is the module that its folder names."""
+    scope_separator = "."
+    """What stands between the names of a class and of its method."""
     has_source_maps = False
     has_semicolons = True
     """A statement may go on over several lines, until a semicolon or a brace."""

@@ -39,6 +39,7 @@ class _CargoManifest(msgspec.Struct):
 class RustLanguage(Language):
     suffixes = (".rs",)
     family = "rust"
+    scope_separator = "::"
     syntax = Syntax(
         package="tree_sitter_rust",
         query=_QUERY,

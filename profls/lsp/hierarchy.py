@@ -1,5 +1,6 @@
 """LSP's call hierarchy."""
 
+from copy import copy
 from functools import partial
 from typing import NamedTuple
 
@@ -8,17 +9,22 @@ from lsprotocol import types
 from profls.lsp.server import Server
 from profls.present import labels
 from profls.present.escaping import plain
-from profls.present.numbers import percent
-from profls.queries.annotations import function_at
-from profls.queries.calls import Direction, call_hierarchy
+from profls.present.numbers import amount, percent
+from profls.present.summaries import join_present
+from profls.queries.calls import Direction, call_hierarchy, hierarchy_root
 from profls.queries.context import Context
-from profls.queries.replies import DocumentId, Location
+from profls.queries.replies import DocumentId, Heading, Location, Row
 from profls.queries.scheduling import TABLES
 
 
 class _CallItem(NamedTuple):
     item: types.CallHierarchyItem
     ranges: list[types.Range]
+
+
+class _Site(NamedTuple):
+    range: types.Range
+    weight: float | None
 
 
 def register(server: Server) -> None:
@@ -43,10 +49,11 @@ def register(server: Server) -> None:
 def _prepare(
     server: Server, position: types.Position, context: Context, document: DocumentId
 ) -> list[types.CallHierarchyItem] | None:
-    found = function_at(context, server.positions.in_source(context, document, position))
-    if found is None:
+    found = hierarchy_root(context, server.positions.in_source(context, document, position))
+    if not (found and found.heading and found.subject and found.subject.location):
         return None
-    return [_item(server, found.location, found.annotation.place.name, labels.lens(found.heading, found.annotation))]
+    row = found.subject
+    return [_item(server, found.subject.location, row.short_name, labels.row_label(found.heading, row, "total"))]
 
 
 def _calls(
@@ -54,19 +61,42 @@ def _calls(
 ) -> list[_CallItem]:
     position = server.positions.in_source(context, document, asked.selection_range.start)
     found = call_hierarchy(context, position, direction)
-    if found is None:
+    if found is None or found.heading is None:
         return []
     items = []
-    for call in found.calls:
-        name = call.row.source_name
-        if server.client.lists_calls_by_name_alone and call.row.figures.total is not None:
-            name = f"{percent(found.heading.whole.share(call.row.figures.total))} {name}"
-        item = _item(server, call.definition, name, labels.row_label(found.heading, call.row, "pair"))
+    for row in found.rows:
+        assert row.location
+        definition = _item(server, row.location, row.short_name, _detail(found.heading, row))
+        caller = definition if direction == "callers" else asked
+        # A range has no URI of its own, so a line that was inlined from another file cannot be given.
+        sites = [
+            _Site(server.positions.range_of(call.location), call.weight)
+            for call in row.placed_calls
+            if call.location and server.positions.uri(call.location.document) == caller.uri
+        ]
         # Neovim lists nothing for a call without a range, so the caller's name stands in for unknown lines.
-        caller = item if direction == "callers" else asked
-        ranges = [server.positions.range_of(site) for site in call.sites] or [caller.selection_range]
-        items.append(_CallItem(item, ranges))
+        sites = sites or [_Site(caller.selection_range, row.figures.total)]
+        if server.client.lists_calls_by_name_alone:
+            items += [_named_by_weight(found.heading, definition, site) for site in sites]
+        else:
+            items.append(_CallItem(definition, [site.range for site in sites]))
     return items
+
+
+def _detail(heading: Heading, row: Row) -> str:
+    label = labels.row_label(heading, row, "pair")
+    if len(row.placed_calls) <= 1:
+        return label
+    sites = [f"line {call.place.line or '?'}: {amount(call.weight, heading.metric)}" for call in row.placed_calls]
+    return join_present(label, ", ".join(sites))
+
+
+def _named_by_weight(heading: Heading, item: types.CallHierarchyItem, site: _Site) -> _CallItem:
+    """For a client that repeats an item's name for each of its ranges, and shows nothing else of it."""
+    named = copy(item)
+    if site.weight is not None:
+        named.name = f"{percent(heading.whole.share(site.weight))} {item.name}"
+    return _CallItem(named, [site.range])
 
 
 def _item(server: Server, location: Location, name: str, detail: str) -> types.CallHierarchyItem:

@@ -71,6 +71,11 @@ class FilePlacement:
         """The same file, for another recording that has no frames in it."""
         return FilePlacement(Anchors(self.outline), frame_count)
 
+    def profiled_line(self, key: int) -> str:
+        """The text of a line as it was profiled. It is empty for a line past the end."""
+        line = self._line_of_key[key]
+        return self.outline.lines[line - 1] if line <= len(self.outline.lines) else ""
+
     def in_text(self, outline: Outline) -> Places:
         """The place of each key in this text. The two latest outlines get the same object each time."""
         with self._lock:
@@ -121,6 +126,7 @@ class FilePlacement:
                 end=now.character_column(definition.line, definition.name_end_column),
             ),
             span=LineSpan(definition.start, definition.end),
+            scope=definition.scope[-1] if definition.scope else "",
         )
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +35,7 @@ from profls.placement.places import Unplaced
 from profls.placement.profiled_text import ProfiledText
 from profls.placement.reached_file import ReachedFile
 from profls.placement.rules import decide
+from profls.placement.short_paths import ShortPaths
 from profls.placement.visits import Visit, Visits
 from profls.system.names import folded
 from profls.system.stamps import Stamp, stamp_of
@@ -94,6 +95,12 @@ class Placer:
     def document_of(self, frame: int) -> DocumentId | None:
         key = self.document_keys.item(frame)
         return None if key == NONE else self.documents[key]
+
+    @cached_property
+    def short_paths(self) -> ShortPaths:
+        """For the documents, and for the recorded paths that reached none."""
+        paths = [str(document.path) for document in self.documents]
+        return ShortPaths([*paths, *(unplaced.what for unplaced in self.unplaced)])
 
     def home_of(self, function: int) -> DocumentId | None:
         """The document that defines a function whose frames are all in files that it includes."""

@@ -23,7 +23,7 @@ class LineSpan(NamedTuple):
 
 
 class Place(NamedTuple):
-    """A line or a function in today's text. Only a function has a name, columns and a span."""
+    """A line or a function in today's text. Only a function has a name, columns, a span and a scope."""
 
     line: int
     stale: bool
@@ -32,6 +32,8 @@ class Place(NamedTuple):
     columns: Columns = Columns(0, 0)
     """Where the function's name stands on `line`."""
     span: LineSpan = LineSpan(0, 0)
+    scope: str = ""
+    """The name of the class, or of whatever else the function is defined in."""
     cell: int | None = None
     """Only a reply has this. The lines then count within that cell of a notebook."""
 

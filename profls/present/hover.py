@@ -7,10 +7,26 @@ from profls.present import changes, labels, summaries
 from profls.present.escaping import code, markdown
 from profls.present.numbers import amount, duration, percent
 from profls.queries.details import Details, FunctionList, Reading
-from profls.queries.replies import CPU, SAMPLES, TIME, TRACED, Change, Comparison, Heading, Row
+from profls.queries.replies import CPU, SAMPLES, TIME, TRACED, Change, Comparison, Heading, PlacedCall, Row
 
 _TITLES = {SAMPLES: "Samples", TRACED: "Traced time", TIME: "Recorded time", CPU: "CPU time"}
+_KINDS_OF_CODE = {
+    "v8js": "JavaScript",
+    "cpython": "Python",
+    "jvm": "JVM",
+    "go": "Go",
+    "ruby": "Ruby",
+    "php": "PHP",
+    "perl": "Perl",
+    "dotnet": ".NET",
+    "beam": "Erlang",
+    "luajit": "Lua",
+    "rust": "Rust",
+    "native": "native",
+    "kernel": "kernel",
+}
 _MOST_FUNCTIONS = 20
+_MOST_CALL_SITES = 5
 _MOST_BINARIES = 3
 _MOST_WARNINGS = 3
 _NARROWEST_COLUMN = 3
@@ -34,9 +50,11 @@ def hover(details: Details, tables_are_rendered: bool) -> str:
     if details.heading.comparison:
         paragraphs.append(_comparison(details, details.heading.comparison))
     if details.callers:
-        paragraphs.append(_calls("Called from", details, details.callers, details.more_callers))
+        more = f"and {details.more_callers} more, in Show Callers" if details.more_callers else None
+        paragraphs.append(_calls("Called from", details, details.callers, more))
     if details.callees:
-        paragraphs.append(_calls("Calls", details, details.callees))
+        more = "and more, in Show Callees" if details.has_more_callees else None
+        paragraphs.append(_calls("Calls", details, details.callees, more))
     paragraphs += _remarks(details)
     paragraphs.append(_about_the_recording(details))
     return "\n\n".join(paragraphs)
@@ -47,6 +65,8 @@ def function_list(found: FunctionList) -> str:
     for function in sorted(found.functions, key=lambda each: -abs(each.figures.self))[:_MOST_FUNCTIONS]:
         label = markdown(labels.lens(found.heading, function))
         lines.append(f"- {code(function.place.name)} at column {function.place.columns.start + 1}: {label}")
+    if len(found.functions) > _MOST_FUNCTIONS:
+        lines.append(f"- and {len(found.functions) - _MOST_FUNCTIONS} lighter ones")
     return "\n".join(lines)
 
 
@@ -128,18 +148,26 @@ def _comparison(details: Details, comparison: Comparison) -> str:
     return "\n".join([title, *(f"- {markdown(each)}" for each in items if each)])
 
 
-def _calls(title: str, details: Details, rows: Sequence[Row], more: int = 0) -> str:
+def _calls(title: str, details: Details, rows: Sequence[Row], more: str | None) -> str:
     lines = [f"{title} (shares of the total here):"]
     for row in rows:
-        words = [code(row.source_name)]
-        if row.location:
-            document = row.location.document
-            words.append(code(labels.file_and_line(document.path.name, document.cell, row.location.line)))
+        words = [code(labels.row_name(row))]
+        if row.location and row.short_place:
+            words.append(code(labels.file_and_line(*row.short_place)))
         words.append(markdown(_weight_of_call(details, row.figures.total)))
         lines.append(f"- {' '.join(words)}")
+        if len(row.placed_calls) > 1:
+            lines += _call_sites(details, row.placed_calls)
     if more:
-        lines.append(f"- and {more} more")
+        lines.append(f"- {more}")
     return "\n".join(lines)
+
+
+def _call_sites(details: Details, calls: Sequence[PlacedCall]) -> Iterator[str]:
+    for call in calls[:_MOST_CALL_SITES]:
+        yield f"  - at {code(labels.file_and_line(*call.place))} {markdown(_weight_of_call(details, call.weight))}"
+    if len(calls) > _MOST_CALL_SITES:
+        yield f"  - and {len(calls) - _MOST_CALL_SITES} more"
 
 
 def _weight_of_call(details: Details, weight: float | None) -> str:
@@ -166,13 +194,13 @@ def _about_the_recording(details: Details) -> str:
     warnings = [f"{each[:1].upper()}{each[1:]}." for each in heading.recording.warnings[:_MOST_WARNINGS]]
     unescaped = [f"The whole is {summaries.summary(heading)}.", *summaries.notes(heading), *warnings]
     sentences = [markdown(each) for each in unescaped]
-    recorded_as = []
+    ran = []
     if details.frame_types:
-        recorded_as.append(f"{_listed(details.frame_types)} frames")
+        ran.append(f"as {' and '.join(_KINDS_OF_CODE.get(each) or code(each) for each in details.frame_types)} code")
     if details.binaries:
-        recorded_as.append(f"in {_listed(details.binaries[:_MOST_BINARIES])}")
-    if recorded_as:
-        sentences.append(f"Recorded as {' '.join(recorded_as)}.")
+        ran.append(f"in {_listed(details.binaries[:_MOST_BINARIES])}")
+    if ran:
+        sentences.append(f"This ran {' '.join(ran)}.")
     return " ".join(sentences)
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 from profls.present import changes, labels, summaries
 from profls.present.json_types import (
     AnnotationsJson,
+    CallSiteJson,
     FiguresJson,
     FunctionAnnotationJson,
     HeadingJson,
@@ -26,7 +27,7 @@ from profls.present.json_types import (
 from profls.present.numbers import amount, number
 from profls.queries.annotations import Annotations
 from profls.queries.overview import Info
-from profls.queries.replies import Change, Detail, Figures, Heading, Lead, Location, Row, Table, WholeChange
+from profls.queries.replies import Change, Detail, Figures, Heading, Lead, Location, PlacedCall, Row, Table, WholeChange
 from profls.system.cancellation import check_cancelled
 
 ConvertLocation: TypeAlias = Callable[[Location], LocationJson]
@@ -40,7 +41,8 @@ def table_json(table: Table, convert_location: ConvertLocation | None = None) ->
     if heading is None:
         return TableJson(**asdict(_heading_json(None)), rows=[], subject=None)
     rows = [_row_json(heading, row, table.lead, table.detail, convert_location) for row in table.rows]
-    return TableJson(**asdict(_heading_json(heading)), rows=rows)
+    why_empty = None if rows else summaries.why_no_rows(heading, table.lead)
+    return TableJson(**asdict(_heading_json(heading)), rows=rows, why_empty=why_empty or UNSET)
 
 
 def calls_json(table: Table, convert_location: ConvertLocation) -> TableJson:
@@ -81,7 +83,31 @@ def _row_json(heading: Heading, row: Row, lead: Lead, detail: Detail, convert: C
     if detail == "source":
         found.source_name = found.place if found.place and row.is_of_whole_file else row.source_name
         found.location = convert(row.location) if row.location and convert else None
+        found.short_name = labels.row_name(row) if row.short_name else found.source_name
+        found.short_place = _short_place(row) or UNSET
+        found.share_label = labels.row_share(heading, row, lead)
+        found.amount_label = labels.row_amounts(heading, row, lead)
+        if row.call_lines is not None:
+            found.call_sites = [_call_site_json(heading, call, convert) for call in row.placed_calls]
+        if row.definition_count > 1:
+            found.definitions = row.definition_count
     return found
+
+
+def _short_place(row: Row) -> str | None:
+    if row.in_notebook and not row.location:
+        return labels.place_in_notebook(row.in_notebook, row.in_notebook.notebook.name)
+    return labels.file_and_line(*row.short_place) if row.short_place else None
+
+
+def _call_site_json(heading: Heading, call: PlacedCall, convert: ConvertLocation | None) -> CallSiteJson:
+    return CallSiteJson(
+        total=number(call.weight),
+        label=labels.call_label(heading, call.weight),
+        caller=call.caller,
+        short_place=labels.file_and_line(*call.place),
+        location=convert(call.location) if call.location and convert else None,
+    )
 
 
 def annotations_json(found: Annotations | None, is_hidden: bool = False) -> AnnotationsJson:

@@ -77,6 +77,14 @@ class SiteJson(Struct, gc=False):
     total: float | None
 
 
+class CallSiteJson(Struct, kw_only=True, gc=False):
+    total: float | None
+    label: str
+    caller: str
+    short_place: str
+    location: LocationJson | None
+
+
 class RowJson(FiguresJson, kw_only=True):
     name: str
     file: str | None
@@ -90,11 +98,18 @@ class RowJson(FiguresJson, kw_only=True):
     label: str | UnsetType = UNSET
     place: str | UnsetType = UNSET
     badge: str | UnsetType | None = UNSET
+    short_name: str | UnsetType = UNSET
+    short_place: str | UnsetType = UNSET
+    share_label: str | UnsetType = UNSET
+    amount_label: str | UnsetType = UNSET
+    call_sites: list[CallSiteJson] | UnsetType = UNSET
+    definitions: int | UnsetType = UNSET
 
 
 class TableJson(HeadingJson, kw_only=True):
     rows: list[RowJson]
     subject: RowJson | UnsetType | None = UNSET
+    why_empty: str | UnsetType = UNSET
 
 
 class FunctionAnnotationJson(FiguresJson, kw_only=True):

@@ -3,7 +3,7 @@
 import math
 
 from profls.present import second_metrics
-from profls.present.changes import difference
+from profls.present.changes import difference, verdict_of
 from profls.present.escaping import plain
 from profls.present.numbers import amount, counted, percent
 from profls.present.summaries import LONGEST_NAME, join_present
@@ -17,8 +17,8 @@ _BETWEEN_METRICS = " | "
 _LONGEST_CALLEE = 20
 _LEAST_THRESHOLD = 1e-9
 """With a threshold of 0, a line without self weight must still count as below it."""
-_LARGEST_BADGE = 99
-_BADGE_WIDTH = 2
+_LEAST_SHARE_WITH_A_BADGE = 0.005
+_ARROWS = {"more": "▲", "less": "▼"}
 
 # Two shares differ if one is this many times the other, and this much larger.
 _DIFFERING_FACTOR = 2
@@ -53,8 +53,7 @@ def hint(heading: Heading, line: Annotation, threshold: float) -> str:
 def _own_cost(heading: Heading, line: Annotation, threshold: float) -> str:
     figures = line.figures
     share = heading.whole.share(figures.self)
-    height = min(int(abs(share) / _SHARE_OF_FULL_HEAT * len(_HEAT_MARKS)), len(_HEAT_MARKS) - 1)
-    mark = _STALE_MARK if line.place.stale else _HEAT_MARKS[height]
+    mark = _STALE_MARK if line.place.stale else _heat_mark(share)
     if heading.times_include_callees:
         text = f"{mark} {amount(figures.self, heading.metric)} {percent(share)}"
     else:
@@ -63,6 +62,11 @@ def _own_cost(heading: Heading, line: Annotation, threshold: float) -> str:
     if passed_on and abs(heading.whole.share(passed_on)) * 100 >= threshold:
         text += f" · {percent(heading.whole.share(figures.weight))} total"
     return text
+
+
+def _heat_mark(share: float) -> str:
+    height = min(int(abs(share) / _SHARE_OF_FULL_HEAT * len(_HEAT_MARKS)), len(_HEAT_MARKS) - 1)
+    return _HEAT_MARKS[height]
 
 
 def _cost_passed_on(heading: Heading, line: Annotation) -> str:
@@ -104,7 +108,47 @@ def row_label(heading: Heading, row: Row, lead: Lead) -> str:
         return join_present(_weights(heading, figures.self, figures.total), compared)
     if figures.total is None:
         return "weight not recorded"
-    return join_present(percent(heading.whole.share(figures.total)), amount(figures.total, heading.metric), compared)
+    return join_present(call_label(heading, figures.total), compared)
+
+
+def row_name(row: Row) -> str:
+    name = row.short_name or row.source_name
+    return f"{name} ({row.definition_count} functions)" if row.definition_count > 1 else name
+
+
+def row_share(heading: Heading, row: Row, lead: Lead) -> str:
+    """The start of a label for a narrow list: the share that leads, and the verdict as an arrow."""
+    weight = _leading_weight(row, lead)
+    if weight is None or row.is_idle:
+        return ""
+    share = percent(heading.whole.share(weight))
+    arrow = _ARROWS.get(verdict_of(row.figures, lead) or "")
+    return f"{share} {arrow}" if arrow else share
+
+
+def row_amounts(heading: Heading, row: Row, lead: Lead) -> str:
+    """All of a row's label that `row_share` leaves out."""
+    figures = row.figures
+    weight = _leading_weight(row, lead)
+    if weight is None or row.is_idle:
+        return row_label(heading, row, lead)
+    other = None
+    if figures.total and figures.has_callees and lead == "self":
+        other = f"{percent(heading.whole.share(figures.total))} total"
+    elif figures.total and lead == "total":
+        other = f"{percent(heading.whole.share(figures.self))} self"
+    text = join_present(amount(weight, heading.metric), difference(heading, figures, lead), other)
+    return _BETWEEN_METRICS.join([text, *second_metrics.for_a_hint(heading, figures, threshold=0)])
+
+
+def _leading_weight(row: Row, lead: Lead) -> float | None:
+    if lead == "pair":
+        return row.figures.total
+    return row.figures.self if lead == "self" else row.figures.weight
+
+
+def call_label(heading: Heading, weight: float) -> str:
+    return join_present(percent(heading.whole.share(weight)), amount(weight, heading.metric))
 
 
 def file_and_line(file: str, cell: int | None, line: int | None) -> str:
@@ -119,9 +163,9 @@ def place_in_notebook(place: PlaceInNotebook, notebook: str) -> str:
 
 
 def badge(heading: Heading, row: Row) -> str | None:
-    """A file's self share, in the two characters that VS Code's Explorer allows."""
-    points = min(round(abs(heading.whole.share(row.figures.self)) * 100), _LARGEST_BADGE)
-    return f"{points}%"[:_BADGE_WIDTH] if points else None
+    """A file's self share as a bar, as in a hint. Two characters are allowed, and digits would read as problems."""
+    share = heading.whole.share(row.figures.self)
+    return _heat_mark(share) if abs(share) >= _LEAST_SHARE_WITH_A_BADGE else None
 
 
 def differ(one: float, other: float) -> bool:

@@ -4,7 +4,7 @@ from profls.present import second_metrics
 from profls.present.changes import comparison_notes
 from profls.present.escaping import plain
 from profls.present.numbers import age, amount, duration, percent
-from profls.queries.replies import BYTES, TIME, Heading, RecordingFacts, RunTimes
+from profls.queries.replies import BYTES, TIME, Heading, Lead, RecordingFacts, RunTimes
 
 LONGEST_NAME = 40
 _LONGEST_CAVEAT = 1000
@@ -70,11 +70,27 @@ def notes(heading: Heading) -> list[str]:
     elif whole.base > _BASE_TELLS_OF_MISSING_WEIGHT * whole.total:
         found.append(f"Self weights miss part of the run; shares are of its largest total, {base}.")
     found += second_metrics.notes(heading)
+    if heading.has_only_pairs:
+        found.append(
+            "Deeper rows cover the whole run: this profile records pairs of caller and callee, and not whole stacks. "
+            "So a row has all the calls between its two functions, and may be heavier than the row above it."
+        )
+    if heading.namesakes:
+        found.append(f"These are the figures of {heading.namesakes} functions that have this name, taken together.")
     if heading.lacks_generated_lines:
         found.append(f"Some lines are left out. {WHY_NO_LINES}")
     if heading.comparison:
         found += comparison_notes(heading.comparison)
     return found + [plain(caveat, _LONGEST_CAVEAT) for caveat in heading.caveats]
+
+
+def why_no_rows(heading: Heading, lead: Lead) -> str | None:
+    """For an empty table, if the recording or the filters are the cause."""
+    if not heading.whole.base:
+        return "The filters leave no samples." if heading.filters else "This profile has no samples."
+    if lead != "pair" and not heading.recording.has_lines:
+        return "This profile records functions, and no lines."
+    return None
 
 
 def _garbage_collection(times: RunTimes) -> list[str]:

@@ -19,7 +19,6 @@ _WIDEST_SHARE = len("<0.1%")
 _WIDEST_AMOUNT = len("99.9 MiB")
 _LONGEST_TEXT = 100
 _LONGEST_LIST_OF_THREADS = 2000
-_MOST_CALL_LINES = 4
 _LINES_OF_CONTEXT = 2
 _TAB_WIDTH = 4
 _GUTTER = " " * 7
@@ -100,10 +99,20 @@ class _Layout:
             cells += _cells_of_second(second, (figures.also or {}).get(second.metric.name))
         cells.append("  " * depth + plain(self._name(row), _LONGEST_TEXT))
         cells.append(self._place(row))
-        lines = [cells]
+        lines = [cells, *self._cells_of_call_sites(row, depth + 1)]
         for child in row.children or ():
             lines += self.cells(child, depth + 1)
         return lines
+
+    def _cells_of_call_sites(self, row: Row, depth: int) -> Iterator[list[str]]:
+        """A line for each of several calls. A single call is named in its row."""
+        if not row.call_lines or not row.shown_call_lines or len(row.call_lines) == 1:
+            return
+        for call, line in zip(row.call_lines, row.shown_call_lines, strict=True):
+            weights = self._share_and_amount(row, call.weight)
+            name_and_place = ["  " * depth + f"↳ called on line {line}", ""]
+            gap = [""] * (len(self.titles()) - len(weights) - len(name_and_place))
+            yield [*weights, *gap, *name_and_place]
 
     def _share_and_amount(self, row: Row, weight: float | None) -> list[str]:
         if weight is None:
@@ -126,9 +135,8 @@ class _Layout:
         elif row.file != row.name:
             file = (row.file or "").removeprefix(self._current_folder)
             text = plain(":".join(str(part) for part in (file, row.line) if part))
-        if row.shown_call_lines:
-            lines = ", ".join(map(str, row.shown_call_lines[:_MOST_CALL_LINES]))
-            text += f" (called on line {lines})"
+        if row.shown_call_lines and len(row.shown_call_lines) == 1:
+            text += f" (called on line {row.shown_call_lines[0]})"
         return text
 
 

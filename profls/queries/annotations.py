@@ -1,5 +1,6 @@
 """The figures on the lines and functions of one document: what hints and lenses show."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,10 +13,10 @@ from profls.documents.notebook import read_cells
 from profls.errors import ProflsError
 from profls.model import NONE, SAMPLES, TRACED
 from profls.queries.context import Context
-from profls.queries.replies import DocumentId, Figures, Heading, LineSpan, Location, Metric, Place, SourcePosition
-from profls.queries.views.annotator import Annotator, PlacedFigures, Target
-from profls.queries.views.cells import in_its_cell, in_whole_document, with_notes_on_equal_cells
-from profls.queries.views.locator import Spot
+from profls.queries.replies import DocumentId, Figures, Heading, LineSpan, Metric, Place
+from profls.queries.views.annotator import Annotator, HeaviestCallee, PlacedFigures, Target
+from profls.queries.views.cells import in_its_cell, with_notes_on_equal_cells
+from profls.queries.views.naming import short_recorded_name
 from profls.queries.views.second_metrics import placed_figures
 
 MOST_LENSES_ON_A_LINE = 3
@@ -115,42 +116,32 @@ def no_annotations(context: Context) -> Annotations | None:
     return Annotations(heading=view.heading, threshold=context.snapshot.settings.threshold) if view else None
 
 
-class AnnotatedFunction(Struct, frozen=True):
-    heading: Heading
-    annotation: Annotation
-    location: Location
-
-
-def function_at(context: Context, position: SourcePosition) -> AnnotatedFunction | None:
-    """The function around a position, if it has figures."""
-    annotator = context.annotator(position.document)
-    if annotator is None:
-        return None
-    locator = context.locator(annotator.view)
-    position = in_whole_document(position, locator.reader)
-    function = annotator.function_at(position.line, position.column, locator)
-    if function is None:
-        return None
-    annotation = annotate_function(annotator, function, threshold=0)
-    return AnnotatedFunction(
-        annotator.view.heading, annotation, locator.location(Spot(position.document, function.place))
-    )
-
-
 def has_figures(context: Context, document: DocumentId) -> bool:
     return context.annotator(document) is not None
 
 
 def _annotate_line(annotator: Annotator, line: PlacedFigures, threshold: float) -> Annotation:
-    from profls.languages.names import parse_name  # a plain table needs no language
-
     annotation = Annotation(line.place, line.figures, _is_hot(annotator.view.heading, line.figures, threshold))
     passes_weight_on = line.figures.weight != line.figures.self
     if annotation.is_hot and passes_weight_on and (heaviest := annotator.heaviest_callees().get(line.key)):
-        function = annotator.view.recording.profile.functions[heaviest.function]
-        name = parse_name(function.name, function.module).simple or function.name or "(anonymous)"
-        annotation.heaviest_callee = Callee(name, heaviest.weight)
+        annotation.heaviest_callee = Callee(_callee_name(annotator, line.key, heaviest), heaviest.weight)
     return annotation
+
+
+def _callee_name(annotator: Annotator, line_key: int, callee: HeaviestCallee) -> str:
+    """What the runtime does by itself is put in words and brackets, since the line calls no such function."""
+    # A plain table needs no language.
+    from profls.languages.implicit_calls import implicit_work, is_signal_handler
+    from profls.languages.names import parse_name
+
+    profile = annotator.view.recording.profile
+    function = profile.functions[callee.function]
+    name = parse_name(short_recorded_name(function), function.module).simple or function.name or "(anonymous)"
+    if re.search(rf"(?<![\w$]){re.escape(name)}\s*\(", annotator.placement.profiled_line(line_key)):
+        return name
+    if work := implicit_work(function.name, profile.function_files[callee.function]):
+        return f"({work})"
+    return "(a signal)" if is_signal_handler(name, annotator.placement.outline.text) else name
 
 
 def annotate_function(

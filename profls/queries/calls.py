@@ -1,13 +1,15 @@
 """Who calls a function, and what it calls."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from profls.analysis.aggregator import Direction as Direction
 from profls.analysis.call_tables import call_rows
+from profls.model import Samples
 from profls.queries.context import Context
 from profls.queries.functions import FunctionChoice, find_function
-from profls.queries.replies import Detail, Heading, Location, Row, SourcePosition, Table
-from profls.queries.views.rows import RowMaker, function_of_id
+from profls.queries.replies import Detail, SourcePosition, Table
+from profls.queries.views.rows import RowMaker, frames_of_function, function_of_id
 
 _MOST_CALLS_IN_A_HIERARCHY = 200
 
@@ -32,12 +34,20 @@ def calls(context: Context, request: CallsRequest) -> Table:
     if function.frames is None:
         return Table(view.heading, rows=[])
     chain = [function.frames]
-    chain += [view.tables.frames_of(function_of_id(context, id).key) for id in request.path]
-    found = call_rows(view.tables, chain, request.direction, request.depth, request.limit)
-    subject = view.tables.one_row(function.frames) if request.detail == "source" else None
+    chain += [frames_of_function(function_of_id(context, id), function.locator) for id in request.path]
+    has_source = request.detail == "source"
+    found = call_rows(view.tables, chain, request.direction, request.depth, request.limit, with_frames=has_source)
+    subject = view.tables.one_row(function.frames) if has_source else None
+    profile = view.recording.profile
+    named = sum(each.name == request.function.name for each in profile.functions) if request.function.name else 0
+    heading = replace(
+        view.heading,
+        has_only_pairs=has_source and not isinstance(profile.data, Samples),
+        namesakes=named if named > 1 else 0,
+    )
     maker = RowMaker(context, function.locator, request.detail)
     return Table(
-        heading=view.heading,
+        heading=heading,
         rows=maker.rows(found, request.direction),
         lead="pair",
         detail=request.detail,
@@ -45,29 +55,22 @@ def calls(context: Context, request: CallsRequest) -> Table:
     )
 
 
-class LocatedCall(Struct, frozen=True):
-    row: Row
-    definition: Location
-    sites: list[Location]
-    """The lines on which the calls are made."""
-
-
-class CallHierarchy(Struct, frozen=True):
-    heading: Heading
-    calls: list[LocatedCall]
-
-
-def call_hierarchy(context: Context, position: SourcePosition, direction: Direction) -> CallHierarchy | None:
-    """One level of calls, without the functions that have no place in the source."""
+def call_hierarchy(context: Context, position: SourcePosition, direction: Direction) -> Table | None:
+    """One level of calls, without the functions that have no place in the source. Each row leads to its definition."""
     function = find_function(context, FunctionChoice(position=position))
     if function is None or function.frames is None:
         return None
-    locator = function.locator
-    maker = RowMaker(context, locator, "source")
-    located = []
-    for found in call_rows(locator.view.tables, [function.frames], direction, limit=_MOST_CALLS_IN_A_HIERARCHY):
-        row = maker.row(found)
-        if row.location:
-            spots = [locator.line(call_line.frame) for call_line in found.call_lines or ()]
-            located.append(LocatedCall(row, row.location, [locator.location(spot) for spot in spots if spot]))
-    return CallHierarchy(locator.view.heading, located)
+    view = function.locator.view
+    found = call_rows(view.tables, [function.frames], direction, limit=_MOST_CALLS_IN_A_HIERARCHY, with_frames=True)
+    rows = RowMaker(context, function.locator, "source").rows(found)
+    return Table(view.heading, [row for row in rows if row.location], lead="pair")
+
+
+def hierarchy_root(context: Context, position: SourcePosition) -> Table | None:
+    """The function that is called at a position, or else the one around it, as the table's subject."""
+    function = find_function(context, FunctionChoice(position=position, prefers_call=True))
+    found = function and function.frames and function.locator.view.tables.one_row(function.frames)
+    if function is None or not found:
+        return None
+    subject = RowMaker(context, function.locator, "source").row(found)
+    return Table(function.locator.view.heading, rows=[], subject=subject)

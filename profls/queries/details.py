@@ -52,6 +52,7 @@ class Details(Struct, frozen=True, kw_only=True):
     callers: list[Row]
     more_callers: int
     callees: list[Row]
+    has_more_callees: bool
     frame_types: list[str]
     binaries: list[str]
     libraries: list[str]
@@ -99,7 +100,7 @@ def _details_of(context: Context, annotator: Annotator, locator: Locator, placed
     here = frames[Role.CURRENT]
 
     callers = _calls(view, frames, "callers", _MOST_CALLS) if placed.place.name else []
-    callees = _calls(view, frames, "callees", _MOST_CALLS) if placed.figures.has_callees else []
+    callees = _calls(view, frames, "callees", _MOST_CALLS + 1) if placed.figures.has_callees else []
     more_callers = 0
     if len(callers) == _MOST_CALLS and placed.key != NONE:
         more_callers = max(annotator.caller_counts().item(placed.key) - _MOST_CALLS, 0)
@@ -116,7 +117,8 @@ def _details_of(context: Context, annotator: Annotator, locator: Locator, placed
         interval=profile.interval,
         callers=maker.rows(callers, "callers"),
         more_callers=more_callers,
-        callees=maker.rows(callees, "callees"),
+        callees=maker.rows(callees[:_MOST_CALLS], "callees"),
+        has_more_callees=len(callees) > _MOST_CALLS,
         frame_types=[profile.frames.types[index] for index in np.unique(profile.frames.type[here]) if index != NONE],
         binaries=list(dict.fromkeys(function.binary for function in functions if function.binary)),
         libraries=_libraries(context, view, frames) if view.selection.filters.only_my_code else [],
@@ -158,7 +160,7 @@ def _second_readings(view: View, figures: Figures) -> list[Reading]:
 
 def _calls(view: View, frames: FrameSets, direction: Direction, limit: int = 0) -> list[GroupRow]:
     try:
-        rows = call_rows(view.tables, [frames], direction, limit=limit)
+        rows = call_rows(view.tables, [frames], direction, limit=limit, with_frames=True)
     except ProflsError:  # the format records no calls
         return []
     return [row for row in rows if row.figures.total != 0]

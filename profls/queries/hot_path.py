@@ -1,18 +1,18 @@
 """The heaviest chain of calls."""
 
-from typing import NamedTuple
-
-import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from profls.analysis.call_tables import call_rows
 from profls.analysis.figures import Figures
+from profls.analysis.hot_path import PathFinder, Stop
 from profls.analysis.sides import Role
-from profls.analysis.tables import MAX_DEPTH, FrameSets
+from profls.analysis.tables import FrameSets
 from profls.model import IDLE, Samples
 from profls.queries.context import Context
-from profls.queries.functions import FunctionChoice, find_function
-from profls.queries.replies import Detail, Table
+from profls.queries.functions import ChosenFunction, FunctionChoice, find_function
+from profls.queries.replies import Detail, SourcePosition, Table
+from profls.queries.views.cells import in_whole_document
+from profls.queries.views.locator import Locator, Spot
 from profls.queries.views.rows import RowMaker
 from profls.queries.views.view import View
 
@@ -20,27 +20,49 @@ from profls.queries.views.view import View
 class HotPathRequest(Struct, frozen=True, kw_only=True):
     start: FunctionChoice = FunctionChoice()
     """Without a function, the path starts at the heaviest root."""
+    leads_there: bool = False
+    """The path starts at a root and passes through `start`. For a position, through its line if that has weight."""
     detail: Detail = "source"
-
-
-class _Stop(NamedTuple):
-    frame: int
-    weight: float
 
 
 def hot_path(context: Context, request: HotPathRequest) -> Table:
     """The call sites along the path, outermost first, and then the hottest line of its last function."""
     start = find_function(context, request.start)
+    if request.leads_there and request.start.position:
+        start = _line_at(context, request.start.position) or start
     if start is None:
         return Table(heading=None, rows=[])
     view = start.locator.view
-    frames = start.frames or _heaviest_root(view)
     maker = RowMaker(context, start.locator, request.detail)
     rows = [
         maker.row_of_frame(stop.frame, Figures(self=0, total=stop.weight), start.locator.line(stop.frame))
-        for stop in (_follow(view, frames) if frames else [])
+        for stop in _stops(view, start.frames, request.leads_there)
     ]
-    return Table(view.heading, rows, lead="pair", detail=request.detail)
+    heading = replace(view.heading, has_only_pairs=not isinstance(view.recording.profile.data, Samples))
+    return Table(heading, rows, lead="pair", detail=request.detail)
+
+
+def _line_at(context: Context, position: SourcePosition) -> ChosenFunction | None:
+    annotator = context.annotator(position.document)
+    if annotator is None:
+        return None
+    shown = context.locator(annotator.view)
+    position = in_whole_document(position, shown.reader)
+    for line in annotator.figures("lines", shown):
+        if line.place.line == position.line and line.figures.weight:
+            locator = Locator(context.view(context.number_of(annotator.view)), shown.reader)
+            return ChosenFunction(locator, locator.frames_at(Spot(position.document, line.place)))
+    return None
+
+
+def _stops(view: View, start: FrameSets | None, leads_there: bool) -> list[Stop]:
+    frames = start or _heaviest_root(view)
+    if frames is None or not frames[Role.CURRENT].any():
+        return []
+    finder = PathFinder(view.tables)
+    if start and leads_there:
+        return finder.path_through(frames[Role.CURRENT])
+    return finder.path_from(frames[Role.CURRENT])
 
 
 def _heaviest_root(view: View) -> FrameSets | None:
@@ -49,28 +71,3 @@ def _heaviest_root(view: View) -> FrameSets | None:
     else:
         roots = view.tables.top(sort="total", limit=2)  # two, since one may be idle time
     return next((view.tables.frames_of(root.key) for root in roots if root.group.name != IDLE), None)
-
-
-def _follow(view: View, start: FrameSets) -> list[_Stop]:
-    """Go to the heaviest callee for as long as it outweighs the function's own work."""
-    first = view.tables.one_row(start)
-    if first is None:
-        return []
-    chain = [start]
-    visited = {first.key}
-    weight = first.figures.total or 0
-    stops = []
-    while len(chain) < MAX_DEPTH:
-        callees = [row for row in call_rows(view.tables, chain, "callees") if row.key not in visited]
-        callees = [row for row in callees if row.figures.total]
-        own_work = weight - sum(row.figures.weight for row in callees)
-        if not callees or abs(callees[0].figures.weight) < abs(own_work):
-            break
-        heaviest = callees[0]
-        weight = heaviest.figures.weight
-        any_frame_of_caller = int(np.argmax(chain[-1][Role.CURRENT]))
-        stops.append(_Stop(heaviest.call_lines[0].frame if heaviest.call_lines else any_frame_of_caller, weight))
-        chain.append(view.tables.frames_of(heaviest.key))
-        visited.add(heaviest.key)
-    own_in_last_function = np.where(chain[-1][Role.CURRENT], np.abs(view.current.self_weights), -1)
-    return [*stops, _Stop(int(np.argmax(own_in_last_function)), weight)]

@@ -124,6 +124,10 @@ class Heading(Struct, frozen=True):
     """The time that `wall` leaves out, whatever the filters."""
     second_metrics: list[SecondMetric] = []
     other_metrics: list[OtherMetrics] = []
+    has_only_pairs: bool = False
+    """The reply follows chains of calls, but the profile has only pairs of caller and callee."""
+    namesakes: int = 0
+    """How many functions a name stood for, if the reply adds up several."""
     lacks_generated_lines: bool = False
     """Recorded lines were left out, because they are those of code that was compiled in memory."""
 
@@ -147,6 +151,15 @@ class Location(Struct, frozen=True, gc=False):
     """The lines of the whole function, or the one line."""
 
 
+class ShortPlace(NamedTuple):
+    """A place for people."""
+
+    file: str
+    """Its name, after as many folders as tell it from the recording's other files."""
+    cell: int | None
+    line: int | None
+
+
 class PlaceInNotebook(NamedTuple):
     """Where a recorded cell is today. People know a cell by this, and not by the file that the kernel made up."""
 
@@ -155,6 +168,16 @@ class PlaceInNotebook(NamedTuple):
     """None if the cell has been deleted."""
     line: int | None
     """Within the cell. None for a row about no one line, and for a line that has been deleted."""
+
+
+class PlacedCall(NamedTuple):
+    """A `CallLine` in today's text."""
+
+    weight: float
+    caller: str
+    """The short name of the function that the line is in."""
+    place: ShortPlace
+    location: Location | None
 
 
 class Row(Struct, gc=False):
@@ -173,6 +196,12 @@ class Row(Struct, gc=False):
     in_notebook: PlaceInNotebook | None = None
     shown_call_lines: list[int] | None = None
     """The lines of `call_lines`, for people."""
+    short_name: str = ""
+    """With its class, and without its package."""
+    short_place: ShortPlace | None = None
+    placed_calls: list[PlacedCall] = []
+    definition_count: int = 1
+    """How many definitions of one name the row adds up, because the profile does not tell them apart."""
 
     @property
     def is_idle(self) -> bool:

@@ -248,6 +248,7 @@ export interface Table {
   notes: string[];
   rows: Row[];
   subject?: Row | null;
+  why_empty?: string;
 }
 export interface Row {
   self: number | null;
@@ -276,6 +277,12 @@ export interface Row {
   label?: string;
   place?: string;
   badge?: string | null;
+  short_name?: string;
+  short_place?: string;
+  share_label?: string;
+  amount_label?: string;
+  call_sites?: CallSite[];
+  definitions?: number;
 }
 export interface Site {
   line: number;
@@ -294,6 +301,13 @@ export interface Range {
 export interface Position {
   line: number;
   character: number;
+}
+export interface CallSite {
+  total: number | null;
+  label: string;
+  caller: string;
+  short_place: string;
+  location: Location | null;
 }
 export interface TreeParams {
   metric?: string | null;

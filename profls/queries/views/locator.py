@@ -79,7 +79,7 @@ class Locator:
         for other in np.flatnonzero(frames.function == frames.function[frame])[:_MOST_FRAMES_TRIED].tolist():
             if found := self._definition(other, role):
                 return found
-        return self.line(frame, role) if frames.line[frame] else None
+        return self.line(frame, role) if frames.line[frame] else self._top_of_file(frame, role)
 
     def has_generated_line(self, frame: int, role: Role = Role.CURRENT) -> bool:
         """Whether the frame's recorded line is one of code that was compiled in memory."""
@@ -113,6 +113,14 @@ class Locator:
             found[role] = np.isin(keyed.of_frame, keys)
         return found
 
+    def frames_in(self, document: DocumentId) -> FrameSets:
+        found = {}
+        for role, recording in self.view.recordings.items():
+            placer = recording.placer
+            keys = [key for key, each in enumerate(placer.documents) if each == document]
+            found[role] = np.isin(placer.document_keys, keys)
+        return found
+
     def line_identity(self, role: Role, frame: int) -> Hashable | None:
         """Lines of two recordings are one line if they lead to one line of today's text, and both recordings fit."""
         file = self._file_of(frame, role)
@@ -142,6 +150,16 @@ class Locator:
     def _file_of(self, frame: int, role: Role) -> PlacedFile | None:
         document = self.view.recordings[role].placer.document_of(frame)
         return self.file(document, role) if document else None
+
+    def _top_of_file(self, frame: int, role: Role) -> Spot | None:
+        """For the code that is in no function, which has no definition to lead to."""
+        from profls.languages.names import parse_name  # a plain table needs no language
+
+        recording = self.view.recordings[role]
+        function = recording.profile.functions[recording.profile.frames.function.item(frame)]
+        is_top_level = parse_name(function.name).kind == "top level" or (not function.name and function.line == 1)
+        document = recording.placer.document_of(frame)
+        return start_of(document) if is_top_level and document and not document.is_whole_notebook else None
 
     def _definition(self, frame: int, role: Role) -> Spot | None:
         recording = self.view.recordings[role]

@@ -3,27 +3,33 @@
 import re
 from typing import NamedTuple
 
+import numpy as np
+
 from profls.analysis.aggregator import Direction
 from profls.analysis.figures import Figures
 from profls.analysis.pairing import GroupRow
 from profls.analysis.sides import Role
+from profls.analysis.tables import FrameSets
 from profls.errors import ProflsError
 from profls.model import NONE
 from profls.model.cell_files import cell_file
 from profls.model.paths import TYPESCRIPT_FILE
 from profls.queries.context import Context
-from profls.queries.replies import CallLine, Detail, DocumentId, PlaceInNotebook, Row
+from profls.queries.replies import CallLine, Detail, DocumentId, Location, PlacedCall, PlaceInNotebook, Row, ShortPlace
 from profls.queries.views.cells import cell_of_today
 from profls.queries.views.locator import Locator, Spot, start_of
+from profls.queries.views.naming import name_with_scope, namesakes_in, short_recorded_name
 from profls.queries.views.view import View
 from profls.system.cancellation import check_cancelled
 
-_ID = re.compile(r"(?P<generation>\d{1,18}):(?P<recording>\d{1,9}):(?P<key>\d{1,9})")
+_ID = re.compile(r"(?P<generation>\d{1,18}):(?P<recording>\d{1,9}):(?P<key>\d{1,9})(:(?P<frame>\d{1,10}))?")
 
 
 class IdentifiedFunction(NamedTuple):
     view: View
     key: int
+    frame: int | None = None
+    """If the function stands for several definitions and only one is meant, a frame in that one."""
 
 
 class RowMaker:
@@ -69,8 +75,7 @@ class RowMaker:
         if self._detail != "source":
             return row
         if is_function:
-            definition = self._locator.function(group.frame, found.role)
-            row.source_name = (definition and definition.place.name) or group.name or "(anonymous)"
+            definition = self._name_after_definition(row, found, is_line)
             if spot is None and direction == "callers" and found.call_lines:
                 spot = self._locator.line(found.call_lines[0].frame)
             is_whole_cell = row.in_notebook and not row.in_notebook.line
@@ -78,7 +83,52 @@ class RowMaker:
         if spot is None and row.in_notebook and row.in_notebook.cell:
             spot = start_of(DocumentId(row.in_notebook.notebook, row.in_notebook.cell))
         row.location = self._locator.location(spot) if spot else None
+        if is_function:
+            row.placed_calls = [self._placed_call(call) for call in found.call_lines or ()]
+            row.short_place = self._short_place(row.location, row.file, row.line)
+            has_several_lines = len(row.placed_calls) > 1 if direction == "callers" else row.definition_count > 1
+            if row.short_place and has_several_lines:
+                row.short_place = row.short_place._replace(line=None)
         return row
+
+    def _name_after_definition(self, row: Row, found: GroupRow, is_line: bool) -> Spot | None:
+        """Give the row the names of its function, and return where that is defined."""
+        frame = found.group.frame
+        definition = self._locator.function(frame, found.role)
+        namesakes = namesakes_in(self._locator, frame, found.role, np.array([frame]) if is_line else found.frames)
+        if len(namesakes) == 1:
+            definition = namesakes[0].spot
+            if found.role is Role.CURRENT:
+                row.id = f"{row.id}:{namesakes[0].frame}"
+        row.source_name = (definition and definition.place.name) or found.group.name or "(anonymous)"
+        row.definition_count = max(len(namesakes), 1)
+        row.short_name = row.source_name if len(namesakes) > 1 else self._short_name(definition, frame, found.role)
+        return definition
+
+    def _short_name(self, definition: Spot | None, frame: int, role: Role) -> str:
+        if definition and definition.place.name:
+            return name_with_scope(definition)
+        profile = self._locator.view.recordings[role].profile
+        return short_recorded_name(profile.functions[profile.frames.function.item(frame)]) or "(anonymous)"
+
+    def _short_place(self, location: Location | None, file: str | None, line: int | None) -> ShortPlace | None:
+        """In today's text if there is a location, and otherwise as it was recorded."""
+        paths = self._locator.view.recording.placer.short_paths
+        if location:
+            return ShortPlace(paths.of(str(location.document.path)), location.document.cell, location.line)
+        return ShortPlace(paths.of(file), cell=None, line=line) if file else None
+
+    def _placed_call(self, call: CallLine) -> PlacedCall:
+        locator = self._locator
+        frames = locator.view.recording.profile.frames
+        spot = locator.line(call.frame)
+        location = locator.location(spot) if spot else None
+        file = frames.file.item(call.frame)
+        place = self._short_place(location, None if file == NONE else frames.files[file], call.line)
+        if place and spot and spot.place.name:  # the line is gone, and the spot is that of its function
+            place = place._replace(line=None)
+        caller = self._short_name(locator.function(call.frame), call.frame, Role.CURRENT)
+        return PlacedCall(call.weight, caller, place or ShortPlace(caller, cell=None, line=call.line), location)
 
     def _place_in_notebook(self, found: GroupRow, is_line: bool) -> PlaceInNotebook | None:
         """For a row that was recorded in a cell. Top-level code is known by its cell alone."""
@@ -122,13 +172,19 @@ class RowMaker:
 
 
 def function_of_id(context: Context, id: str) -> IdentifiedFunction:
-    """An id holds a generation, a recording's number, and a function's key beside the request's baseline."""
+    """An id holds a generation, a recording's number, a function's key beside the baseline, and perhaps a frame."""
     found = _ID.fullmatch(id)
     if found and int(found["generation"]) == context.generation:
         number = int(found["recording"])
         key = int(found["key"])
         if number < len(context.snapshot.recordings):
             view = context.view(number)
-            if key < view.tables.keys("function").size:
-                return IdentifiedFunction(view, key)
+            frame = int(found["frame"]) if found["frame"] else None
+            if key < view.tables.keys("function").size and (frame or 0) < len(view.recording.profile.frames):
+                return IdentifiedFunction(view, key, frame)
     raise ProflsError("that row is of figures that have since changed; ask for it again")
+
+
+def frames_of_function(function: IdentifiedFunction, locator: Locator) -> FrameSets:
+    definition = None if function.frame is None else locator.function(function.frame)
+    return locator.frames_at(definition) if definition else function.view.tables.frames_of(function.key)

@@ -81,7 +81,7 @@ async function showsFileShares({ editor }: Scene) {
     hasText: 'spelling.py',
   });
   const badge = () => label.evaluate((element) => getComputedStyle(element, '::after').content);
-  await eventually(async () => assert.match(await badge(), /^"\d\d"$/), 5);
+  await eventually(async () => assert.match(await badge(), /^"█"$/), 5);
 }
 
 async function showsWalkthrough({ editor }: Scene) {
