@@ -6,6 +6,8 @@ from typing import Any
 
 from lsprotocol import types
 
+from profls.queries.remembering import EditorWindow
+
 _VS_CODE_AND_ITS_FORKS = re.compile(r"(visual studio code|code|(open)?vscode|vscodium|cursor|windsurf)\b")
 """The first release of the extension does not declare how it draws, so its editors are known by name."""
 
@@ -20,6 +22,8 @@ class ClientProfile:
     watches_files: bool = False
     answers_for_settings: bool = False
     wants_status: bool = False
+    window: EditorWindow | None = None
+    """None for a program, which expects a server to start without a selection."""
 
     wants_space_before_hints: bool = False
     renders_tables: bool = False
@@ -44,6 +48,11 @@ class ClientProfile:
                 return _VS_CODE_AND_ITS_FORKS.match(name) is not None
             return declares(f"experimental.proflsDisplay.{display_option}")
 
+        keeps_selection = _look_up(params.capabilities, "experimental.proflsSelection")
+        if keeps_selection is None:
+            keeps_selection = is_neovim or is_helix
+        window_id = _look_up(params.capabilities, "experimental.proflsSelection.window")
+
         return ClientProfile(
             name=name,
             refreshes_hints=declares("workspace.inlay_hint.refresh_support"),
@@ -53,6 +62,7 @@ class ClientProfile:
             watches_files=declares("workspace.did_change_watched_files.dynamic_registration"),
             answers_for_settings=declares("workspace.configuration"),
             wants_status=declares("experimental.proflsStatus"),
+            window=EditorWindow(name, window_id and str(window_id)) if keeps_selection else None,
             wants_space_before_hints=wants("hintSpace"),
             renders_tables=wants("renderedTables"),
             draws_only_the_first_reply=is_neovim,

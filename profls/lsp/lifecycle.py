@@ -2,12 +2,14 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from profls.lsp import notebooks
 from profls.lsp.client import ClientProfile
+from profls.lsp.params import DocumentParams, parse
 from profls.lsp.positions import Folder, Positions, path_of
 from profls.lsp.server import Server
 from profls.queries.replies import DocumentId, is_notebook
@@ -75,13 +77,15 @@ def register(server: Server) -> None:
     def initialized(_: types.InitializedParams) -> None:
         roots = update_folders()
         _log.info("client %s, folders %s", server.client.name, [str(root) for root in roots])
-        server.live.start(roots, server.editor_settings)
+        server.live.start(roots, server.editor_settings, server.client.window)
         if server.client.watches_files:
             server.tasks.start(ask_for_file_events())
 
     @server.feature(types.SHUTDOWN)
-    def shut_down(_: None) -> None:
+    async def shut_down(_: None) -> None:
         server.was_shut_down = True
+        # Another window may have kept its selection since, and a window that reloads wants its own.
+        await server.live.keep_selection()
 
     @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def settings_changed(params: types.DidChangeConfigurationParams) -> None:
@@ -109,6 +113,11 @@ def register(server: Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def changed(params: types.DidChangeTextDocumentParams) -> None:
         note_text(params.text_document.uri)
+
+    @server.feature("profls/didChangeCurrentDocument")
+    def current_document_changed(raw_params: Any) -> None:
+        if document := server.positions.document_of(parse(raw_params, DocumentParams).uri):
+            server.live.set_current_document(document)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def closed(params: types.DidCloseTextDocumentParams) -> None:

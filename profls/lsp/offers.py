@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from profls.present.choices import chosen_parts
 from profls.queries.overview import Info, Overview
 from profls.queries.selection import METRIC_KEYS, Filters
 
@@ -32,6 +33,8 @@ def offers(overview: Overview, here: dict[str, Any], has_figures_here: bool) -> 
         yield from _filters(overview, overview.active)
         yield from _profiles(overview, overview.active)
         yield Offer("Hide Figures", "select", {"hidden": True})
+    if chosen_parts(overview.choices):
+        yield Offer("Clear Selection", "select", {"clear": True})
     yield Offer("Doctor", "doctor", {})
 
 
@@ -64,12 +67,14 @@ def _metrics(active: Info) -> Iterator[Offer]:
 
 def _profiles(overview: Overview, active: Info) -> Iterator[Offer]:
     pins = overview.pins
+    if overview.passed_over and overview.passed_over.why == "pin":
+        yield Offer(f"Unpin and Show {overview.passed_over.name}", "select", {"profiles": None})
     others = [file.path for file in overview.files if not file.is_active and not file.error]
     for path in others[:_MOST_OTHER_PROFILES]:
         yield Offer(f"Open Profile {path.name}", "select", {"profiles": [path.as_uri()]})
         if pins.baseline != (path,):
             yield Offer(f"Compare with {path.name}", "select", {"baseline": [path.as_uri()]})
     if active.heading.comparison:
-        yield Offer("Stop Comparing", "select", {"baseline": []})
+        yield Offer("Stop Comparing", "select", {"stop_comparing": True})
     if pins.profiles or pins.baseline is not None:
         yield Offer("Follow the Newest Profile", "select", {"profiles": None, "baseline": None})

@@ -64,6 +64,15 @@ class FigureParams(CommonFilters, frozen=True, kw_only=True):
 class SelectParams(FigureParams, frozen=True, kw_only=True):
     profiles: list[str] | str | UnsetType | None = UNSET
     hidden: bool | UnsetType | None = UNSET
+    stop_comparing: bool | UnsetType | None = UNSET
+    clear: bool | UnsetType | None = UNSET
+
+    def spelled_out(self) -> "SelectParams":
+        """`clear` stands for a null in every key that is absent."""
+        if not self.clear:
+            return self
+        absent = [key for key in self.__struct_fields__ if getattr(self, key) is UNSET]
+        return msgspec.structs.replace(self, **dict.fromkeys(absent))
 
 
 class TopParams(FigureParams, frozen=True, kw_only=True):

@@ -32,6 +32,7 @@ from profls.present.escaping import message
 from profls.present.flame_chart import ChartJson, FoundCallJson
 from profls.present.json_replies import annotations_json, calls_json, files_json, table_json
 from profls.present.json_types import AnnotationsJson, DoctorJson, LocationJson, TableJson
+from profls.present.threads import ThreadWeightsJson, threads_json
 from profls.present.timeline import TimelineJson, TracksJson
 from profls.queries.annotations import AnnotationsRequest, annotations, no_annotations
 from profls.queries.calls import CallsRequest, Direction, calls
@@ -43,6 +44,7 @@ from profls.queries.hot_spots import hot_files, hot_lines
 from profls.queries.scheduling import TABLES, lane_of_document
 from profls.queries.selecting import SelectRequest
 from profls.queries.selection import Filters, Work
+from profls.queries.threads import threads
 from profls.queries.top import TopRequest, top
 from profls.queries.tree import TreeRequest, tree
 
@@ -97,6 +99,10 @@ def _files(context: Context, _: FigureParams, positions: Positions) -> TableJson
     return files_json(hot_files(context), positions.location_json)
 
 
+def _threads(context: Context, _: FigureParams, _positions: Positions) -> ThreadWeightsJson:
+    return threads_json(threads(context))
+
+
 def _locate(context: Context, params: LocateParams, positions: Positions) -> LocatedJson:
     location = locate(context, params.id)
     return LocatedJson(positions.location_json(location) if location else None)
@@ -122,6 +128,7 @@ QUERIES = {
     "hotLines": QueryHandler(HotLinesParams, TableJson, _hot_lines),
     "hotPath": QueryHandler(FunctionParams, TableJson, _hot_path),
     "files": QueryHandler(FigureParams, TableJson, _files),
+    "threads": QueryHandler(FigureParams, ThreadWeightsJson, _threads),
     "locate": QueryHandler(LocateParams, LocatedJson, _locate),
     "timeline": QueryHandler(timeline.TimelineParams, TimelineJson, timeline.answer_timeline),
     "tracks": QueryHandler(timeline.TracksParams, TracksJson, timeline.answer_tracks),
@@ -170,10 +177,12 @@ def register(server: Server) -> None:
 
 
 def select_request(params: SelectParams, positions: Positions) -> SelectRequest:
+    params = params.spelled_out()
     return SelectRequest(
         filters=params.filters(positions),
         profiles=paths_of(params.profiles),
         baseline=paths_of(params.baseline),
+        stops_comparing=bool(params.stop_comparing),
         work=params.work,
         baseline_work=params.baseline_work,
         is_hidden=UNSET if params.hidden is UNSET else bool(params.hidden),

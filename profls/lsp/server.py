@@ -15,6 +15,7 @@ from pygls.workspace import PositionCodec
 from profls import __version__
 from profls.errors import ProflsError
 from profls.lsp.client import ClientProfile
+from profls.lsp.news import News, restored_selection
 from profls.lsp.positions import Positions
 from profls.lsp.protocol import Protocol, converter
 from profls.lsp.refreshing import Refresher
@@ -59,6 +60,7 @@ class Server(LanguageServer):
         self.editor_settings: dict[str, Any] = {}
         self.was_shut_down = False
         self.tasks = BackgroundTasks()
+        self._news = News()
         self._reading_ended: asyncio.Event | None = None
 
     def meet(self, client: ClientProfile) -> None:
@@ -123,7 +125,7 @@ class Server(LanguageServer):
     def report_server_error(self, error: Exception, source: object) -> None:
         """The error is in the log already, and the client has the answer. A toast would help nobody."""
 
-    # The live context calls these four.
+    # The live context calls these.
 
     def on_new_figures(self, is_reload: bool) -> None:
         self.refresher.on_new_figures()
@@ -136,6 +138,9 @@ class Server(LanguageServer):
             self._reading_ended = None
         if self.client.wants_status:
             self.protocol.notify("profls/didChangeStatus", msgspec.to_builtins(self.status()))
+        if self.client.window and not self.live.is_loading:
+            for text in self._news.take(self.live.overview, self.client):
+                self.tell(text, types.MessageType.Info)
 
     def on_reading(self, path: Path) -> None:
         if self._reading_ended is None:
@@ -147,6 +152,10 @@ class Server(LanguageServer):
     def on_warning(self, message: str) -> None:
         _log.warning("%s", plain(message))
         self.tell(message)
+
+    def on_restored(self) -> None:
+        if not self.client.wants_status and (text := restored_selection(self.live.overview)):
+            self.tell(text, types.MessageType.Info)
 
     def _send_refresh(self) -> None:
         if self.client.refreshes_hints:

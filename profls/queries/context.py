@@ -2,27 +2,36 @@
 
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from cachetools import LRUCache
 
+from profls.analysis.sides import Role
 from profls.documents.identity import DocumentId
 from profls.documents.notebook import Cell, script_text
 from profls.documents.store import Documents
 from profls.errors import ProflsError
-from profls.queries.selection import Filters, Selection, Work
+from profls.queries.selection import METRIC_KEYS, Filters, Selection, Work
 from profls.queries.views.annotator import Annotator
 from profls.queries.views.locator import Locator
 from profls.queries.views.view import View, ViewBuilder, ViewChoice
 from profls.workspace.recording import Recording
-from profls.workspace.snapshot import Snapshot
+from profls.workspace.snapshot import Content, Snapshot, content_of
 
-ACTIVE = 0
-"""The number of the active recording in a snapshot."""
+KEYS_OF_ONE_RECORDING = ("time", "thread", "focus_path")
+"""The filters that mean something only in the recording that they were chosen for."""
 _MOST_ANNOTATORS = 32
 _MOST_RECENT_VIEWS = 2
+
+
+class ChosenFor(NamedTuple):
+    """The recording that was active when a filter was set."""
+
+    content: Content
+    name: str
 
 
 @dataclass(frozen=True)
@@ -67,6 +76,14 @@ class Context:
     """Changes whenever the figures may have."""
     overrides: Overrides = field(default_factory=Overrides)
     caches: Caches = field(default_factory=lambda: Caches(ViewBuilder()))
+    active: int = 0
+    """The number, in the snapshot, of the recording that tables and the status describe."""
+    current_document: DocumentId | None = None
+    """The document that the user is looking at, if the client says so."""
+    chosen_for: Mapping[str, ChosenFor] = field(default_factory=dict)
+    """By the filter's name. A filter that is not listed is for the snapshot's first recording, whichever that is."""
+    work_is_for: Content | None = None
+    """The two sides whose amounts `work` gives. None means any."""
 
     def showing(self, snapshot: Snapshot, selection: Selection, work: Work) -> "Context":
         """The next generation."""
@@ -86,14 +103,35 @@ class Context:
     def check(self) -> None:
         """Raise why the selection, or a baseline that the user chose, does not apply to the active recording."""
         if self.snapshot.recordings:
-            recording = self.snapshot.recordings[ACTIVE]
-            baseline = self.snapshot.baselines.get(recording) if self.snapshot.pins.baseline else None
-            self._build(ViewChoice(recording, baseline, self.selection, self.work))
+            self.check_for(self.snapshot.recordings[self.active])
 
     # The rest is for queries. Adapters only pass a context on.
 
+    def check_for(self, recording: Recording) -> None:
+        baseline = self.snapshot.chosen_baseline if self.snapshot.has_chosen_baseline(recording) else None
+        names = [name for name in self.selection.filters.mentioned() if not self.is_for_another(name, recording)]
+        self._build(ViewChoice(recording, baseline, self.selection.keeping(names), self.work_of(recording)))
+
+    def is_chosen_for(self, name: str, recording: Recording) -> bool:
+        if name not in self.chosen_for:
+            return recording is self.snapshot.recordings[0]
+        return self.chosen_for[name].content == content_of(recording)
+
+    def is_for_another(self, name: str, recording: Recording) -> bool:
+        """Whether a filter belongs to some other recording, so that it is no fault if it does not apply to this."""
+        if self.is_chosen_for(name, recording):
+            return False
+        return name in KEYS_OF_ONE_RECORDING or self.is_for_a_shown_recording(name)
+
+    def is_for_a_shown_recording(self, name: str) -> bool:
+        return any(self.is_chosen_for(name, recording) for recording in self.snapshot.recordings)
+
+    def work_of(self, recording: Recording) -> Work:
+        applies = self.work_is_for is None or self.work_is_for == self.snapshot.compared(recording)
+        return self.work if applies else Work()
+
     def active_view(self) -> View | None:
-        return self.view(ACTIVE) if self.snapshot.recordings else None
+        return self.view(self.active) if self.snapshot.recordings else None
 
     def view(self, number: int) -> View:
         """The view of a recording of the snapshot, with the request's overrides."""
@@ -108,27 +146,25 @@ class Context:
         return view if selection == view.selection else self._build(view.choice._replace(selection=selection))
 
     def number_of(self, view: View) -> int:
-        return self.snapshot.recordings.index(view.recording)
+        return self.snapshot.recordings.index(view.choice.recording)
 
     def locator(self, view: View) -> Locator:
         return Locator(view, self.documents.reader())
 
     def annotator(self, document: DocumentId) -> Annotator | None:
-        """By the active recording. If that has no code in the document's language, by the newest that has some."""
-        from profls.languages import family_of  # a plain table needs no language
+        from profls.queries.following import recording_shown_in  # a plain table needs no language
 
         document = document.whole
-        for number, recording in enumerate(self.snapshot.recordings):
-            placement = recording.placer.placement(document)
-            baseline = self.snapshot.baselines.get(recording)
-            if placement is None and baseline and (earlier := baseline.placer.placement(document)):
-                # The whole file has gone cold, and its functions get lenses that say so.
-                placement = earlier.without_frames(len(recording.profile.frames))
-            if placement:
-                return self.caches.same_annotator_as(Annotator(self._shown_view(number), document, placement))
-            if family_of(document.path) in recording.placer.families:
-                break
-        return None
+        number = recording_shown_in(document, self.snapshot, self.active)
+        if number is None:
+            return None
+        view = self._shown_view(number)
+        placement = view.recording.placer.placement(document)
+        baseline = view.recordings.get(Role.BASELINE)
+        if placement is None and baseline and (earlier := baseline.placer.placement(document)):
+            # The whole file has gone cold, and its functions get lenses that say so.
+            placement = earlier.without_frames(len(view.recording.profile.frames))
+        return self.caches.same_annotator_as(Annotator(view, document, placement)) if placement else None
 
     def _shown_view(self, number: int) -> View:
         views = self.caches.shown_views
@@ -140,23 +176,27 @@ class Context:
         """A selection outlives the recording that it was made for, so the parts that do not apply are left out."""
         recording = self.snapshot.recordings[number]
         baseline = self.snapshot.baselines.get(recording)
+        work = self.work_of(recording)
 
-        def attempt(selection: Selection, baseline: Recording | None) -> View | None:
+        def attempt(names: Sequence[str], baseline: Recording | None) -> View | None:
             try:
-                return self.caches.builder.view(ViewChoice(recording, baseline, selection, self.work))
+                return self.caches.builder.view(ViewChoice(recording, baseline, self.selection.keeping(names), work))
             except ProflsError:
                 return None
 
-        if view := attempt(self.selection, baseline):
-            # A filter that was meant for one language would otherwise blank the files of another.
-            if number != ACTIVE and not view.current.whole.base:
-                return attempt(self.selection.keeping(["metric"]), baseline) or view
+        mentioned = self.selection.filters.mentioned()
+        own = [name for name in mentioned if self.is_chosen_for(name, recording)]
+        names = [name for name in mentioned if name in own or name not in KEYS_OF_ONE_RECORDING]
+        view = attempt(names, baseline)
+        if view is None:
+            names = [name for name in names if attempt([name], None)]
+            selection = self.selection.keeping(names)
+            view = attempt(names, baseline) or self._build(ViewChoice(recording, None, selection, work))
+        if view.current.whole.base:
             return view
-        applying = [
-            name for name in self.selection.filters.mentioned() if attempt(self.selection.keeping([name]), None)
-        ]
-        selection = self.selection.keeping(applying)
-        return attempt(selection, baseline) or self._build(ViewChoice(recording, None, selection, self.work))
+        # A filter that was meant for one program would otherwise blank the files of another.
+        meant = [name for name in names if name in METRIC_KEYS or not self.is_for_another(name, recording)]
+        return attempt(meant, baseline) or view
 
     def _build(self, choice: ViewChoice) -> View:
         view = self.caches.builder.view(choice)

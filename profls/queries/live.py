@@ -18,8 +18,9 @@ from profls.documents.unsaved_cells import remember_version_that_ran
 from profls.errors import ProflsError
 from profls.queries.context import Context, Overrides
 from profls.queries.overview import Overview, overview
+from profls.queries.remembering import EditorWindow, KeptSelection, SelectionMemory, restore_pins
 from profls.queries.scheduling import BACKGROUND, NEXT_CONTEXT, Lane, Scheduler, Urgency
-from profls.queries.selecting import SelectRequest, with_selection, with_snapshot
+from profls.queries.selecting import SelectRequest, with_current_document, with_selection, with_snapshot
 from profls.queries.selection import Filters, Work
 from profls.queries.tidying import Tidier
 from profls.queries.warming import warm
@@ -33,6 +34,7 @@ _SECONDS_FOR_A_SELECTION = 0.025
 """A hint or the status waits this long for a selection that was sent before it. That is enough for a small profile."""
 _REMEMBERING = Lane("cells that ran", Urgency.EDITOR)
 """It must be done by the time that the profile of those cells is placed."""
+_KEEPING = Lane("the kept selection", Urgency.TABLE)
 _log = logging.getLogger(__name__)
 
 
@@ -47,6 +49,9 @@ class LiveListener(Protocol):
     def on_reading(self, path: Path) -> None: ...
 
     def on_warning(self, message: str) -> None: ...
+
+    def on_restored(self) -> None:
+        """The selection of an earlier server has been taken over."""
 
 
 class _Prepared(NamedTuple):
@@ -64,6 +69,10 @@ class LiveContext:
         self._tidier = Tidier(self._scheduler, lambda: self.context)
         self._warming: asyncio.Task[None] | None = None
         self._monitor: Monitor | None = None
+        self._memory: SelectionMemory | None = None
+        """None if the client is a program, and not an editor."""
+        self._is_restoring = False
+        """Until that is done, no snapshot is shown, since it might lack the pins."""
 
         self._latest = self.context.snapshot
         """The monitor's newest snapshot, which the context may not have caught up with."""
@@ -79,12 +88,17 @@ class LiveContext:
 
     @property
     def is_loading(self) -> bool:
-        return self._is_monitor_loading or self._latest is not self.context.snapshot
+        return self._is_monitor_loading or self._is_restoring or self._latest is not self.context.snapshot
 
-    def start(self, roots: Sequence[Path], editor_settings: Mapping[str, Any]) -> None:
+    def start(self, roots: Sequence[Path], editor_settings: Mapping[str, Any], window: EditorWindow | None) -> None:
+        """An editor's `window` gets its last selection back."""
         self._loop = asyncio.get_running_loop()
         self._loop.call_later(_SECONDS_FOR_FIRST_FIGURES, self._has_looked.set)
         self._monitor = Monitor(roots, editor_settings, self)
+        if window:
+            self._memory = SelectionMemory(window)
+            self._is_restoring = True
+            self._tasks.start(self._restore(self._memory, roots))
 
     def close(self) -> None:
         self._scheduler.close()
@@ -108,6 +122,21 @@ class LiveContext:
 
     def close_document(self, document: DocumentId) -> None:
         self.context = replace(self.context, documents=self.context.documents.without(document))
+
+    def set_current_document(self, document: DocumentId) -> None:
+        """Requests that are sent after this are about the document's recording, so they wait as for a selection."""
+        following = self._tasks.start(self._follow(document.whole))
+        self._quick_selections.add(following)
+        following.add_done_callback(self._quick_selections.discard)
+
+    async def _follow(self, document: DocumentId) -> None:
+        async with self._replacing:
+            context = self.context
+            following = await self.run(NEXT_CONTEXT, lambda: with_current_document(context, document))
+            if following.generation == context.generation:
+                self.context = replace(self.context, current_document=document)
+            else:
+                self._show(await self.run(NEXT_CONTEXT, lambda: _prepare(following)), is_reload=False)
 
     async def ready(self) -> Context:
         """The context for a request that must be answered at once."""
@@ -151,25 +180,55 @@ class LiveContext:
             documents = self.context.documents
             if request.only_hides_or_shows and self._slow_selections:  # no other selection depends on this one
                 await self._apply(request, documents, pins=None)
-                return
-            async with self._selecting:
-                await self._pin_and_apply(request, documents)
+            else:
+                async with self._selecting:
+                    await self._pin_and_apply(request, documents)
         finally:
             pending.discard(applied)
             applied.set_result(None)
+        # The selection has applied, so it is kept even if its request is cancelled now.
+        await asyncio.shield(self.keep_selection())
+
+    async def keep_selection(self) -> None:
+        """For the editor's next server."""
+        memory = self._memory
+        context = self.context
+        if memory is None or self._is_restoring or not context.snapshot.roots:
+            return
+        lapsed = [] if self.is_loading else [each.name for each in self.overview.choices.filters if each.has_lapsed]
+        await self.run(_KEEPING, lambda: memory.keep(KeptSelection.of(context, lapsed), context.snapshot.roots))
+
+    async def _restore(self, memory: SelectionMemory, roots: Sequence[Path]) -> None:
+        async with self._selecting:
+            try:
+                kept = await self.run(_KEEPING, lambda: memory.recall(roots))
+                async with self._replacing:
+                    self.context = kept.put_into(self.context)
+                lost = await restore_pins(kept, self._started_monitor)
+            except ProflsError as error:
+                lost = [f"the last selection could not be restored: {error}"]
+            finally:
+                self._is_restoring = False
+                await self._catch_up()
+        for message in lost:
+            self._listener.on_warning(message)
+        self._listener.on_restored()
 
     async def _apply(self, request: SelectRequest, documents: Documents, pins: Pins | None) -> None:
         """`documents` are as they were when the request was sent. Without `pins`, the same profiles stay."""
         async with self._replacing:
             context = replace(self.context, documents=documents)
             snapshot = self._latest if self._latest.pins == pins else context.snapshot
-            prepared = await self.run(NEXT_CONTEXT, lambda: _prepare(with_selection(context, snapshot, request)))
+            is_editor = self._memory is not None
+            prepared = await self.run(
+                NEXT_CONTEXT, lambda: _prepare(with_selection(context, snapshot, request, is_editor))
+            )
             self._show(prepared, is_reload=False)
 
     async def _pin_and_apply(self, request: SelectRequest, documents: Documents) -> None:
-        old_pins = self.context.snapshot.pins
-        pins = request.pins_after(old_pins)
-        if pins == old_pins:
+        async with self._replacing:  # a change of the current document may be under way
+            pins = request.pins_after(self.context)
+        if pins == self.context.snapshot.pins:
             await self._apply(request, documents, pins)
             return
         self._pins_on_trial = pins
@@ -216,7 +275,7 @@ class LiveContext:
             snapshot = self._latest
             if snapshot is context.snapshot:
                 self._announce()
-            elif snapshot.pins != self._pins_on_trial:
+            elif snapshot.pins != self._pins_on_trial and not self._is_restoring:
                 prepared = await self.run(NEXT_CONTEXT, lambda: _prepare_snapshot(context, snapshot))
                 self._show(prepared, is_reload=bool(context.snapshot.recordings))
 

@@ -8,10 +8,17 @@ from msgspec import Struct, field
 from profls.analysis.aggregator import Measure
 from profls.analysis.thread_names import thread_names
 from profls.errors import ProflsError
-from profls.queries.context import Context
+from profls.queries.choices import Choices, choices
+from profls.queries.context import KEYS_OF_ONE_RECORDING, Context
 from profls.queries.replies import Heading, Metric
 from profls.queries.selection import Filters, Work
-from profls.workspace.snapshot import Pins
+from profls.workspace.snapshot import PassedOver, Pins
+
+_WHY_PASSED_OVER = {
+    "pin": "another profile is pinned",
+    "no source": "matches no source in the workspace",
+    "little source": "matches almost no source in the workspace",
+}
 
 
 class MetricTotal(NamedTuple):
@@ -24,6 +31,9 @@ class Info(Struct, frozen=True, kw_only=True):
     format: str
     metrics: list[MetricTotal]
     default_metric: str
+    files: list[Path]
+    """Those with the shown metric come first."""
+    runs: int
     threads: list[str]
     """Each as the filter `thread` takes it."""
     recorded: float | None
@@ -39,7 +49,7 @@ class ProfileFile(Struct, frozen=True, kw_only=True):
     is_active: bool
     """It is part of the active recording."""
     is_shown: bool
-    """It is part of the active recording, or of the one that is shown for another language."""
+    """It is part of the active recording, or of the one that is shown for another program."""
 
 
 class Overview(Struct, frozen=True, kw_only=True):
@@ -48,10 +58,12 @@ class Overview(Struct, frozen=True, kw_only=True):
     problem: str | None = None
     pins: Pins = field(default_factory=Pins)
     filters: Filters = field(default_factory=Filters)
-    """As the user set them. Those that apply to the active recording are in its heading."""
+    """As the user set them, without those that mean something only in another recording."""
     has_filters: bool = False
     work: Work = field(default_factory=Work)
     is_hidden: bool = False
+    choices: Choices = field(default_factory=Choices)
+    passed_over: PassedOver | None = None
 
 
 def heading(context: Context) -> Heading | None:
@@ -67,11 +79,15 @@ def info(context: Context) -> Info | None:
     profile = view.recording.profile
     aggregator = view.current.aggregator
     span = profile.span
+    recording = view.choice.recording
+    metric = view.heading.metric
     return Info(
         heading=view.heading,
         format=profile.format,
         metrics=[MetricTotal(metric, aggregator.whole(Measure(metric.name)).total) for metric in profile.metrics],
         default_metric=profile.default_metric,
+        files=[file.path for file in sorted(recording.files, key=lambda file: metric not in file.profile.metrics)],
+        runs=len(recording.runs),
         threads=list(dict.fromkeys(thread_names(profile))),
         recorded=span.start if span and span.clock == "epoch" else None,
         seconds=span.end - span.start if span and span.end > span.start else None,
@@ -79,22 +95,26 @@ def info(context: Context) -> Info | None:
 
 
 def overview(context: Context) -> Overview:
+    chosen = choices(context)
+    names = [each.name for each in chosen.filters if each.applies or each.name not in KEYS_OF_ONE_RECORDING]
     return Overview(
         active=info(context),
         files=profile_files(context),
         problem=problem(context),
         pins=context.snapshot.pins,
-        filters=context.selection.filters,
+        filters=context.selection.keeping(names).filters,
         has_filters=bool(context.selection.in_words),
-        work=context.work,
+        work=chosen.work,
         is_hidden=context.is_hidden,
+        choices=chosen,
+        passed_over=context.snapshot.passed_over,
     )
 
 
 def profile_files(context: Context) -> list[ProfileFile]:
     """Every profile that was found, the likeliest first."""
     recordings = context.snapshot.recordings
-    active = {file.path for recording in recordings[:1] for file in recording.files}
+    active = {file.path for file in recordings[context.active].files} if recordings else set()
     shown = {file.path for recording in recordings for file in recording.files}
     return [
         ProfileFile(
@@ -132,4 +152,10 @@ def problem(context: Context) -> str | None:
         context.check()
     except ProflsError as error:
         return f"part of the selection does not apply: {error}"
+    if snapshot.passed_over and snapshot.passed_over.why != "pin":
+        return why_passed_over(snapshot.passed_over)
     return None
+
+
+def why_passed_over(recording: PassedOver) -> str:
+    return f"{recording.name} is newer, but {_WHY_PASSED_OVER[recording.why]}"

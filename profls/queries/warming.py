@@ -19,7 +19,7 @@ def warm(context: Context) -> None:
     for document in documents[:_MOST_FILES_COUNTED]:
         check_cancelled()
         if annotator := context.annotator(document):
-            locator = context.locator(view)
+            locator = context.locator(annotator.view)
             annotator.figures("lines", locator)
             annotator.heaviest_callees()
             annotator.figures("functions", locator)

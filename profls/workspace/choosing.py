@@ -1,4 +1,4 @@
-"""Chooses which profile files to read and which recordings to show. These functions touch no file and keep no state."""
+"""Chooses which profile files to read, and the recordings they make. Nothing here touches a file or keeps state."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,6 @@ from pathlib import Path
 
 from profls.workspace.loading.loaded import Loaded
 from profls.workspace.loading.runs import group_runs
-from profls.workspace.recording import Recording
 
 BURST_SECONDS = 10
 """Files that were written within this time of each other are a burst, and may be parts of one run."""
@@ -107,17 +106,6 @@ def plan_of(files: Sequence[ReadFile]) -> RecordingPlan:
     """One recording of all these files, whatever runs they make."""
     runs = group_runs([file.loaded for file in files])
     return RecordingPlan(tuple(tuple(run) for run in runs), all(file.is_committed for file in files))
-
-
-def choose_by_language(recordings: Iterable[Recording]) -> list[Recording]:
-    """The first recording that reaches the source, and each that reaches a language which none before it does."""
-    chosen = []
-    families: set[str] = set()
-    for recording in sorted(recordings, key=lambda recording: recording.reach < LEAST_REACH):
-        if recording.placer.families - families:
-            chosen.append(recording)
-            families |= recording.placer.families
-    return chosen
 
 
 def _without_copies(files: Sequence[ReadFile]) -> list[ReadFile]:

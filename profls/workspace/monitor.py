@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 from profls.workspace.background import Concurrently
 from profls.workspace.discovery.polling import Poller
 from profls.workspace.discovery.watching import Watcher
+from profls.workspace.history.kept_baseline import KeptBaseline
 from profls.workspace.recording import Recording
 from profls.workspace.snapshot import Pins, Snapshot
 from profls.workspace.telling import Listener
@@ -60,7 +61,7 @@ class Monitor:
         for path in paths:
             self._inbox.put(path)
 
-    def pin(self, pins: Pins) -> Future[Snapshot]:
+    def pin(self, pins: Pins, kept_baseline: KeptBaseline | None = None) -> Future[Snapshot]:
         """Show these profiles. The listener is told of the snapshot before the future resolves.
 
         If they cannot be shown, the future gets a ProflsError and nothing changes. Nor does anything change if the
@@ -68,7 +69,7 @@ class Monitor:
         """
         future: Future[Snapshot] = Future()
         future.add_done_callback(lambda _: self._wake())
-        self._inbox.put(lambda workspace: workspace.pin(pins, future))
+        self._inbox.put(lambda workspace: workspace.pin(pins, future, kept_baseline))
         return future
 
     def undo_pins(self, change: Future[Snapshot]) -> Future[Snapshot]:

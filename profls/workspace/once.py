@@ -66,7 +66,7 @@ def _read_as_editor(wanted: Wanted, root: Path, load: _LoadIn, tell: _Tell) -> S
         active = shown.recordings[0]
         baseline = shown.baselines.get(active) or _last_runs(active, workspace.project)
         pins = Pins(shown.pins.profiles, tuple(file.path for file in baseline.files))
-        return replace(shown, baselines={**shown.baselines, active: baseline}, pins=pins)
+        return replace(shown, baselines={**shown.baselines, active: baseline}, chosen_baseline=baseline, pins=pins)
     return shown
 
 
@@ -103,7 +103,9 @@ def _read_named(wanted: Wanted, root: Path, load: _LoadIn, tell: _Tell) -> Snaps
     else:
         return Snapshot(recordings=(recording,), pins=Pins(wanted.profiles), roots=(root,))
     pins = Pins(wanted.profiles, tuple(file.path for file in baseline.files))
-    return Snapshot(recordings=(recording,), baselines={recording: baseline}, pins=pins, roots=(root,))
+    return Snapshot(
+        recordings=(recording,), baselines={recording: baseline}, chosen_baseline=baseline, pins=pins, roots=(root,)
+    )
 
 
 def _last_runs(recording: Recording, project: "Project") -> Recording:

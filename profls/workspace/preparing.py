@@ -13,6 +13,7 @@ from profls.workspace.choosing import BURST_SECONDS, RecordingPlan
 from profls.workspace.history.earlier_runs import History
 from profls.workspace.project import Project, SourceChanges
 from profls.workspace.recording import Recording
+from profls.workspace.territory import territory_of
 
 MOST_BATCHES = 3
 """How many threads may be preparing recordings at once, apart from those for requests."""
@@ -133,7 +134,7 @@ def _prepare_all(
             prepared = _merge(plan, sources)
             if prepared.recording:
                 _ = prepared.recording.placer  # placing keeps the source's text, which must happen before an edit
-                _ = prepared.recording.reach  # so that choosing what to show does not wait for it
+                _ = prepared.recording.reach, territory_of(prepared.recording)  # choosing what to show must not wait
                 if history:
                     history.remember(prepared.recording)
         except Cancelled:

@@ -55,8 +55,9 @@ class Requests:
     def plans(self) -> list[RecordingPlan]:
         return [*self._last_plans, *(request.plan for request in self._for_recordings if request.plan)]
 
-    def ask_for_pins(self, pins: Pins, future: Future[Snapshot]) -> None:
-        self._for_pins.append(PinRequest(pins, future))
+    def ask_for_pins(self, pins: Pins, future: Future[Snapshot], baseline: Future[Recording] | None = None) -> None:
+        """If `baseline` is given, it stands for the files that the pins name as the baseline."""
+        self._for_pins.append(PinRequest(pins, future, baseline=baseline))
 
     def ask_to_undo(self, change: Future[Snapshot], future: Future[Snapshot]) -> None:
         self._for_pins.append(PinRequest(Pins(), future, undoes=change))
@@ -139,7 +140,7 @@ class Requests:
         if request.pins.profiles:
             request.profiles = Future()
             request.files = self.ask_for_recording(request.pins.profiles, request.profiles)
-        if request.pins.baseline and request.pins.baseline != self.pins.baseline:
+        if request.baseline is None and request.pins.baseline and request.pins.baseline != self.pins.baseline:
             request.baseline = Future()
             self.ask_for_recording(request.pins.baseline, request.baseline)
 

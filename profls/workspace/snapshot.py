@@ -10,6 +10,9 @@ from profls.workspace.settings import Settings
 
 Handicap: TypeAlias = Literal["not read", "copy", "cannot be merged", "no source", "little source", "committed"]
 """What speaks against showing a profile file, unless the user pins it."""
+Content: TypeAlias = tuple[str, ...]
+"""The digests of some profile files. It identifies them to the next server too."""
+WhyPassedOver: TypeAlias = Literal["pin", "no source", "little source"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,10 @@ class Pins:
 
     profiles: tuple[Path, ...] | None = None
     baseline: tuple[Path, ...] | None = None
+    newest_known: float = 0
+    """When the newest profile was written, of those that the user passed over by choosing `profiles`."""
+    uncompared: frozenset[Content] = frozenset()
+    """The recordings whose comparison the user ended. They get no automatic baseline."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +39,29 @@ class FileState:
 
 
 @dataclass(frozen=True)
+class PassedOver:
+    """A new recording that is not shown."""
+
+    name: str
+    path: Path
+    modified: float
+    why: WhyPassedOver
+
+    @staticmethod
+    def of(recording: Recording, why: WhyPassedOver) -> "PassedOver":
+        newest = recording.newest_file
+        return PassedOver(newest.path.name, newest.path, newest.modified, why)
+
+
+@dataclass(frozen=True)
 class Snapshot:
     recordings: tuple[Recording, ...] = ()
-    """The active recording, and then for each language that it has no code of, the newest that has some."""
+    """The pinned or else the newest recording, and then the newest of each other program."""
     baselines: Mapping[Recording, Recording] = field(default_factory=dict)
+    chosen_baseline: Recording | None = None
+    """The baseline that the user named, even if no recording is compared with it yet. Any other is automatic."""
     files: tuple[FileState, ...] = ()
+    passed_over: PassedOver | None = None
     pins: Pins = Pins()
     settings: Settings = field(default_factory=Settings)
     settings_problems: tuple[str, ...] = ()
@@ -45,16 +70,18 @@ class Snapshot:
     problem: str | None = None
     """Why the pinned profiles are not shown."""
 
-    @property
-    def compared(self) -> list[str]:
-        """The content of the active recording and of its baseline."""
-        if not self.recordings:
-            return []
-        active = self.recordings[0]
-        baseline = self.baselines.get(active)
-        files = [*active.files, *baseline.files] if baseline else active.files
-        return [file.digest for file in files]
+    def compared(self, recording: Recording) -> Content:
+        """The content of a recording and of its baseline."""
+        baseline = self.baselines.get(recording)
+        return content_of(recording) + content_of(baseline) if baseline else content_of(recording)
+
+    def has_chosen_baseline(self, recording: Recording) -> bool:
+        return self.chosen_baseline is not None and self.baselines.get(recording) is self.chosen_baseline
 
     def shows_the_same_as(self, other: "Snapshot") -> bool:
-        """Whether the two differ at most in their lists of files."""
-        return replace(self, files=other.files) == other
+        """Whether the two differ at most in what they say of the files that are not shown."""
+        return replace(self, files=other.files, passed_over=other.passed_over) == other
+
+
+def content_of(recording: Recording) -> Content:
+    return tuple(sorted(file.digest for file in recording.files))

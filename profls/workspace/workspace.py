@@ -9,6 +9,7 @@ import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from profls.workspace.choosing import (
 )
 from profls.workspace.handicaps import find_handicaps
 from profls.workspace.history.baselines import Baselines
+from profls.workspace.history.kept_baseline import KeptBaseline
 from profls.workspace.loading.loaded import Loaded
 from profls.workspace.loading.store import ProfileStore
 from profls.workspace.loading.watched_file import Phase, WatchedFile
@@ -32,8 +34,8 @@ from profls.workspace.preparing import Preparer
 from profls.workspace.project import Project
 from profls.workspace.recording import Recording
 from profls.workspace.requests import Requests
-from profls.workspace.showing import Showing, what_to_show, with_pinned_baseline
-from profls.workspace.snapshot import FileState, Handicap, Pins, Snapshot
+from profls.workspace.showing import Showing, compared_with, passed_over, what_to_show
+from profls.workspace.snapshot import FileState, Handicap, Pins, Snapshot, content_of
 from profls.workspace.telling import Listener, Teller
 
 _IDENTIFY_SECONDS = 0.3
@@ -80,9 +82,16 @@ class Workspace:
         self._candidates = _Candidates()
         self._plans = RecordingPlans()
 
-    def pin(self, pins: Pins, future: Future[Snapshot]) -> None:
-        """The future gets the first snapshot that shows these pins. If they cannot be shown, nothing changes."""
-        self._requests.ask_for_pins(pins, future)
+    def pin(self, pins: Pins, future: Future[Snapshot], kept_baseline: KeptBaseline | None = None) -> None:
+        """The future gets the first snapshot that shows these pins. If they cannot be shown, nothing changes.
+
+        With `kept_baseline`, the baseline is that content, whatever its files hold now.
+        """
+        baseline = None
+        if kept_baseline:
+            load = partial(self._load_and_wait, roots=self.project.roots)
+            baseline = self._background.run(partial(kept_baseline.recall, load, self.project.sources()))
+        self._requests.ask_for_pins(pins, future, baseline)
 
     def undo_pins(self, change: Future[Snapshot], future: Future[Snapshot]) -> None:
         self._requests.ask_to_undo(change, future)
@@ -190,20 +199,24 @@ class Workspace:
             showing = what_to_show(self._plans, self._preparer)
         if showing is None:
             return False
-        is_automatic = pins.baseline is None and self.project.settings.compare
+        chosen_baseline = self._requests.pinned_baseline
+        with_chosen = compared_with(chosen_baseline, showing.recordings, pins) if chosen_baseline else None
         is_calm = not is_preparing and not self._store.is_busy
-        self._baselines.advance(showing.recordings if is_automatic else [], may_repeat=is_calm)
+        self._baselines.advance(self._compared_automatically(showing.recordings, with_chosen), may_repeat=is_calm)
         if self._baselines.is_worth_waiting_for():
             return False
-        if is_automatic:
-            baselines = self._baselines.found
-        else:
-            baselines = with_pinned_baseline(showing.recordings, self._requests.pinned_baseline, pins)
+        baselines = self._baselines.found
+        in_use = [*showing.recordings, chosen_baseline] if chosen_baseline else showing.recordings
+        # The newest run may be chosen as the baseline of the next one, which is yet to be made.
+        if chosen_baseline and with_chosen and (pins.profiles or chosen_baseline.key != with_chosen.key):
+            baselines[with_chosen] = chosen_baseline
         files = self.snapshot.files if self._store.is_gathering else self._file_states()
         snapshot = Snapshot(
             recordings=tuple(showing.recordings),
             baselines=baselines,
+            chosen_baseline=chosen_baseline,
             files=files,
+            passed_over=passed_over(self._plans, self._preparer, in_use, pins),
             pins=pins,
             settings=self.project.settings,
             settings_problems=tuple(self.project.settings_problems),
@@ -215,6 +228,12 @@ class Workspace:
         if snapshot != self.snapshot:
             self.snapshot = snapshot
         return self._baselines.is_complete
+
+    def _compared_automatically(self, shown: Sequence[Recording], with_chosen: Recording | None) -> list[Recording]:
+        pins = self._requests.pins
+        if pins.baseline == () or not self.project.settings.compare:
+            return []
+        return [each for each in shown if each is not with_chosen and content_of(each) not in pins.uncompared]
 
     def _file_states(self) -> tuple[FileState, ...]:
         handicaps = find_handicaps(self._candidates.found, self._plans, self._preparer)

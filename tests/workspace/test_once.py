@@ -31,7 +31,7 @@ def test_previous_finds_the_run_before_the_source_changed(root):
     write(root, {"app.py": APP + "# changed\n"}, age=50)
     write(root, {"out.folded": folded(1)})
     snapshot = read_once(wanted, load, pytest.fail)
-    assert (snapshot.compared[1], snapshot.pins.baseline) == (first, (root / "out.folded",))
+    assert (snapshot.compared(snapshot.recordings[0])[1], snapshot.pins.baseline) == (first, (root / "out.folded",))
 
 
 def test_as_an_editor_it_finds_profiles_and_tells_of_bad_settings(root):

@@ -2,6 +2,7 @@ import type * as vscode from 'vscode';
 import { doctorCommands } from './commands/doctor';
 import { menuCommand } from './commands/menu';
 import { navigationCommands } from './commands/navigation';
+import { announceRecordings } from './commands/pinning';
 import { pullCommand } from './commands/pull';
 import { recordingCommands } from './commands/recording';
 import { selectionCommands } from './commands/selection';
@@ -17,6 +18,7 @@ import { CallsView } from './views/calls';
 import { showCallTree } from './views/callTree';
 import { showHotSpots } from './views/hotSpots';
 import { showProfiles } from './views/profiles';
+import { showSelection } from './views/selection';
 
 let running: Server | undefined;
 
@@ -35,6 +37,8 @@ export function activate(context: vscode.ExtensionContext): void {
     showFileShares(server),
     showStatusBar(server),
     showProfiles(server),
+    showSelection(server),
+    announceRecordings(server),
     showHotSpots(server),
     showCallTree(server),
     calls,

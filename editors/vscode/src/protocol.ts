@@ -41,9 +41,29 @@ export interface Requests {
     params: FigureParams;
     result: Table;
   };
+  threads: {
+    params: FigureParams;
+    result: ThreadWeights;
+  };
   locate: {
     params: LocateParams;
     result: Located;
+  };
+  timeline: {
+    params: TimelineParams;
+    result: Timeline;
+  };
+  tracks: {
+    params: TracksParams;
+    result: Tracks;
+  };
+  chart: {
+    params: ChartParams;
+    result: Chart;
+  };
+  chartCall: {
+    params: ChartCallParams;
+    result: FoundCall;
   };
   doctor: {
     params: NoParams;
@@ -62,6 +82,8 @@ export interface Status {
   baseline: Baseline | null;
   selection: SelectParams;
   filters: string[];
+  parts: SelectionPart[];
+  newer: NewerProfile | null;
   problem: string | null;
 }
 export interface Metric {
@@ -77,17 +99,24 @@ export interface ProfileStatus {
   error: string | null;
   pinned: boolean;
   baseline: boolean;
+  shown: boolean;
+  automatic_baseline: boolean;
   modified: number;
 }
 export interface Recording {
   name: string;
   recorded: number;
   summary: string;
+  first_file: string;
+  other_files: string | null;
+  measures: string;
+  pinned: boolean;
 }
 export interface Baseline {
   name: string;
   summary: string;
   whole: Whole;
+  automatic: boolean;
 }
 export interface Whole {
   ratio: number | null;
@@ -112,6 +141,8 @@ export interface SelectParams {
   baseline_work?: number | null;
   profiles?: string[] | string | null;
   hidden?: boolean | null;
+  stop_comparing?: boolean | null;
+  clear?: boolean | null;
 }
 export interface FramePath {
   view?: 'bottom-up' | 'callees' | 'callers' | 'top-down';
@@ -140,6 +171,20 @@ export interface PlaceParams {
 export interface PositionParams {
   line: number;
   character?: number;
+}
+export interface SelectionPart {
+  key: string;
+  kind: 'baseline' | 'display' | 'filter' | 'metric' | 'profiles';
+  title: string;
+  text: string;
+  note: string;
+  applies: boolean;
+  removal: SelectParams;
+}
+export interface NewerProfile {
+  uri: string;
+  name: string;
+  modified: number;
 }
 export interface DocumentParams {
   uri: string;
@@ -409,6 +454,15 @@ export interface FigureParams {
   work?: number | null;
   baseline_work?: number | null;
 }
+export interface ThreadWeights {
+  label: string;
+  threads: ThreadWeight[];
+}
+export interface ThreadWeight {
+  name: string;
+  total: number | null;
+  label: string;
+}
 export interface LocateParams {
   metric?: string | null;
   also?: string | string[] | null;
@@ -427,6 +481,153 @@ export interface LocateParams {
   id?: string;
 }
 export interface Located {
+  location: Location | null;
+}
+export interface TimelineParams {
+  metric?: string | null;
+  also?: string | string[] | null;
+  thread?: string | null;
+  label?: string | string[] | null;
+  time?: string | null;
+  focus?: string | null;
+  focus_path?: FramePath[] | FramePath | null;
+  ignore?: string | null;
+  hide?: string | null;
+  only_my_code?: boolean | null;
+  called_from?: string | PlaceParams | null;
+  baseline?: string[] | string | null;
+  work?: number | null;
+  baseline_work?: number | null;
+  buckets?: number;
+}
+export interface Timeline {
+  metric: string;
+  unit: string;
+  total: number | null;
+  seconds: number;
+  threads: ThreadSpans[];
+  notes: string[];
+}
+export interface ThreadSpans {
+  name: string;
+  weights: (number | null)[];
+  idle?: (number | null)[];
+}
+export interface TracksParams {
+  metric?: string | null;
+  also?: string | string[] | null;
+  thread?: string | null;
+  label?: string | string[] | null;
+  time?: string | null;
+  focus?: string | null;
+  focus_path?: FramePath[] | FramePath | null;
+  ignore?: string | null;
+  hide?: string | null;
+  only_my_code?: boolean | null;
+  called_from?: string | PlaceParams | null;
+  baseline?: string[] | string | null;
+  work?: number | null;
+  baseline_work?: number | null;
+  pixels: number;
+  cursor?: PlaceParams | null;
+}
+export interface Tracks {
+  recording: string;
+  seconds: number;
+  scale: string;
+  tracks: Track[];
+  range: SelectedRange | null;
+  thread: string | null;
+  lit: string | null;
+  notes: string[];
+}
+export interface Track {
+  name: string;
+  label: string;
+  threads: number;
+  selectable: boolean;
+  left_out: boolean;
+  busy: number[];
+  lasting: number[];
+  lit: number[];
+}
+export interface SelectedRange {
+  start: number;
+  end: number;
+  label: string;
+}
+export interface ChartParams {
+  metric?: string | null;
+  also?: string | string[] | null;
+  thread?: string | null;
+  label?: string | string[] | null;
+  time?: string | null;
+  focus?: string | null;
+  focus_path?: FramePath[] | FramePath | null;
+  ignore?: string | null;
+  hide?: string | null;
+  only_my_code?: boolean | null;
+  called_from?: string | PlaceParams | null;
+  baseline?: string[] | string | null;
+  work?: number | null;
+  baseline_work?: number | null;
+  start: number;
+  end: number;
+  pixels: number;
+  track?: string | null;
+  cursor?: PlaceParams | null;
+}
+export interface Chart {
+  thread: string | null;
+  depth: number;
+  rows: ChartRow[];
+  functions: ChartFunction[];
+  unsampled: Stretches;
+  notes: string[];
+}
+export interface ChartRow {
+  calls: Stretches;
+  functions: number[];
+  crowded: Stretches;
+}
+export interface Stretches {
+  starts: number[];
+  ends: number[];
+}
+export interface ChartFunction {
+  name: string;
+  source_name: string | null;
+  lit: boolean;
+}
+export interface ChartCallParams {
+  metric?: string | null;
+  also?: string | string[] | null;
+  thread?: string | null;
+  label?: string | string[] | null;
+  time?: string | null;
+  focus?: string | null;
+  focus_path?: FramePath[] | FramePath | null;
+  ignore?: string | null;
+  hide?: string | null;
+  only_my_code?: boolean | null;
+  called_from?: string | PlaceParams | null;
+  baseline?: string[] | string | null;
+  work?: number | null;
+  baseline_work?: number | null;
+  at: number;
+  depth: number;
+  track?: string | null;
+}
+export interface FoundCall {
+  call: ChartCall | null;
+}
+export interface ChartCall {
+  name: string;
+  source_name: string;
+  place: string;
+  label: string;
+  start: number;
+  end: number;
   location: Location | null;
 }
 export interface Doctor {

@@ -11,6 +11,7 @@ import { LANGUAGES } from './scenarios/languages';
 import { NOTEBOOKS } from './scenarios/notebooks';
 import { READING } from './scenarios/reading';
 import { RECORDING } from './scenarios/recording';
+import { SELECTION } from './scenarios/selection';
 import { STARTING } from './scenarios/starting';
 import { TROUBLE } from './scenarios/trouble';
 import { CodeServer, program } from './support/codeServer';
@@ -22,6 +23,7 @@ const SCENARIOS = [
   ...STARTING,
   ...READING,
   ...COMPARING,
+  ...SELECTION,
   ...TROUBLE,
   ...LANGUAGES,
   ...NOTEBOOKS,

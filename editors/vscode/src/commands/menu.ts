@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import type { Status } from '../protocol';
 import type { Server } from '../server/server';
+import { inWords } from '../views/selection';
 import { type Choice, command, pick } from './command';
 
 interface MenuEntry {
@@ -21,7 +22,7 @@ export function menuCommand(server: Server): vscode.Disposable {
   });
 }
 
-function entriesFor({ recording, baseline, metric, selection, filters }: Status): MenuEntry[] {
+function entriesFor({ recording, baseline, metric, selection, filters, parts }: Status): MenuEntry[] {
   const entries: MenuEntry[] = [
     { icon: 'graph', label: 'Profile', runs: 'selectProfile', state: recording?.name },
     { icon: 'dashboard', label: 'Metric', runs: 'selectMetric', state: metric },
@@ -38,6 +39,12 @@ function entriesFor({ recording, baseline, metric, selection, filters }: Status)
       runs: 'clearFilters',
       state: filters.join(', '),
     });
+  }
+  if (parts.length > 0) {
+    entries.push(
+      { icon: 'checklist', label: 'Selection', runs: 'showSelection', state: parts.map(inWords).join(', ') },
+      { icon: 'discard', label: 'Clear Selection', runs: 'clearSelection' },
+    );
   }
   entries.push(
     { icon: 'eye', label: selection.hidden ? 'Show Annotations' : 'Hide Annotations', runs: 'toggle' },

@@ -1,26 +1,17 @@
 // Commands that change what the server shows.
 import * as vscode from 'vscode';
 import { cursor } from '../editor/cursor';
-import type { ProfileStatus, SelectParams } from '../protocol';
+import type { ProfileStatus } from '../protocol';
 import type { Server } from '../server/server';
+import { dotted } from '../text';
 import { describeProfile, profilePath } from '../views/profiles';
+import { removeParts } from '../views/selection';
 import { ask, type Choice, command, given, pick, withRecording } from './command';
 import { selectMetric } from './metrics';
+import { pin } from './pinning';
 
 /** URIs of profiles, null for the server's own choice, or a wish to look for a file. */
 type ProfileChoice = string[] | null | 'browse';
-
-const NO_FILTERS: SelectParams = {
-  thread: null,
-  label: null,
-  time: null,
-  focus: null,
-  focus_path: null,
-  ignore: null,
-  hide: null,
-  called_from: null,
-  only_my_code: null,
-};
 
 export function selectionCommands(server: Server): vscode.Disposable[] {
   return [
@@ -35,7 +26,7 @@ export function selectionCommands(server: Server): vscode.Disposable[] {
     command('onlyCalledFromHere', () => onlyCalledFromHere(server)),
     command('onlyMyCode', () => flip(server, 'only_my_code')),
     command('toggle', () => flip(server, 'hidden')),
-    command('clearFilters', () => server.select(NO_FILTERS)),
+    command('clearFilters', () => clearFilters(server)),
   ];
 }
 
@@ -49,7 +40,7 @@ async function openProfile(
   if (!(clicked instanceof vscode.Uri)) profiles = await browse('Open Profile');
   else if (selected?.length) profiles = selected.map(String);
   else profiles = [clicked.toString()];
-  await server.select({ profiles, hidden: null });
+  await pin(server, { profiles, hidden: null });
 }
 
 async function selectProfile(server: Server): Promise<void> {
@@ -60,24 +51,32 @@ async function selectProfile(server: Server): Promise<void> {
     { label: 'Another file…', value: 'browse' },
   ]);
   const profiles = choice === 'browse' ? await browse('Open Profile') : choice;
-  await server.select({ profiles });
+  await pin(server, { profiles });
 }
 
 async function selectThread(server: Server): Promise<void> {
-  const { threads } = await withRecording(server);
-  const choices = threads.map((name) => ({ label: name, value: name }));
-  const thread = await pick<string | null>('Show', [{ label: 'All threads', value: null }, ...choices]);
+  const { selection } = await withRecording(server);
+  const { label, threads } = await server.request('threads', {});
+  const choices = threads.map(({ name, label }) => ({
+    label: name,
+    description: dotted(label, name === selection.thread ? 'shown' : undefined),
+    value: name,
+  }));
+  const all = { label: 'All threads', description: label, value: null };
+  const thread = await pick<string | null>('Show the thread', [all, ...choices]);
   await server.select({ thread });
 }
 
 async function compare(server: Server): Promise<void> {
   const { profiles } = await withRecording(server);
-  const choice = await pick<ProfileChoice>('Compare with', [
+  const choice = await pick<ProfileChoice | 'stop'>('Compare with', [
     { label: 'The last runs before the source changed', value: null },
     ...profiles.filter((file) => !file.active && !file.error).map(choiceOf),
     { label: 'Another file…', value: 'browse' },
-    { label: 'No baseline', value: [] },
+    { label: 'No baseline', description: 'for this recording', value: 'stop' },
+    { label: 'Never compare', description: 'not even after an edit', value: [] },
   ]);
+  if (choice === 'stop') return server.select({ stop_comparing: true });
   const baseline = choice === 'browse' ? await browse('Compare') : choice;
   // An amount of work belongs to the baseline that it was given for.
   await server.select({ baseline, baseline_work: null, work: null });
@@ -116,6 +115,14 @@ async function onlyCalledFromHere(server: Server): Promise<void> {
   const here = cursor();
   if (!here) throw new Error('Put the cursor on a line that calls something.');
   await server.select({ called_from: here });
+}
+
+async function clearFilters(server: Server): Promise<void> {
+  const { parts } = await server.ready();
+  await removeParts(
+    server,
+    parts.filter((part) => part.kind === 'filter'),
+  );
 }
 
 async function flip(server: Server, key: 'hidden' | 'only_my_code'): Promise<void> {

@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
-import type { Status } from '../protocol';
+import type { SelectionPart, Status } from '../protocol';
 import type { Server } from '../server/server';
 import { AGE_REFRESH_MS, age, dotted, fileName, literal } from '../text';
+import { describePart, inWords } from '../views/selection';
 
 type Look = Pick<vscode.StatusBarItem, 'text' | 'tooltip' | 'command'>;
 
@@ -15,12 +16,14 @@ interface Section {
 // Each has an item of its own, since VS Code cuts a long item wherever it ends, even inside a figure.
 const SECTIONS: Section[] = [
   { id: 'recording', look: recordingLook },
-  { id: 'baseline', look: baselineLook },
+  { id: 'newer', look: newerLook, background: 'statusBarItem.warningBackground' },
+  { id: 'range', look: rangeLook },
   { id: 'filters', look: filtersLook },
+  { id: 'baseline', look: baselineLook },
   { id: 'problem', look: problemLook, background: 'statusBarItem.warningBackground' },
 ];
 
-const MAX_CHARACTERS = { name: 32, baseline: 64, filters: 48, problem: 48 };
+const MAX_CHARACTERS = { name: 32, baseline: 64, filters: 48, problem: 72, nameInProblem: 24 };
 
 /** Shows the recording, what it is compared with, how it is filtered, and whatever went wrong. */
 export function showStatusBar(server: Server): vscode.Disposable {
@@ -58,10 +61,13 @@ function recordingLook({ status }: Server): Look | undefined {
   if (!status.recording) {
     return { text: `${icon} ${status.loading ? 'profls' : 'No profile'}`, tooltip: 'profls', command };
   }
-  const { name, recorded, summary } = status.recording;
+  const { name, recorded, summary, first_file, other_files, measures, pinned } = status.recording;
+  const files = [shortened(first_file, MAX_CHARACTERS.name), other_files].filter(Boolean).join(' ');
+  const metrics = [measures, ...[status.selection.also ?? []].flat()];
   const when = recorded ? age(recorded) : undefined;
-  const text = literal(dotted(shortened(name, MAX_CHARACTERS.name), status.metric, when));
-  return { text: `${icon} ${text}`, tooltip: `${name}: ${summary}`, command };
+  const text = literal(dotted(files, metrics.join(' + '), when, pinned ? 'pinned' : undefined));
+  const tooltip = [`${name}: ${summary}`, ...status.parts.map(describePart)].join('\n');
+  return { text: `${icon} ${text}`, tooltip, command };
 }
 
 function iconName({ loading, selection }: Status): string {
@@ -69,23 +75,54 @@ function iconName({ loading, selection }: Status): string {
   return selection.hidden ? 'eye-closed' : 'flame';
 }
 
+function newerLook({ status }: Server): Look | undefined {
+  if (!status?.newer) return undefined;
+  return {
+    text: '$(bell-dot) Show newer recording',
+    tooltip: `${status.newer.name} is newer than the pinned profile.\n\nClick to unpin, and show it.`,
+    command: 'profls.showNewest',
+  };
+}
+
 function baselineLook({ status }: Server): Look | undefined {
   if (!status?.baseline) return undefined;
-  const { name, summary } = status.baseline;
+  const { name, summary, automatic } = status.baseline;
+  const against = automatic ? 'automatic baseline' : `baseline ${shortened(name, MAX_CHARACTERS.name)}`;
+  const origin = automatic ? ', from before the source changed' : '';
   return {
-    text: `$(git-compare) ${literal(shortened(summary, MAX_CHARACTERS.baseline))}`,
-    tooltip: `Compared with ${name}, ${summary}`,
+    text: `$(git-compare) ${literal(dotted(shortened(summary, MAX_CHARACTERS.baseline), against))}`,
+    tooltip: `Compared with ${name}${origin}, ${summary}`,
     command: 'profls.compare',
   };
 }
 
-function filtersLook({ status }: Server): Look | undefined {
-  if (!status || status.filters.length === 0) return undefined;
+function rangeLook({ status }: Server): Look | undefined {
+  const range = filtersIn(status).find(isRange);
+  if (!range) return undefined;
   return {
-    text: `$(filter) ${literal(shortened(status.filters.join(', '), MAX_CHARACTERS.filters))}`,
-    tooltip: `${status.filters.join('\n')}\n\nClick to clear.`,
-    command: 'profls.clearFilters',
+    text: `$(history) ${range.text} $(close)`,
+    tooltip: 'Only this part of the run counts.\n\nClick to show the whole run.',
+    command: { command: 'profls.removeChoice', title: 'Remove', arguments: [range] },
   };
+}
+
+function filtersLook({ status }: Server): Look | undefined {
+  const filters = filtersIn(status).filter((part) => !isRange(part));
+  if (filters.length === 0) return undefined;
+  return {
+    text: `$(filter) ${literal(shortened(filters.map(inWords).join(', '), MAX_CHARACTERS.filters))}`,
+    tooltip: `${filters.map(describePart).join('\n')}\n\nClick to clear.`,
+    command: { command: 'profls.removeChoice', title: 'Remove', arguments: filters },
+  };
+}
+
+/** Those that apply to the recording that the status describes. */
+function filtersIn(status: Status | undefined): SelectionPart[] {
+  return status?.parts.filter((part) => part.kind === 'filter' && part.applies) ?? [];
+}
+
+function isRange(part: SelectionPart): boolean {
+  return part.key === 'time';
 }
 
 function problemLook({ status, failure }: Server): Look | undefined {
@@ -96,7 +133,9 @@ function problemLook({ status, failure }: Server): Look | undefined {
 }
 
 function warning(trouble: string, invitation: string, command: string): Look {
-  const text = `$(warning) ${literal(shortened(trouble, MAX_CHARACTERS.problem))}`;
+  // It may start with a file's name, which must leave room for the cause.
+  const withShortName = trouble.replace(/^[^\s:]+/, (name) => shortened(name, MAX_CHARACTERS.nameInProblem));
+  const text = `$(warning) ${literal(shortened(withShortName, MAX_CHARACTERS.problem))}`;
   return { text, tooltip: `${trouble}\n\n${invitation}`, command };
 }
 

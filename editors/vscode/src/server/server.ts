@@ -16,6 +16,7 @@ import { userSettings } from './settings';
 
 /** While the user types, the views are refreshed at most this often. */
 const EDIT_REFRESH_MS = 250;
+const HAS_PIN = 'selection.hasPin';
 
 /** The language server, started on first need, and its latest status. */
 export class Server implements Requester {
@@ -46,7 +47,11 @@ export class Server implements Requester {
         if (this.hasFigures && contentChanges.length > 0 && isSource(document)) edited();
       }),
       vscode.workspace.onDidChangeConfiguration((event) => this.configure(event)),
+      vscode.window.onDidChangeActiveTextEditor(() => this.tellCurrentDocument()),
+      vscode.window.onDidChangeActiveNotebookEditor(() => this.tellCurrentDocument()),
     );
+    // A pinned profile may lie outside the workspace, where nothing else would find it and start the server.
+    if (context.workspaceState.get(HAS_PIN)) this.start().catch(() => {});
   }
 
   get hasFigures(): boolean {
@@ -109,6 +114,20 @@ export class Server implements Requester {
     await this.request('select', selection);
   }
 
+  /** Has the status and the tables describe the recording that belongs to a source file, or to a profile file. */
+  describe(uri: string): void {
+    if (this.client?.state !== State.Running) return;
+    this.client
+      .sendNotification('profls/didChangeCurrentDocument', { uri })
+      .catch((error) => this.logFailure(error));
+  }
+
+  private tellCurrentDocument(): void {
+    const uri =
+      vscode.window.activeNotebookEditor?.notebook.uri ?? vscode.window.activeTextEditor?.document.uri;
+    if (uri?.scheme === 'file') this.describe(uri.toString());
+  }
+
   private forgetClient(): void {
     this.starting = undefined;
     this.client = undefined;
@@ -129,7 +148,8 @@ export class Server implements Requester {
     const client = createClient(executable, this.log, this.filterHints);
     this.client = client;
     client.onNotification('profls/didChangeStatus', (status: Status) => this.setStatus(status));
-    client.onDidChangeState(({ oldState }) => {
+    client.onDidChangeState(({ oldState, newState }) => {
+      if (newState === State.Running) this.tellCurrentDocument();
       // The client restarts a server that died. Until then, no figure of it stays on the screen.
       if (oldState !== State.Running || this.client !== client) return;
       this.failure = 'The server stopped.';
@@ -150,10 +170,17 @@ export class Server implements Requester {
     if (status) setContext('started', true);
     setContext('hasFigures', this.hasFigures);
     setContext('filtered', Boolean(status?.filters.length));
+    setContext('hasSelection', Boolean(status?.parts.length));
+    if (status && !status.loading) this.rememberPin(Boolean(status.selection.profiles));
     this.statusChanged.fire();
     const hasNewFigures = before?.generation !== status?.generation;
     const wasToggled = before?.selection.hidden !== status?.selection.hidden;
     if (hasNewFigures || wasToggled) this.figuresChanged.fire();
+  }
+
+  private rememberPin(hasPin: boolean): void {
+    const memory = this.context.workspaceState;
+    if (memory.get(HAS_PIN, false) !== hasPin) void memory.update(HAS_PIN, hasPin);
   }
 
   private async fail(error: unknown): Promise<void> {

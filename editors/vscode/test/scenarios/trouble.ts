@@ -79,7 +79,10 @@ async function survivesKilledServer({ editor, workspace, server }: Scene) {
     .filter((line) => line.includes(server.storage) && line.endsWith(' serve'));
   assert.ok(ours.length > 0, 'no server runs from the private environment');
   for (const line of ours) process.kill(Number.parseInt(line, 10), 'SIGKILL');
-  // A new server knows nothing of the toggle.
+  await editor.sees(editor.statusBar, /The server stopped/);
+  await editor.sees(editor.statusBar, /before\.json/);
+  // The new server has taken over the selection, so the figures are still hidden.
+  await editor.run('profls: Toggle Annotations');
   await editor.sees(editor.hints, /%/);
   await eventually(async () => assert.ok((await editor.heat.count()) > 0));
 }
