@@ -38,7 +38,7 @@ class _Nodes:
     def __init__(self, levels: Levels, tables: Tables, is_wanted: Bools) -> None:
         self.course = levels.course
         walk = levels.walks[Role.CURRENT]
-        lookahead = _Lookahead(walk, is_wanted[tables.pairing.function_keys(Role.CURRENT)])
+        lookahead = _Lookahead(walk, is_wanted)
         measure = tables.sides.current.measure
         nothing = np.zeros(0, np.int32)
         parents, functions, matches, origins = [nothing], [nothing], [nothing], [nothing]
@@ -55,7 +55,7 @@ class _Nodes:
             above = node_count + np.arange(len(level.functions), dtype=np.int32)
             node_count += len(above)
 
-            matching = front.where(is_wanted[front.function])
+            matching = front.where(is_wanted[walk.stacks.frames[front.cursor.entries]])
             totals = sum_by(matching.node, levels.weights(Role.CURRENT, matching, measure), len(above))
             matches.append(above[totals != 0])
             weights.append(totals[totals != 0])
@@ -109,14 +109,15 @@ class _Lookahead:
 def find_matches(
     graphs: FlameGraphs, tables: Tables, courses: Sequence[Course], subject: tuple[int, ...], is_wanted: Bools, at: int
 ) -> Matches:
-    """`is_wanted` is by function. The batch holds the match `at`, which wraps around."""
+    """`is_wanted` is by recorded frame. The batch holds the match `at`, which wraps around."""
     all_levels = [graphs.levels(course, subject) for course in courses]
     parts = [_Nodes(levels, tables, is_wanted) for levels in all_levels]
     weights = np.concatenate([part.weights for part in parts])
     matching_stacks = np.logical_or.reduce([part.stacks for part in parts])
 
     # Both halves of a sandwich have the subject as their root, and it counts as one frame.
-    subject_weight = graphs.root_figures(subject).weight if is_wanted[list(subject)].any() else 0
+    is_subject_wanted = np.isin(tables.pairing.function_keys(Role.CURRENT)[is_wanted], subject).any()
+    subject_weight = graphs.root_figures(subject).weight if is_subject_wanted else 0
     if subject_weight:
         weights = np.append(subject_weight, weights)
         matching_stacks = all_levels[0].walks[Role.CURRENT].stacks_along([])

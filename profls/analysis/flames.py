@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +10,10 @@ from msgspec import Struct
 
 from profls.analysis.figures import Figures, figures_at
 from profls.analysis.levels import Fronts, Levels, stack_aggregators
+from profls.analysis.sides import Role
 from profls.analysis.tables import MAX_DEPTH, Tables
 from profls.analysis.walks import Course
-from profls.model import NONE
+from profls.model import NONE, Ints
 from profls.model.arrays import sum_by
 
 ROOT = 0
@@ -28,6 +28,8 @@ class FlameFrame(Struct, gc=False):
     function: int
     """A key, or NONE for the root."""
     figures: Figures
+    recorded_frames: Ints | None = None
+    """As a row's `frames`."""
     omitted: float = 0
     """The weight of its children that are too narrow or too deep to be listed."""
 
@@ -70,9 +72,11 @@ class FlameGraphs:
         """Zoomed as far along `zoom` as there is weight. `min_share` is a share of the zoomed frame."""
         levels = self.levels(course, subject)
         frames = [FlameFrame(NONE, NONE, self.root_figures(subject))]
-        with_weight = takewhile(lambda figures: figures.weight, levels.figures_along(zoom))
-        for function, figures in zip(zoom, with_weight, strict=False):
-            frames.append(self._frame(len(frames) - 1, function, figures))
+        for waypoint in levels.waypoints(zoom):
+            if not waypoint.figures.weight:
+                break
+            [recorded] = levels.frames_of_nodes(waypoint.entries, [0], [waypoint.function])
+            frames.append(self._frame(len(frames) - 1, waypoint.function, waypoint.figures, recorded))
         zoomed = len(frames) - 1
         self._add_levels(frames, levels, levels.below(zoom[:zoomed]), min_share)
         return Flame(frames, zoomed)
@@ -107,9 +111,14 @@ class FlameGraphs:
             own = levels.self_column(level.fronts, len(widths), is_first_level=first_parent == ROOT)
             parents = first_parent + level.parents
             first_parent = len(frames)
-            for node in shown.tolist():
-                frames.append(self._frame(parents.item(node), level.functions.item(node), figures_at(own, total, node)))
+            nodes = shown.tolist()
+            functions = level.functions[shown].tolist()
+            recorded_frames = levels.frames_of_nodes(level.fronts[Role.CURRENT], nodes, functions)
+            for node, function, recorded in zip(nodes, functions, recorded_frames, strict=True):
+                frames.append(self._frame(parents.item(node), function, figures_at(own, total, node), recorded))
             fronts = levels.descend(level, shown)
 
-    def _frame(self, parent: int, function: int, figures: Figures) -> FlameFrame:
-        return FlameFrame(parent, function, self._tables.keys("function").row(function, figures).figures)
+    def _frame(self, parent: int, function: int, figures: Figures, recorded: Ints | None) -> FlameFrame:
+        # A row has no verdict if it is not clear which function of the baseline it is.
+        row = self._tables.keys("function").row(function, figures)
+        return FlameFrame(parent, function, row.figures, recorded)

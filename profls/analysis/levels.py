@@ -17,7 +17,7 @@ from profls.analysis.tables import Tables
 from profls.analysis.walks import Course, Front, Walk
 from profls.errors import ProflsError
 from profls.model import NONE, Floats, Ints
-from profls.model.arrays import sum_by
+from profls.model.arrays import pack_pairs, sum_by, unpack_pairs
 
 Fronts: TypeAlias = dict[Role, Front]
 _LARGEST_LOOKUP_TABLE = 1 << 21
@@ -31,11 +31,13 @@ class Level(NamedTuple):
     """Each entry's `node` is an index into the two columns."""
 
 
-class _Waypoint(NamedTuple):
+class Waypoint(NamedTuple):
     """A node on the way to another."""
 
     function: int
     figures: Figures
+    entries: Front
+    """Those of the current side that are in the node."""
     below: Fronts
 
 
@@ -54,15 +56,12 @@ class Levels:
             for role, aggregator in aggregators.items()
         }
         self.first = {role: self._with_weight(role, walk.first_level()) for role, walk in self.walks.items()}
-        self._trail: list[_Waypoint] = []
+        self._trail: list[Waypoint] = []
         """The way to the node that was last asked for, since the next is usually its child or its sibling."""
 
     def below(self, path: Sequence[int]) -> Fronts:
         """Where the stacks stand below the node that these function keys lead to."""
-        return self._waypoints(path)[-1].below if path else self.first
-
-    def figures_along(self, path: Sequence[int]) -> list[Figures]:
-        return [waypoint.figures for waypoint in self._waypoints(path)]
+        return self.waypoints(path)[-1].below if path else self.first
 
     def level(self, fronts: Fronts, parent_count: int) -> Level:
         """Each distinct pair of a parent and a function becomes a node."""
@@ -104,6 +103,20 @@ class Levels:
         by_stack = aggregator.stack_weights(measure) if self.course == "bottom-up" else aggregator.passing(measure)
         return by_stack[front.origin]
 
+    def frames_of_nodes(self, front: Front, nodes: Sequence[int], functions: Sequence[int]) -> list[Ints | None]:
+        """The distinct frames of each node, by a front of the current side. `functions` has the nodes' keys.
+
+        Only a function without a start line may stand for several definitions, which its frames then tell apart.
+        So if there is none, the frames are not worked out.
+        """
+        if all(self._functions.group(function).line for function in functions):
+            return [None] * len(nodes)
+        frames = self.aggregators[Role.CURRENT].stacks.frames[front.cursor.entries]
+        pairs = unpack_pairs(np.unique(pack_pairs(front.node, frames)))
+        starts = np.searchsorted(pairs.high, nodes, side="left").tolist()
+        ends = np.searchsorted(pairs.high, nodes, side="right").tolist()
+        return [pairs.low[start:end] if start < end else None for start, end in zip(starts, ends, strict=True)]
+
     def total_column(self, fronts: Fronts, node_count: int) -> Column:
         def weigh(role: Role, measure: Measure) -> Floats:
             return sum_by(fronts[role].node, self.weights(role, fronts[role], measure), node_count)
@@ -123,7 +136,7 @@ class Levels:
 
         return column(self._sides, weigh)
 
-    def _waypoints(self, path: Sequence[int]) -> list[_Waypoint]:
+    def waypoints(self, path: Sequence[int]) -> list[Waypoint]:
         # The trail is replaced and never changed, so another thread's use of it is not disturbed.
         trail = []
         for waypoint, function in zip(self._trail, path, strict=False):
@@ -137,7 +150,8 @@ class Levels:
             fronts = {role: front.where(front.function == function) for role, front in above.items()}
             own = self.self_column(fronts, 1, is_first_level=not trail)
             figures = figures_at(own, self.total_column(fronts, 1), 0)
-            trail.append(_Waypoint(function, figures, {role: self.step(role, front) for role, front in fronts.items()}))
+            below = {role: self.step(role, front) for role, front in fronts.items()}
+            trail.append(Waypoint(function, figures, fronts[Role.CURRENT], below))
         self._trail = trail
         return trail
 

@@ -11,9 +11,6 @@ from profls.analysis.lifting import lifted, with_several_callers
 from profls.analysis.pairing import GroupRow
 from profls.analysis.sides import Role
 from profls.analysis.tables import MAX_DEPTH, Tables
-from profls.analysis.walks import Front
-from profls.model import Ints
-from profls.model.arrays import pack_pairs, unpack_pairs
 from profls.system.cancellation import check_cancelled
 
 TreeShape: TypeAlias = Literal["top-down", "bottom-up", "lifted"]
@@ -70,18 +67,10 @@ class CallTree:
                 children_of_parent[level.parents.item(node)].append(row)
                 children_of_node.append(row.children)
             if number == 0:
-                self._add_frames(top, shown, level.fronts[Role.CURRENT])
+                frames = levels.frames_of_nodes(level.fronts[Role.CURRENT], shown.tolist(), [row.key for row in top])
+                for row, of_row in zip(top, frames, strict=True):
+                    row.frames = of_row
             if not is_expandable.any():
                 break
             children_of_parent = children_of_node
         return top
-
-    def _add_frames(self, rows: list[GroupRow], nodes: Ints, front: Front) -> None:
-        """Only a function without a start line may stand for several definitions, which its frames then tell apart."""
-        if all(row.group.line for row in rows):
-            return
-        frames = self._levels.aggregators[Role.CURRENT].stacks.frames[front.cursor.entries]
-        pairs = unpack_pairs(np.unique(pack_pairs(front.node, frames)))
-        for row, node in zip(rows, nodes.tolist(), strict=True):
-            start, end = np.searchsorted(pairs.high, [node, node + 1])
-            row.frames = pairs.low[start:end] if start < end else None

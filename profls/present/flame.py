@@ -3,7 +3,7 @@
 from msgspec import UNSET, Struct, UnsetType
 
 from profls.present import changes, labels, summaries
-from profls.present.json_replies import DECIMALS
+from profls.present.json_replies import DECIMALS, short_place
 from profls.present.numbers import amount, counted, number, percent
 from profls.queries.flame import (
     Course,
@@ -14,7 +14,6 @@ from profls.queries.flame import (
     FrameAddress,
     FunctionIdentity,
     SearchResult,
-    base_name,
 )
 from profls.queries.replies import Heading, Lead, Row, Verdict
 from profls.system.cancellation import check_cancelled
@@ -24,6 +23,7 @@ class FlameFunctionJson(Struct, kw_only=True, gc=False):
     id: str | None
     identity: FunctionIdentity
     name: str
+    searched_names: list[str]
     place: str
     mine: bool
 
@@ -61,10 +61,9 @@ class FlameSearchJson(Struct, kw_only=True):
 
 
 def flame_json(graph: FlameGraph) -> FlameJson:
-    index_of_key = {key: index for index, key in enumerate(graph.functions)}
     return FlameJson(
-        parts=[_part_json(graph, part, index_of_key) for part in graph.parts],
-        functions=[_function_json(function) for function in graph.functions.values()],
+        parts=[_part_json(graph, part) for part in graph.parts],
+        functions=[_function_json(function) for function in graph.functions],
         notes=summaries.notes(graph.heading),
     )
 
@@ -73,8 +72,8 @@ def search_json(found: SearchResult) -> FlameSearchJson:
     share = found.heading.whole.share(found.weight)
     label = "No frame matches"
     if found.frame_count:
-        position = f"{found.index + 1} of {counted(found.frame_count, 'frame')}"
-        label = f"{position} · {percent(share)} in all · {amount(found.weight, found.heading.metric)}"
+        weight = amount(found.weight, found.heading.metric)
+        label = f"{counted(found.frame_count, 'frame')} · {percent(share)} together · {weight}"
     return FlameSearchJson(
         count=found.frame_count,
         total=number(found.weight) or 0,
@@ -86,15 +85,15 @@ def search_json(found: SearchResult) -> FlameSearchJson:
     )
 
 
-def _part_json(graph: FlameGraph, part: FlamePart, index_of_key: dict[int, int]) -> FlamePartJson:
-    root, *others = part.flame.frames
-    if graph.subject is None:
-        frames = [_whole_profile_json(graph.heading, root)]
-    else:
-        frames = [_frame_json(graph, root, graph.subject, "total", index_of_key)]
+def _part_json(graph: FlameGraph, part: FlamePart) -> FlamePartJson:
     # Walking outwards, a frame has only what passed on along its path, which is not the function's total.
-    lead: Lead = "pair" if part.course in ("bottom-up", "callers") else "total"
-    frames += [_frame_json(graph, frame, frame.function, lead, index_of_key) for frame in others]
+    below_root: Lead = "pair" if part.course in ("bottom-up", "callers") else "total"
+    frames: list[FlameFrameJson] = []
+    for frame, function in zip(part.flame.frames, part.functions, strict=True):
+        if function is None:
+            frames.append(_whole_profile_json(graph.heading, frame))
+        else:
+            frames.append(_frame_json(graph, frame, function, lead=below_root if frames else "total"))
     return FlamePartJson(part=part.course, frames=frames, zoomed=part.flame.zoomed, selected=part.selected)
 
 
@@ -111,14 +110,12 @@ def _whole_profile_json(heading: Heading, root: FlameFrame) -> FlameFrameJson:
     )
 
 
-def _frame_json(
-    graph: FlameGraph, frame: FlameFrame, key: int, lead: Lead, index_of_key: dict[int, int]
-) -> FlameFrameJson:
+def _frame_json(graph: FlameGraph, frame: FlameFrame, function: int, lead: Lead) -> FlameFrameJson:
     check_cancelled()
-    row = Row(graph.functions[key].row.name, file=None, line=None, figures=frame.figures)
+    row = Row(graph.functions[function].row.name, file=None, line=None, figures=frame.figures)
     return FlameFrameJson(
         parent=frame.parent if frame.parent >= 0 else None,
-        function=index_of_key[key],
+        function=function,
         total=number(frame.figures.weight) or 0,
         omitted=number(frame.omitted) or 0,
         label=labels.row_label(graph.heading, row, lead),
@@ -127,20 +124,11 @@ def _frame_json(
 
 
 def _function_json(function: FlameFunction) -> FlameFunctionJson:
-    row = function.row
     return FlameFunctionJson(
-        id=row.id, identity=function.identity, name=row.source_name, place=_place(function), mine=function.is_mine
+        id=function.row.id,
+        identity=function.identity,
+        name=labels.row_name(function.row),
+        searched_names=function.searched_names,
+        place=short_place(function.row) or function.identity.binary or "",
+        mine=function.is_mine,
     )
-
-
-def _place(function: FlameFunction) -> str:
-    """In today's text, or else as it was recorded."""
-    row = function.row
-    if row.location:
-        document = row.location.document
-        return labels.file_and_line(document.path.name, document.cell, row.location.line)
-    if row.in_notebook:
-        return labels.place_in_notebook(row.in_notebook, row.in_notebook.notebook.name)
-    if row.file:
-        return labels.file_and_line(base_name(row.file), cell=None, line=row.line)
-    return function.identity.binary or ""

@@ -84,7 +84,7 @@ def _row_json(heading: Heading, row: Row, lead: Lead, detail: Detail, convert: C
         found.source_name = found.place if found.place and row.is_of_whole_file else row.source_name
         found.location = convert(row.location) if row.location and convert else None
         found.short_name = labels.row_name(row) if row.short_name else found.source_name
-        found.short_place = _short_place(row) or UNSET
+        found.short_place = short_place(row) or UNSET
         found.share_label = labels.row_share(heading, row, lead)
         found.amount_label = labels.row_amounts(heading, row, lead)
         if row.call_lines is not None:
@@ -94,7 +94,7 @@ def _row_json(heading: Heading, row: Row, lead: Lead, detail: Detail, convert: C
     return found
 
 
-def _short_place(row: Row) -> str | None:
+def short_place(row: Row) -> str | None:
     if row.in_notebook and not row.location:
         return labels.place_in_notebook(row.in_notebook, row.in_notebook.notebook.name)
     return labels.file_and_line(*row.short_place) if row.short_place else None

@@ -16,12 +16,11 @@ from profls.analysis.sides import Role
 from profls.analysis.tables import MAX_DEPTH
 from profls.analysis.walks import Course as Course
 from profls.errors import ProflsError
-from profls.model import NONE, Bools
-from profls.model.paths import base_name as base_name
+from profls.model import Ints
 from profls.queries.context import Context
 from profls.queries.functions import FunctionChoice, find_function
 from profls.queries.replies import Heading, Row
-from profls.queries.views.function_names import FunctionNames
+from profls.queries.views.function_names import FunctionNamer, KnownNames, names_of
 from profls.queries.views.view import View
 
 FlameView: TypeAlias = Literal["top-down", "bottom-up", "sandwich"]
@@ -54,12 +53,15 @@ class FlameFunction(NamedTuple):
     identity: FunctionIdentity
     row: Row
     """It has the names and the location, and no figures."""
+    searched_names: list[str]
     is_mine: bool
 
 
 class FlamePart(NamedTuple):
     course: Course
     flame: Flame
+    functions: list[int | None]
+    """For each frame, an index into the graph's functions. The root of the whole profile has none."""
     selected: int | None
     """The index of the selected frame, or else of the last one on the way to it."""
 
@@ -67,10 +69,7 @@ class FlamePart(NamedTuple):
 class FlameGraph(Struct, frozen=True):
     heading: Heading
     parts: list[FlamePart]
-    functions: dict[int, FlameFunction]
-    """By key."""
-    subject: int | None
-    """The key of the function that a sandwich is named after."""
+    functions: list[FlameFunction]
 
 
 class SearchRequest(Struct, frozen=True, kw_only=True):
@@ -102,13 +101,32 @@ class _Remembered:
     def __init__(self, view: View) -> None:
         self.graphs = FlameGraphs(view.tables)
         self.last_search: _LastSearch | None = None
-        self._names: FunctionNames | None = None
+        self._names: KnownNames | None = None
 
-    def names(self, context: Context, view: View) -> FunctionNames:
+    def names(self, context: Context, view: View) -> KnownNames:
         names = self._names
-        if names is None or not names.holds_for(context):
-            names = self._names = FunctionNames(context, view)
+        if names is None or not names.hold_for(context):
+            names = self._names = KnownNames(context, view)
         return names
+
+
+class _FunctionList:
+    """The functions of a graph's frames, each once."""
+
+    def __init__(self, context: Context, view: View, known: KnownNames, may_read_source: bool) -> None:
+        self.listed: list[FlameFunction] = []
+        self._namer = FunctionNamer(context, view, known, may_read_source)
+        self._identities = view.tables.pairing.identities
+        self._is_mine = known.is_mine
+        self._indices: dict[Hashable, int] = {}
+
+    def index_of(self, key: int, recorded_frames: Ints | None) -> int:
+        row = self._namer.row(key, recorded_frames)
+        definition = key, row.short_place, row.definition_count
+        if definition not in self._indices:
+            self._indices[definition] = len(self.listed)
+            self.listed.append(FlameFunction(self._identities.of(key), row, names_of(row), self._is_mine.item(key)))
+        return self._indices[definition]
 
 
 _remembered: WeakKeyDictionary[View, _Remembered] = WeakKeyDictionary()
@@ -119,23 +137,17 @@ def flame_graph(context: Context, request: FlameRequest) -> FlameGraph:
     remembered = _remembered.setdefault(view, _Remembered(view))
     subject = _subject(view, request.view, request.subject)
     zooms = {zoom.part: _keys_found(view, zoom.functions) for zoom in request.zooms}
+    functions = _FunctionList(context, view, remembered.names(context, view), request.may_read_source)
     parts = []
     for course in _PARTS[request.view]:
         flame = remembered.graphs.flame(course, subject, zooms.get(course, []), request.min_share)
+        of_root = functions.index_of(subject[0], recorded_frames=None) if subject else None
+        of_others = [functions.index_of(frame.function, frame.recorded_frames) for frame in flame.frames[1:]]
         selected = None
         if request.selected and request.selected.part == course:
             selected = flame.nearest_to(_keys_found(view, request.selected.functions))
-        parts.append(FlamePart(course, flame, selected))
-
-    drawn = [frame.function for part in parts for frame in part.flame.frames if frame.function != NONE]
-    keys = list(dict.fromkeys([*subject[:1], *drawn]))
-    names = remembered.names(context, view)
-    identities = view.tables.pairing.identities
-    functions = {
-        key: FlameFunction(identities.of(key), row, names.is_mine.item(key))
-        for key, row in zip(keys, names.rows(context, view, keys, request.may_read_source), strict=True)
-    }
-    return FlameGraph(view.heading, parts, functions, subject[0] if subject else None)
+        parts.append(FlamePart(course, flame, [of_root, *of_others], selected))
+    return FlameGraph(view.heading, parts, functions.listed)
 
 
 def search(context: Context, request: SearchRequest) -> SearchResult:
@@ -143,7 +155,7 @@ def search(context: Context, request: SearchRequest) -> SearchResult:
     view = _active_view(context)
     remembered = _remembered.setdefault(view, _Remembered(view))
     subject = _subject(view, request.view, request.subject)
-    is_wanted = _functions_named(context, view, remembered.names(context, view), request.text)
+    is_wanted = FunctionNamer(context, view, remembered.names(context, view)).frames_named(request.text)
 
     question = request.view, subject, is_wanted.tobytes()
     last = remembered.last_search
@@ -199,23 +211,13 @@ def _keys_found(view: View, functions: Sequence[FunctionIdentity]) -> list[int]:
     return keys
 
 
-def _functions_named(context: Context, view: View, names: FunctionNames, text: str) -> Bools:
-    is_wanted = np.zeros(view.tables.keys("function").size, np.bool_)
-    if not text:
-        return is_wanted
-    wanted = text.lower()
-    keys = np.unique(view.tables.pairing.function_keys(Role.CURRENT)).tolist()
-    rows = names.rows(context, view, keys)
-    is_wanted[keys] = [wanted in row.source_name.lower() or wanted in row.name.lower() for row in rows]
-    return is_wanted
-
-
 def _wrapped(index: int, matches: Matches) -> int:
     return index % max(matches.frame_count, 1)
 
 
 def _depth_to_zoom_to(graphs: FlameGraphs, subject: tuple[int, ...], match: Match) -> int:
-    along = [graphs.root_figures(subject), *graphs.levels(match.course, subject).figures_along(match.path)]
+    waypoints = graphs.levels(match.course, subject).waypoints(match.path)
+    along = [graphs.root_figures(subject), *(waypoint.figures for waypoint in waypoints)]
     widest_zoom = abs(along[-1].weight) / _LEAST_SHARE_OF_A_SHOWN_MATCH
     shallowest = max(len(match.path) - MAX_DEPTH, 0)
     return next(depth for depth in range(shallowest, len(along)) if abs(along[depth].weight) <= widest_zoom)

@@ -74,7 +74,8 @@ def test_a_graph_has_the_way_to_its_zoom_and_the_wide_frames_below(rows, layout,
 def test_a_search_finds_every_frame_and_counts_each_sample_once(rows, layout, parts, names):
     tables = tables_of(build(rows, layout))
     subject = subject_for(parts[0])
-    is_wanted = np.array([function.name in names for function in tables.sides.current.profile.functions])
+    profile = tables.sides.current.profile
+    is_wanted = np.array([function.name in names for function in profile.functions])[profile.frames.function]
     found = find_matches(FlameGraphs(tables), tables, parts, subject, is_wanted, at=0)
 
     expected = {

@@ -27,20 +27,20 @@ def folded(rows):
 
 
 def selecting(context, filters):
-    return with_selection(context, context.snapshot, SelectRequest(filters=filters))
+    return with_selection(context, context.snapshot, SelectRequest(filters=filters), binds_filters=True)
 
 
 def draw_frame(context, data):
     """Any frame of any view, as a client would send it, and its figures."""
     view = data.draw(st.sampled_from(["top-down", "bottom-up", "sandwich"]))
-    functions = [each.identity for each in flame_graph(context, FlameRequest()).functions.values()]
+    functions = [each.identity for each in flame_graph(context, FlameRequest()).functions]
     subject = (data.draw(st.sampled_from(functions)),) if view == "sandwich" else ()
     graph = flame_graph(context, FlameRequest(view=view, subject=subject))
     part = data.draw(st.sampled_from(graph.parts))
     chosen = frame = data.draw(st.sampled_from(part.flame.frames[0 if subject else 1 :]))
     path = []
     while frame.parent >= 0:
-        path.insert(0, graph.functions[frame.function].identity)
+        path.insert(0, context.active_view().tables.pairing.identities.of(frame.function))
         frame = part.flame.frames[frame.parent]
     return FramePath(view=part.course, subject=subject, functions=tuple(path)), chosen.figures
 

@@ -1,53 +1,105 @@
 """Names many functions as the rows of a table are named, and remembers the names until the source is edited."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from profls.analysis.figures import Figures
 from profls.analysis.sides import Role
-from profls.model import NONE, Bools
+from profls.model import NONE, Bools, Ints
 from profls.queries.context import Context
-from profls.queries.replies import Row
+from profls.queries.replies import Row, ShortPlace
+from profls.queries.views.naming import short_recorded_name
 from profls.queries.views.rows import RowMaker
 from profls.queries.views.view import View
 
 _NO_WEIGHT = Figures(self=0, total=0)
 
 
-class FunctionNames:
+class _Named(NamedTuple):
+    key: int
+    frames: tuple[int, ...] | None
+    """None for all of the function's."""
+
+
+class KnownNames:
     """For the current side of one view, in one generation and one state of the documents. Threads may share it."""
 
     def __init__(self, context: Context, view: View) -> None:
         self._generation = context.generation
         self._documents = context.documents
-        self._rows: dict[int, Row] = {}
         placer = view.recording.placer
-        self._has_source = _having_frames(view, placer.document_keys != NONE)
+        self.rows: dict[_Named, Row] = {}
+        self.has_source = _having_frames(view, placer.document_keys != NONE)
         self.is_mine = _having_frames(view, placer.mine)
         """For each function, whether it is in the workspace's own code."""
 
-    def holds_for(self, context: Context) -> bool:
+    def hold_for(self, context: Context) -> bool:
         return context.generation == self._generation and context.documents is self._documents
 
-    def rows(self, context: Context, view: View, keys: list[int], may_read_source: bool = True) -> list[Row]:
-        """Rows without figures. If the source may not be read, a function that was not named before is as recorded."""
+
+class FunctionNamer:
+    """For one request. Its rows have names and places, and no figures."""
+
+    def __init__(self, context: Context, view: View, known: KnownNames, may_read_source: bool = True) -> None:
+        """If the source may not be read, a function that was not named before gets its recorded name."""
         locator = context.locator(view)
-        from_source = RowMaker(context, locator, "source")
-        as_recorded = RowMaker(context, locator, "ids")
-        functions = view.tables.keys("function")
-        rows = []
-        for key in keys:
-            row = self._rows.get(key)
-            if row is None:
-                found = functions.row(key, _NO_WEIGHT)
-                if not self._has_source[key]:
-                    row = self._rows[key] = as_recorded.row(found)
-                elif may_read_source:
-                    row = self._rows[key] = from_source.row(found)
-                else:
-                    row = as_recorded.row(found)
-                row.source_name = row.source_name or "(anonymous)"
-            rows.append(row)
-        return rows
+        self._view = view
+        self._known = known
+        self._may_read_source = may_read_source
+        self._from_source = RowMaker(context, locator, "source")
+        self._as_recorded = RowMaker(context, locator, "ids")
+        self._functions = view.tables.keys("function")
+
+    def row(self, key: int, frames: Ints | None = None) -> Row:
+        """If the function stands for several definitions, `frames` says which of them are meant."""
+        whole = self._row(_Named(key, frames=None))
+        if frames is None or whole.definition_count == 1:
+            return whole
+        return self._row(_Named(key, tuple(frames.tolist())))
+
+    def frames_named(self, text: str) -> Bools:
+        """The frames with a name that holds the text, in any case."""
+        wanted = text.lower()
+
+        def matches(row: Row) -> bool:
+            return any(wanted in name.lower() for name in names_of(row))
+
+        function_of_frame = self._view.tables.pairing.function_keys(Role.CURRENT)
+        rows = {key: self.row(key) for key in np.unique(function_of_frame).tolist()}
+        is_wanted = np.zeros(self._functions.size, np.bool_)
+        is_wanted[list(rows)] = [matches(row) for row in rows.values()]
+        frames = is_wanted[function_of_frame]
+
+        with_several_definitions = [key for key, row in rows.items() if row.definition_count > 1]
+        for frame in np.flatnonzero(np.isin(function_of_frame, with_several_definitions)).tolist():
+            frames[frame] = matches(self._row(_Named(function_of_frame.item(frame), (frame,))))
+        return frames
+
+    def _row(self, named: _Named) -> Row:
+        rows = self._known.rows
+        if named in rows:
+            return rows[named]
+        if not self._known.has_source[named.key]:
+            return rows.setdefault(named, self._recorded_row(named.key))
+        if not self._may_read_source:
+            return self._recorded_row(named.key)
+        found = self._functions.row(named.key, _NO_WEIGHT)
+        found.frames = None if named.frames is None else np.array(named.frames)
+        return rows.setdefault(named, self._from_source.row(found))
+
+    def _recorded_row(self, key: int) -> Row:
+        recording = self._view.recording
+        row = self._as_recorded.row(self._functions.row(key, _NO_WEIGHT))
+        row.short_name = short_recorded_name(recording.profile.functions[key]) or "(anonymous)"
+        if row.file:
+            row.short_place = ShortPlace(recording.placer.short_paths.of(row.file), cell=None, line=row.line)
+        return row
+
+
+def names_of(row: Row) -> list[str]:
+    """Those that a search looks at."""
+    return [name for name in dict.fromkeys([row.short_name, row.source_name, row.name]) if name]
 
 
 def _having_frames(view: View, frames: Bools) -> Bools:
