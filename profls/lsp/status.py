@@ -41,6 +41,7 @@ class RecordingJson(Struct, kw_only=True):
 class BaselineJson(Struct, kw_only=True):
     name: str
     summary: str
+    brief: str
     whole: WholeJson
     automatic: bool
 
@@ -111,10 +112,10 @@ def status_json(overview: Overview, positions: Positions, generation: int, is_lo
         pinned=overview.choices.is_active_pinned,
     )
     if comparison := heading.comparison:
-        summary = changes.whole_change(heading, comparison)
         status.baseline = BaselineJson(
             name=comparison.recording.name,
-            summary=summary,
+            summary=changes.whole_change(heading, comparison),
+            brief=changes.brief_whole_change(heading, comparison),
             whole=json_replies.whole_json(comparison.change),
             automatic=overview.choices.automatic_baseline is not None,
         )

@@ -81,6 +81,15 @@ def whole_change(heading: Heading, comparison: Comparison) -> str:
     return f"whole run: {amounts} ({', '.join(remarks)})" if remarks else f"whole run: {amounts}"
 
 
+def brief_whole_change(heading: Heading, comparison: Comparison) -> str:
+    """For a status bar. It has no room for the amounts, but a ratio must never stand without its verdict."""
+    change = comparison.change
+    if change.ratio is None:
+        return whole_change(heading, comparison)
+    ratio = f"whole run {change.ratio - 1:+.1%}"
+    return ratio if change.verdict in ("less", "more") else f"{ratio}, {_in_words(change.verdict, comparison)}"
+
+
 def comparison_notes(comparison: Comparison) -> list[str]:
     notes = [_evidence(comparison)]
     if comparison.change.verdict == "unknown" and comparison.work is not WorkKnowledge.LACKING:

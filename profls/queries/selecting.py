@@ -7,11 +7,12 @@ from msgspec import UNSET, Struct, UnsetType, field
 
 from profls.documents.identity import DocumentId
 from profls.errors import ProflsError
-from profls.queries.context import ChosenFor, Context
+from profls.queries.context import KEYS_OF_ONE_RECORDING, ChosenFor, Context
 from profls.queries.following import recording_to_describe
 from profls.queries.selection import Filters, Selection, Work
 from profls.workspace.recording import Recording
 from profls.workspace.snapshot import Pins, Snapshot, content_of
+from profls.workspace.territory import territory_of
 
 
 class SelectRequest(Struct, frozen=True, kw_only=True):
@@ -60,7 +61,7 @@ def with_snapshot(context: Context, snapshot: Snapshot) -> Context:
     if snapshot.shows_the_same_as(context.snapshot):
         return replace(context, snapshot=snapshot)
     following = context.showing(snapshot, context.selection, context.work)
-    return replace(following, active=_active_in(snapshot, context))
+    return replace(following, active=_active_in(snapshot, context), chosen_for=_handed_on(context, snapshot))
 
 
 def with_current_document(context: Context, document: DocumentId) -> Context:
@@ -108,6 +109,17 @@ def _active_in(snapshot: Snapshot, before: Context) -> int:
     active = new.index(old[before.active]) if old and old[:1] == new[:1] and old[before.active] in new else 0
     described = recording_to_describe(before.current_document, snapshot, active)
     return active if described is None else described
+
+
+def _handed_on(before: Context, snapshot: Snapshot) -> dict[str, ChosenFor]:
+    """A filter passes to the next recording of its program, unless it means something only in one recording."""
+    chosen_for = dict(before.chosen_for)
+    for old in set(before.snapshot.recordings) - set(snapshot.recordings):
+        successors = [new for new in snapshot.recordings if not territory_of(new).is_apart_from(territory_of(old))]
+        for name in before.chosen_for:
+            if successors and name not in KEYS_OF_ONE_RECORDING and before.is_chosen_for(name, old):
+                chosen_for[name] = ChosenFor(content_of(successors[0]), successors[0].name)
+    return chosen_for
 
 
 def _still_wanted(context: Context, number: int, request: SelectRequest) -> Selection:

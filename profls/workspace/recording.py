@@ -63,7 +63,7 @@ class Recording:
         metric = self.profile.metric()
         files = sorted(self.files, key=lambda file: metric not in file.profile.metrics)
         names = list(dict.fromkeys(file.path.name for file in files))
-        name = " + ".join(names) if len(names) <= _MOST_NAMES else f"{names[0]} and {len(names) - 1} more"
+        name = " + ".join(names) if len(names) <= _MOST_NAMES else f"{names[0]} and {len(names) - 1} more files"
         return f"{name} ({len(self.runs)} runs)" if len(self.runs) > 1 else name
 
     @property

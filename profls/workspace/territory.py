@@ -13,7 +13,7 @@ from profls.workspace.recording import Recording
 class CodeInFolder(NamedTuple):
     family: str
     """Of languages."""
-    folder: Path | None
+    folder: Path
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Territory:
 
     def has_language_of(self, document: DocumentId) -> bool:
         """Whether it has code of the document's language in the document's workspace folder."""
-        return _in_its_root(document, self.roots) in self.languages
+        return _in_its_root(_in_its_folder(document), self.roots) in self.languages
 
     def has_neighbour_of(self, document: DocumentId) -> bool:
         return _in_its_folder(document) in self.folders
@@ -47,12 +47,13 @@ def territory_of(recording: Recording) -> Territory:
         placers = [part.placer for part in recording.parts]
         roots = placers[0].files.roots
         own = frozenset(document for placer in placers for document in placer.my_documents)
+        folders = frozenset(_in_its_folder(document) for document in own)
         _known[recording] = Territory(
             roots=roots,
             documents=frozenset(document for placer in placers for document in placer.documents),
             own_documents=own,
-            folders=frozenset(_in_its_folder(document) for document in own),
-            languages=frozenset(_in_its_root(document, roots) for document in own),
+            folders=folders,
+            languages=frozenset(_in_its_root(code, roots) for code in folders),
         )
     return _known[recording]
 
@@ -61,6 +62,7 @@ def _in_its_folder(document: DocumentId) -> CodeInFolder:
     return CodeInFolder(family_of(document.path), document.path.parent)
 
 
-def _in_its_root(document: DocumentId, roots: tuple[Path, ...]) -> CodeInFolder:
-    root = next((root for root in roots if document.path.is_relative_to(root)), None)
-    return CodeInFolder(family_of(document.path), root)
+def _in_its_root(code: CodeInFolder, roots: tuple[Path, ...]) -> CodeInFolder:
+    """What is below no workspace folder, such as a linked folder or a library, counts as of the first."""
+    above = [root for root in roots if code.folder.is_relative_to(root)] or [*roots, code.folder]
+    return CodeInFolder(code.family, above[0])

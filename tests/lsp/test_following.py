@@ -81,19 +81,22 @@ async def test_a_baseline_and_its_work_stay_with_their_program(editor):
     await look_at(editor, "app.py")
     status = await editor.ask("select", baseline=[editor.uri("old.folded")], work=2, baseline_work=1)
     assert (status["baseline"]["name"], status["baseline"]["automatic"]) == ("old.folded", False)
+    assert status["baseline"]["brief"].startswith("whole run +35.1%")  # 100 samples for twice the work of 37
     node = await look_at(editor, "app.js")
     assert (node["baseline"], node["problem"], parts(node)) == (None, None, [("Baseline", "old.folded", False)])
     await editor.ask("select", metric="samples")
     assert (await look_at(editor, "app.py"))["baseline"] == status["baseline"]
 
 
-async def test_a_filter_for_one_program_neither_blanks_another_nor_is_lost_there(editor):
+async def test_a_filter_for_one_program_neither_blanks_another_nor_is_lost_there(root, editor):
     await look_at(editor, "app.py")
     await editor.ask("select", focus="load")
+    write(root, {"py.folded": folded(71)})
+    await editor.shows("app.py", {4: 71})
     node = await look_at(editor, "app.js")
     assert (node["filters"], node["problem"], await editor.lines("app.js")) == ([], None, {2: 100e6})
     await editor.ask("select", time="0:0.01")
-    assert await editor.lines("app.py") == {4: 70}
+    assert await editor.lines("app.py") == {4: 71}
 
 
 async def test_a_range_without_samples_shows_nothing_in_any_recording(root, editor):

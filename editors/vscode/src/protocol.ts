@@ -115,6 +115,7 @@ export interface Recording {
 export interface Baseline {
   name: string;
   summary: string;
+  brief: string;
   whole: Whole;
   automatic: boolean;
 }

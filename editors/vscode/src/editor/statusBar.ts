@@ -17,10 +17,10 @@ interface Section {
 const SECTIONS: Section[] = [
   { id: 'recording', look: recordingLook },
   { id: 'newer', look: newerLook, background: 'statusBarItem.warningBackground' },
+  { id: 'problem', look: problemLook, background: 'statusBarItem.warningBackground' },
   { id: 'range', look: rangeLook },
   { id: 'filters', look: filtersLook },
   { id: 'baseline', look: baselineLook },
-  { id: 'problem', look: problemLook, background: 'statusBarItem.warningBackground' },
 ];
 
 const MAX_CHARACTERS = { name: 32, baseline: 64, filters: 48, problem: 72, nameInProblem: 24 };
@@ -86,11 +86,11 @@ function newerLook({ status }: Server): Look | undefined {
 
 function baselineLook({ status }: Server): Look | undefined {
   if (!status?.baseline) return undefined;
-  const { name, summary, automatic } = status.baseline;
+  const { name, summary, brief, automatic } = status.baseline;
   const against = automatic ? 'automatic baseline' : `baseline ${shortened(name, MAX_CHARACTERS.name)}`;
   const origin = automatic ? ', from before the source changed' : '';
   return {
-    text: `$(git-compare) ${literal(dotted(shortened(summary, MAX_CHARACTERS.baseline), against))}`,
+    text: `$(git-compare) ${literal(dotted(shortened(brief, MAX_CHARACTERS.baseline), against))}`,
     tooltip: `Compared with ${name}${origin}, ${summary}`,
     command: 'profls.compare',
   };

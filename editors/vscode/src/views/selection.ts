@@ -1,9 +1,12 @@
 // The Selection view: all that the user has chosen, one row a part. The server words the parts.
 import * as vscode from 'vscode';
 import { command } from '../commands/command';
-import type { SelectionPart, SelectParams } from '../protocol';
+import type { SelectionPart, SelectParams, Status } from '../protocol';
 import type { Server } from '../server/server';
 import { dotted } from '../text';
+
+/** Below the parts stands what they make of the whole run, if it is compared. */
+type Entry = SelectionPart | { wholeChange: string };
 
 const ICONS: Record<SelectionPart['kind'], string> = {
   profiles: 'pinned',
@@ -15,8 +18,8 @@ const ICONS: Record<SelectionPart['kind'], string> = {
 
 export function showSelection(server: Server): vscode.Disposable {
   const changed = new vscode.EventEmitter<undefined>();
-  const getChildren = () => server.status?.parts ?? [];
-  const tree = vscode.window.createTreeView<SelectionPart>('profls.selection', {
+  const getChildren = () => entriesOf(server.status);
+  const tree = vscode.window.createTreeView<Entry>('profls.selection', {
     treeDataProvider: { onDidChangeTreeData: changed.event, getChildren, getTreeItem },
   });
   return vscode.Disposable.from(
@@ -48,10 +51,22 @@ export function describePart({ title, text, note }: SelectionPart): string {
   return `${text ? `${title}: ${text}` : title}. ${note}`.trim();
 }
 
-function getTreeItem(part: SelectionPart): vscode.TreeItem {
+function entriesOf(status: Status | undefined): Entry[] {
+  if (!status) return [];
+  return status.baseline ? [...status.parts, { wholeChange: status.baseline.summary }] : status.parts;
+}
+
+function getTreeItem(entry: Entry): vscode.TreeItem {
+  if (!('wholeChange' in entry)) return partItem(entry);
+  const text = entry.wholeChange;
+  return { label: '', description: text, tooltip: text, iconPath: new vscode.ThemeIcon('info') };
+}
+
+function partItem(part: SelectionPart): vscode.TreeItem {
   const color = part.applies ? undefined : new vscode.ThemeColor('disabledForeground');
   return {
     id: part.key,
+    contextValue: 'profls.part',
     label: part.title,
     description: dotted(part.applies ? undefined : 'not in use here', part.text),
     tooltip: describePart(part),

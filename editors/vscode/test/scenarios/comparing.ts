@@ -40,7 +40,7 @@ async function followsEdit({ editor }: Scene) {
 /** Compares a new recording with the one before the edit. */
 async function comparesWithEarlierRun({ editor, workspace }: Scene) {
   await workspace.recordPython('runs/after.json');
-  await editor.sees(editor.statusBar, /after\.json.*→.*automatic baseline/s);
+  await editor.sees(editor.statusBar, /after\.json.*whole run -.*automatic baseline/s);
   await editor.sees(editor.rows('Profiles'), /^after.*\nauto baseline before/);
   await editor.sees(editor.lenses, /▼/);
   await editor.sees(editor.rows('Callers'), /^distance.*\nsuggest.*▼/);
@@ -59,7 +59,7 @@ async function takesBaselineAndWork({ editor }: Scene) {
   await editor.run('profls: Set Amount of Work');
   await editor.answer('the baseline', '100');
   await editor.answer('this run', '1');
-  await editor.sees(editor.statusBar, /for the same work/);
+  await editor.sees(editor.view('Selection'), /for the same work/);
   await editor.sees(editor.lenses, /▲/);
   await editor.run('profls: Compare with Baseline');
   await editor.choose('The last runs');

@@ -30,7 +30,7 @@ export const SELECTION: Scenario[] = [
   },
 ];
 
-const COUNT = 'def count():\n    for _ in range(5_000_000):\n        pass\n\n\ncount()\n';
+const COUNT = 'def count():\n    for _ in range(20_000_000):\n        pass\n\n\ncount()\n';
 const NODE_PROFILE = JSON.stringify({
   nodes: [
     { id: 1, callFrame: { functionName: '(root)', url: '', lineNumber: -1 }, children: [2] },
@@ -97,8 +97,10 @@ async function statesSelection({ editor }: Scene) {
 
 /** Keeps the baseline's content too, although its file is overwritten. */
 async function keepsSelection({ editor, workspace }: Scene) {
-  saveRun(workspace, 'c.folded', 7000, 150);
+  saveRun(workspace, 'c.folded', 7000, 190);
   await editor.reload();
+  await editor.sees(editor.statusBar, /pinned/, 60);
+  await editor.run('profls: Show Selection');
   await seesSelection(editor);
   await editor.sees(editor.rows('Selection'), /c\.folded, as it was/);
   await editor.run('profls: Restart Server');
