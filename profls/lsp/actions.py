@@ -21,7 +21,7 @@ from profls.queries.context import Context
 from profls.queries.doctor import doctor
 from profls.queries.hot_path import hot_path
 from profls.queries.hot_spots import hot_lines
-from profls.queries.replies import Location, Table
+from profls.queries.replies import Heading, Location, Row, Table
 from profls.queries.scheduling import TABLES
 from profls.system import cache
 
@@ -92,28 +92,42 @@ async def _select(server: Server, argument: dict[str, Any]) -> None:
 
 
 async def _list_calls(direction: Direction, server: Server, argument: dict[str, Any]) -> None:
-    params = parse(argument, FunctionParams)
+    params = parse({"at_cursor": True, **argument}, FunctionParams)
 
     def query(context: Context) -> Table:
         function = function_choice(context, params, server.positions)
-        return calls(context, CallsRequest(direction=direction, function=function, limit=_MOST_CALLS_IN_A_MESSAGE))
+        return calls(context, CallsRequest(direction=direction, function=function, limit=_MOST_CALLS_IN_A_MESSAGE + 1))
 
     table = await _ask(server, query)
-    whose = table.subject.source_name if table.subject else "this place"
+    whose = labels.row_name(table.subject) if table.subject else "this place"
     listed = "none are recorded here"
     if table.heading and table.rows:
-        listed = "; ".join(f"{row.source_name} {labels.row_label(table.heading, row, 'pair')}" for row in table.rows)
+        calls_in_words = [_call_in_words(table.heading, row) for row in table.rows[:_MOST_CALLS_IN_A_MESSAGE]]
+        if len(table.rows) > _MOST_CALLS_IN_A_MESSAGE:
+            calls_in_words.append(f"and more, which `profls {direction}` lists")
+        listed = "; ".join(calls_in_words)
     server.tell(f"{direction} of {whose}: {listed}", types.MessageType.Info)
 
 
+def _call_in_words(heading: Heading, row: Row) -> str:
+    text = f"{labels.row_name(row)} {labels.row_label(heading, row, 'pair')}"
+    if len(row.placed_calls) > 1:
+        sites = [
+            f"{labels.file_and_line(*call.place)} {labels.call_label(heading, call.weight)}"
+            for call in row.placed_calls
+        ]
+        return f"{text} ({', '.join(sites)})"
+    return f"{text} ({labels.file_and_line(*row.short_place)})" if row.short_place else text
+
+
 async def _follow_hot_path(server: Server, argument: dict[str, Any]) -> None:
-    params = parse(argument, FunctionParams)
+    params = parse({"at_cursor": "uri" in argument, **argument}, FunctionParams)
     table = await _ask(server, lambda context: hot_path(context, hot_path_request(context, params, server.positions)))
     locations = [row.location for row in table.rows if row.location]
     if table.heading is None or not locations:
         raise ProflsError("there is no hot path from here")
     _go_to(server, locations[-1])
-    stops = " → ".join(f"{row.source_name}:{row.line or ''}" for row in table.rows)
+    stops = " → ".join(f"{labels.row_name(row)}:{row.line or ''}" for row in table.rows)
     server.tell(f"{stops} ({labels.row_label(table.heading, table.rows[-1], 'pair')})", types.MessageType.Info)
 
 

@@ -95,6 +95,7 @@ class FunctionParams(FigureParams, frozen=True, kw_only=True):
     position: PositionParams | None = None
     id: str | None = None
     name: str | None = None
+    at_cursor: bool = False
 
 
 class CallsParams(FunctionParams, frozen=True, kw_only=True):
@@ -105,6 +106,10 @@ class CallsParams(FunctionParams, frozen=True, kw_only=True):
 
 class HotLinesParams(FigureParams, frozen=True, kw_only=True):
     limit: _Count = _ROWS_BY_DEFAULT
+
+
+class DefinitionsParams(FigureParams, frozen=True, kw_only=True):
+    id: str
 
 
 class LocateParams(FigureParams, frozen=True, kw_only=True):

@@ -12,6 +12,7 @@ from profls.errors import ProflsError
 from profls.lsp import timeline
 from profls.lsp.params import (
     CallsParams,
+    DefinitionsParams,
     DocumentParams,
     FigureParams,
     FunctionParams,
@@ -38,7 +39,7 @@ from profls.queries.annotations import AnnotationsRequest, annotations, no_annot
 from profls.queries.calls import CallsRequest, Direction, calls
 from profls.queries.context import Context
 from profls.queries.doctor import doctor
-from profls.queries.functions import FunctionChoice, locate
+from profls.queries.functions import FunctionChoice, definitions, locate
 from profls.queries.hot_path import HotPathRequest, hot_path
 from profls.queries.hot_spots import hot_files, hot_lines
 from profls.queries.scheduling import TABLES, lane_of_document
@@ -108,6 +109,10 @@ def _locate(context: Context, params: LocateParams, positions: Positions) -> Loc
     return LocatedJson(positions.location_json(location) if location else None)
 
 
+def _definitions(context: Context, params: DefinitionsParams, positions: Positions) -> TableJson:
+    return table_json(definitions(context, params.id), positions.location_json)
+
+
 def _doctor(context: Context, _params: NoParams, _positions: Positions) -> DoctorJson:
     return doctor_json(doctor(context))
 
@@ -129,6 +134,7 @@ QUERIES = {
     "hotPath": QueryHandler(FunctionParams, TableJson, _hot_path),
     "files": QueryHandler(FigureParams, TableJson, _files),
     "threads": QueryHandler(FigureParams, ThreadWeightsJson, _threads),
+    "definitions": QueryHandler(DefinitionsParams, TableJson, _definitions),
     "locate": QueryHandler(LocateParams, LocatedJson, _locate),
     "timeline": QueryHandler(timeline.TimelineParams, TimelineJson, timeline.answer_timeline),
     "tracks": QueryHandler(timeline.TracksParams, TracksJson, timeline.answer_tracks),
@@ -198,10 +204,10 @@ def function_choice(context: Context, params: FunctionParams, positions: Positio
     if document is None:
         return FunctionChoice()
     position = types.Position(params.position.line, params.position.character)
-    return FunctionChoice(position=positions.in_source(context, document, position))
+    return FunctionChoice(position=positions.in_source(context, document, position), prefers_call=params.at_cursor)
 
 
 def hot_path_request(context: Context, params: FunctionParams, positions: Positions) -> HotPathRequest:
     if params.uri or params.id or params.name:
-        return HotPathRequest(start=function_choice(context, params, positions))
+        return HotPathRequest(start=function_choice(context, params, positions), leads_there=params.at_cursor)
     return HotPathRequest()

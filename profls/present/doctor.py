@@ -32,15 +32,15 @@ _MISFITS: dict[MisfitCause, str] = {
 }
 _WHY_NOT_SHOWN: dict[WhyNotShown, str] = {
     "unreadable": "it cannot be read",
-    "baseline": "it is the baseline, which the shown profile is compared with",
-    "not pinned": "another profile is pinned",
-    "older": "a newer profile covers its language",
+    "baseline": "it is a baseline, which newer profiles are compared with",
+    "not pinned": "a pinned or a newer profile is shown in its place",
+    "older": "a newer profile of this code is shown in its place",
     "not read": "it has not been read, as newer profiles come first",
     "copy": "it is a copy of another profile here",
     "cannot be merged": "it cannot be merged with the other files of its run",
     "no source": "it matches no source in the workspace; `profls doctor FILE` says why",
     "little source": "under 1% of it passes through the workspace, and another profile has more",
-    "committed": "git tracks it unchanged, so it gives way to any other profile of its language",
+    "committed": "git tracks it unchanged, so it gives way to any other profile of this code",
 }
 _MOST_FILES = 20
 _MOST_MISSES = 5

@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import PurePath
 from typing import NamedTuple
 
 from profls.analysis.call_tables import call_rows
 from profls.analysis.pairing import GroupRow
 from profls.analysis.tables import FrameSets
 from profls.errors import ProflsError
-from profls.model.paths import base_name
+from profls.model.paths import components
 from profls.queries.replies import SourcePosition
 from profls.queries.views.annotator import Annotator, is_on_name
 from profls.queries.views.locator import Locator, Spot
 from profls.queries.views.naming import namesakes_in, short_recorded_name
 
 _WORD = re.compile(r"[\w$]+")
+_QUALIFIERS = re.compile(r"(?:[\w$]+(?:\(\))?(?:\.|::|->))+$")
+_LONGEST_QUALIFIERS = 200
 _CONSTRUCTORS = ("__init__", "__new__", "constructor", "initialize", "__construct")
 
 
@@ -28,7 +29,8 @@ def frames_of_called_function(annotator: Annotator, locator: Locator, position: 
     if word is None or any(is_on_name(each.place, position.line, position.column) for each in functions):
         return None
     is_call = text[word.end() :].lstrip().startswith("(")
-    words_before = _WORD.findall(text[: word.start()])
+    qualified_by = _QUALIFIERS.search(text[max(word.start() - _LONGEST_QUALIFIERS, 0) : word.start()])
+    qualifiers = _WORD.findall(qualified_by[0]) if qualified_by else []
 
     for callers in _frames_around(annotator, locator, position, is_call):
         try:
@@ -36,8 +38,8 @@ def frames_of_called_function(annotator: Annotator, locator: Locator, position: 
         except ProflsError:  # the format records no calls
             return None
         found = [each for row in callees for each in _functions_of(row, locator) if each.is_named(word[0])]
-        if len(found) > 1 and words_before:
-            found = [each for each in found if words_before[-1].lower() in each.owners]
+        for qualifier in reversed(qualifiers):
+            found = [each for each in found if qualifier.lower() in each.owners] or found
         if len(found) == 1:
             return found[0].frames(locator)
     return None
@@ -70,7 +72,8 @@ class _CalledFunction(NamedTuple):
     @property
     def owners(self) -> list[str]:
         """The words that may stand before its name in a call, in small letters."""
-        return [self.scope.lower(), PurePath(base_name(self.row.group.file or "")).stem.lower()]
+        folder_and_file = components(self.row.group.file or "")[-2:]
+        return [each.split(".")[0].lower() for each in (self.scope, *folder_and_file)]
 
     def frames(self, locator: Locator) -> FrameSets:
         return locator.frames_at(self.definition) if self.definition else locator.view.tables.frames_of(self.row.key)

@@ -101,7 +101,8 @@ def doctor(context: Context) -> Checkup:
 
 def _why_not_shown(snapshot: Snapshot) -> dict[Path, WhyNotShown]:
     shown = {file.path for recording in snapshot.recordings for file in recording.files}
-    compared = {file.path for baseline in snapshot.baselines.values() for file in baseline.files}
+    baselines = [*snapshot.baselines.values(), snapshot.chosen_baseline]
+    compared = {file.path for baseline in baselines if baseline for file in baseline.files}
     reasons: dict[Path, WhyNotShown] = {}
     for file in snapshot.files:
         if file.path in shown:
@@ -110,7 +111,7 @@ def _why_not_shown(snapshot: Snapshot) -> dict[Path, WhyNotShown]:
             reasons[file.path] = "unreadable"
         elif file.path in compared:
             reasons[file.path] = "baseline"
-        elif snapshot.pins.profiles and file.handicap != "no source":
+        elif snapshot.pins.profiles and file.handicap in (None, "committed"):
             reasons[file.path] = "not pinned"
         else:
             reasons[file.path] = file.handicap or "older"

@@ -134,6 +134,40 @@ async def test_a_hot_path_gives_a_call_its_own_weight(editor):
     assert stops(await editor.ask("hotPath")) == [(19, 500), (15, 480), (11, 310), (2, 310)]
 
 
+async def test_a_hot_path_leads_to_the_cursors_line_and_on_from_there(editor):
+    async def path_through(line):
+        return stops(await editor.ask("hotPath", **at(editor, line), at_cursor=True))
+
+    assert await path_through(2) == [(19, 500), (15, 480), (11, 310), (2, 310)]
+    assert await path_through(9) == [(19, 500), (15, 480), (9, 170), (2, 170)]
+    assert await path_through(5) == [(19, 500), (16, 20), (6, 20), (2, 20)]
+
+
+async def test_a_hot_path_reaches_the_root_through_a_recursion(root, start_here):
+    stack = "main (main.py:15);" + "twice (main.py:9);" * 5 + "twice (main.py:11);helper (main.py:2) 7\n"
+    write(root, {"main.py": MAIN, "p.folded": stack})
+    editor = await start_here()
+    assert stops(await editor.ask("hotPath", **at(editor, 2), at_cursor=True)) == [(15, 7), (9, 7), (11, 7), (2, 7)]
+
+
+async def test_callers_on_a_call_are_those_of_the_called_function(editor):
+    async def subject(line, character, **options):
+        return (await editor.ask("callers", **at(editor, line, character), **options))["subject"]["name"]
+
+    assert await subject(15, 6, at_cursor=True) == "twice"
+    assert await subject(19, 0, at_cursor=True) == "main"
+    assert await subject(11, 13, at_cursor=True) == "twice"  # on an argument
+    assert await subject(15, 6) == "main"
+
+
+async def test_code_actions_give_each_call_and_take_the_called_function(editor):
+    command = types.ExecuteCommandParams("profls.server.callers", [at(editor, 9, 6)])
+    await editor.client.workspace_execute_command_async(command)
+    assert (
+        "callers of helper: twice 96.0% · 480 samples (main.py:11 62.0% · 310 samples, main.py:9" in editor.messages[0]
+    )
+
+
 def test_a_hot_path_ends_on_the_line_that_is_hottest_along_it(tmp_path):
     profile = "a (x.py:1);work (x.py:8) 50\na (x.py:1);work (x.py:9) 10\nb (x.py:3);work (x.py:9) 55\n"
     write(tmp_path, {"p.folded": profile})
@@ -172,3 +206,11 @@ async def test_a_table_that_the_filters_leave_empty_says_so(editor):
 async def test_top_level_code_without_lines_leads_to_its_file(with_cprofile):
     [caller] = (await with_cprofile.ask("callers", **at(with_cprofile, 14, 5)))["rows"]
     assert (caller["name"], caller["location"]["uri"], line_of(caller)) == ("<module>", with_cprofile.uri("main.py"), 1)
+
+
+async def test_without_lines_a_call_and_the_path_to_a_function_are_found_all_the_same(with_cprofile):
+    editor = with_cprofile
+    assert (await editor.ask("callers", **at(editor, 15, 6), at_cursor=True))["subject"]["name"] == "twice"
+    path = await editor.ask("hotPath", **at(editor, 6), at_cursor=True)
+    names = [row["name"] for row in path["rows"]]
+    assert names[names.index("<module>") :][:3] == ["<module>", "main", "once"]

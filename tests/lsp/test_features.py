@@ -80,7 +80,9 @@ async def test_code_actions_do_what_the_palette_does(editor):
         )
 
     await run("Show Callers")
-    assert editor.messages == ["profls: callers of parse: load 70.0% · 70 samples; main 30.0% · 30 samples"]
+    assert editor.messages == [
+        "profls: callers of parse: load 70.0% · 70 samples (app.py:9); main 30.0% · 30 samples (app.py:14)"
+    ]
     await run("Next Hot Line")
     await eventually(lambda: editor.client.shown_documents)
     assert editor.client.shown_documents[0].selection.start.line == 2

@@ -60,6 +60,9 @@ async def test_hot_spots_tell_files_apart_and_take_a_merged_row_apart(editor):
         ("run", "billing/util.py:1", 18),
         ("run", "export/util.py:1", 12),
     ]
+    parts = await editor.ask("definitions", id=top["rows"][0]["id"])
+    assert shown(parts, "self") == [("Page.render", "views.py:2", 50), ("Menu.render", "views.py:7", 20)]
+    assert shown(await editor.ask("callers", id=parts["rows"][1]["id"])) == [("show_menu", "main.py:6", 20)]
     assert shown(await editor.ask("top", by="line", limit=2)) == [
         ("Page.render", "views.py:3", 50),
         ("Menu.render", "views.py:8", 20),
@@ -83,6 +86,16 @@ async def test_a_callee_and_a_node_of_the_tree_lead_to_the_definition_that_was_c
     [main] = (await editor.ask("tree"))["rows"]
     [node] = [row for row in (await editor.ask("tree", path=[main["id"]]))["rows"] if row["name"] == caller]
     assert shown(await editor.ask("tree", path=[main["id"], node["id"]])) == [callee]
+
+
+@pytest.mark.parametrize(
+    ("line", "character", "place"),
+    [(2, 10, "views.py:2"), (6, 10, "views.py:7"), (11, 13, "billing/util.py:1"), (11, 27, "export/util.py:1")],
+)
+async def test_the_cursor_on_a_call_means_the_namesake_that_is_called(editor, line, character, place):
+    position = {"line": line - 1, "character": character}
+    table = await editor.ask("callers", uri=editor.uri("main.py"), position=position, at_cursor=True)
+    assert table["subject"]["short_place"] == place
 
 
 async def test_lenses_hovers_and_the_hot_path(editor):

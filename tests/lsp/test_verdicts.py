@@ -18,6 +18,12 @@ async def test_lens_hint_hover_table_and_status_agree(root, start):
     hint = (await editor.hints("app.py"))[1, 26]
     assert all("▲ 1,460" in text for text in (row["label"], lens, hint))
     assert "more)" in await editor.hover("app.py", 0, 5)
+    assert row["share_label"].endswith("▲")
+    assert "▲ 1,460" in row["amount_label"]
+    callers = await editor.ask("callers", id=row["id"])
+    [main] = (await editor.ask("tree"))["rows"]
+    node = (await editor.ask("tree", path=[main["id"]]))["rows"][0]
+    assert {each["verdict"] for each in (callers["subject"], callers["rows"][0], node)} == {"more"}
 
 
 async def test_a_function_that_went_cold_keeps_a_lens(root, start):
@@ -28,3 +34,5 @@ async def test_a_function_that_went_cold_keeps_a_lens(root, start):
     editor = await start()
     await editor.until(lambda status: status.get("baseline"))
     assert "▼ 700, was 58.3%" in (await editor.lenses("app.py"))[0]
+    subject = (await editor.ask("callers", uri=editor.uri("app.py"), position={"line": 0, "character": 5}))["subject"]
+    assert (subject["name"], subject["total"], subject["verdict"]) == ("hot", 0, "less")

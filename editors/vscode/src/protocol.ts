@@ -45,6 +45,10 @@ export interface Requests {
     params: FigureParams;
     result: ThreadWeights;
   };
+  definitions: {
+    params: DefinitionsParams;
+    result: Table;
+  };
   locate: {
     params: LocateParams;
     result: Located;
@@ -395,6 +399,7 @@ export interface CallsParams {
   position?: PositionParams | null;
   id?: string | null;
   name?: string | null;
+  at_cursor?: boolean;
   path?: string[];
   depth?: number;
   limit?: number;
@@ -435,6 +440,7 @@ export interface FunctionParams {
   position?: PositionParams | null;
   id?: string | null;
   name?: string | null;
+  at_cursor?: boolean;
 }
 /**
  * The keys of a selection that a single request may also bring. For each of them, null clears it.
@@ -463,6 +469,23 @@ export interface ThreadWeight {
   name: string;
   total: number | null;
   label: string;
+}
+export interface DefinitionsParams {
+  metric?: string | null;
+  also?: string | string[] | null;
+  thread?: string | null;
+  label?: string | string[] | null;
+  time?: string | null;
+  focus?: string | null;
+  focus_path?: FramePath[] | FramePath | null;
+  ignore?: string | null;
+  hide?: string | null;
+  only_my_code?: boolean | null;
+  called_from?: string | PlaceParams | null;
+  baseline?: string[] | string | null;
+  work?: number | null;
+  baseline_work?: number | null;
+  id: string;
 }
 export interface LocateParams {
   metric?: string | null;

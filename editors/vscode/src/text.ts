@@ -16,14 +16,7 @@ export function messageOf(error: unknown): string {
 }
 
 export function nameOf(row: Row): string {
-  return row.source_name || row.name;
-}
-
-/** Where a row leads: its place in today's text, or else the recorded one. */
-export function placeOf({ location, place, file, line }: Row): string {
-  if (!location) return place ?? [baseName(file), line].filter(Boolean).join(':');
-  const cell = location.cell ? ` cell ${location.cell}` : '';
-  return `${fileName(location.notebook ?? location.uri)}${cell}:${location.range.start.line + 1}`;
+  return row.short_name || row.source_name || row.name;
 }
 
 /** The last part of a recorded path, which may come from any system. */

@@ -13,6 +13,7 @@ import { READING } from './scenarios/reading';
 import { RECORDING } from './scenarios/recording';
 import { SELECTION } from './scenarios/selection';
 import { STARTING } from './scenarios/starting';
+import { TELLING } from './scenarios/telling';
 import { TROUBLE } from './scenarios/trouble';
 import { CodeServer, program } from './support/codeServer';
 import { Editor } from './support/editor';
@@ -22,6 +23,7 @@ import { Workspace } from './support/workspace';
 const SCENARIOS = [
   ...STARTING,
   ...READING,
+  ...TELLING,
   ...COMPARING,
   ...SELECTION,
   ...TROUBLE,

@@ -1,15 +1,16 @@
 // Commands that lead the user to the cost.
 import * as vscode from 'vscode';
 import { cursor, isAtCursor } from '../editor/cursor';
-import { revealRow } from '../editor/reveal';
+import { revealRow, type Target } from '../editor/reveal';
 import type { Row } from '../protocol';
 import { type Request, ViewRequests } from '../server/requests';
 import type { Server } from '../server/server';
 import { type Subject, subjectOf } from '../subject';
-import { dotted, literal, nameOf, placeOf } from '../text';
+import { dotted, literal, nameOf } from '../text';
 import type { CallsView, Direction } from '../views/calls';
-import type { RowNode } from '../views/rows';
+import { ALL_ROWS, type RowNode } from '../views/rows';
 import { type Choice, command, pick, withRecording } from './command';
+import { followHotPath } from './hotPath';
 
 const MAX_ROWS = 100;
 const MESSAGE_MS = 5000;
@@ -26,8 +27,7 @@ export function navigationCommands(server: Server, calls: CallsView): vscode.Dis
     const request = pickerRequests.renew();
     const subject = subjectIn(...args);
     if (subject && (await calls.show(direction, subject))) return;
-    const { rows } = await request('top', { by: 'function', sort: 'self', limit: MAX_ROWS });
-    const chosen = await pick(`Show the ${direction} of`, rows.map(choiceOf));
+    const chosen = await pickFunction(`Show the ${direction} of`, request);
     await calls.show(direction, subjectOf(chosen));
   };
 
@@ -39,14 +39,15 @@ export function navigationCommands(server: Server, calls: CallsView): vscode.Dis
     command('goToHottestLine', () => goToHotLine(server, () => 0)),
     command('nextHotLine', () => goToHotLine(server, indexAfterCursor)),
     command('followHotPath', () => followHotPath(server, pickerRequests.renew())),
-    command('reveal', (row: Row) => revealRow(server, row, { preserveFocus: true })),
+    command('reveal', (target: Target) => revealRow(server, target, { preserveFocus: true })),
   ];
 }
 
 function subjectIn(...[from, line = 0, character = 0]: CallsArguments): Subject | undefined {
   if (typeof from === 'string') return { uri: from, position: { line, character } };
   if (from && 'row' in from) return subjectOf(from.row);
-  return cursor();
+  const here = cursor();
+  return here && { ...here, at_cursor: true };
 }
 
 /** This request is never cancelled, because each press of "Next Hot Line" must move one step. */
@@ -65,23 +66,15 @@ function indexAfterCursor(rows: Row[]): number {
   return (rows.findIndex(isAtCursor) + 1) % rows.length;
 }
 
-async function followHotPath(server: Server, request: Request): Promise<void> {
-  await withRecording(server);
-  const { rows } = await request('hotPath', (await functionAtCursor(request)) ?? {});
-  const preview = (row: Row) => {
-    if (row.location) void revealRow(server, row, { preserveFocus: true });
-  };
-  const chosen = await pick('The hot path, outermost call first', rows.map(choiceOf), preview);
-  await revealRow(server, chosen);
-}
-
-async function functionAtCursor(request: Request): Promise<Subject | undefined> {
-  const here = cursor();
-  if (!here) return undefined;
-  const { subject } = await request('callees', { ...here, limit: 1 });
-  return subject ? subjectOf(subject) : undefined;
+/** Offers the heaviest functions, and the others on request. */
+async function pickFunction(title: string, request: Request, limit = MAX_ROWS): Promise<Row> {
+  const { rows } = await request('top', { by: 'function', sort: 'self', limit });
+  const choices: Choice<Row | undefined>[] = rows.map(choiceOf);
+  if (limit !== ALL_ROWS && rows.length === limit)
+    choices.push({ label: 'Lighter functions…', alwaysShow: true, value: undefined });
+  return (await pick(title, choices)) ?? pickFunction(title, request, ALL_ROWS);
 }
 
 function choiceOf(row: Row): Choice<Row> {
-  return { label: nameOf(row), description: dotted(row.label, placeOf(row)), value: row };
+  return { label: nameOf(row), description: dotted(row.label, row.short_place), value: row };
 }

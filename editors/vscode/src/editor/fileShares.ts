@@ -3,7 +3,7 @@ import type { Row } from '../protocol';
 import { type Request, ViewRequests } from '../server/requests';
 import type { Server } from '../server/server';
 
-/** Badges in the Explorer: each file's own share of the profile. */
+/** Badges in the Explorer: each file's own share of the profile as a bar, with the figure in its tooltip. */
 export function showFileShares(server: Server): vscode.Disposable {
   const changed = new vscode.EventEmitter<undefined>();
   const requests = new ViewRequests(server);

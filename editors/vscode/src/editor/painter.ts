@@ -13,6 +13,7 @@ const FIRST_WIDE_LEVEL = 3;
 export class Painter implements vscode.Disposable {
   private readonly heatStyles = new Map(HEAT_LEVELS.map((level) => [level, heatStyle(level)]));
   private readonly figureStyle = figureStyle();
+  private readonly legibleHintStyle = legibleHintStyle();
   private readonly requests: ViewRequests;
   private readonly listeners: vscode.Disposable[];
 
@@ -34,7 +35,8 @@ export class Painter implements vscode.Disposable {
   }
 
   dispose(): void {
-    vscode.Disposable.from(...this.listeners, ...this.heatStyles.values(), this.figureStyle).dispose();
+    const styles = [...this.heatStyles.values(), this.figureStyle, this.legibleHintStyle];
+    vscode.Disposable.from(...this.listeners, ...styles).dispose();
   }
 
   private paintAll(): void {
@@ -79,6 +81,10 @@ export class Painter implements vscode.Disposable {
       figures.push({ range, renderOptions: { after: { contentText: hint } } });
     }
     editor.setDecorations(this.figureStyle, figures);
+    const withHints = lines
+      .filter(({ hint }) => hint)
+      .map(({ line }) => endOfLine(editor.document, line - 1));
+    editor.setDecorations(this.legibleHintStyle, withHints);
   }
 }
 
@@ -103,12 +109,23 @@ function heatStyle(level: number): vscode.TextEditorDecorationType {
   });
 }
 
+/**
+ * Themes draw inlay hints in a grey that is too faint on heat, and no API colours a single hint. But `textDecoration`
+ * goes into the line's CSS as it is, so it can redefine the colour of hints for that line alone.
+ */
+function legibleHintStyle(): vscode.TextEditorDecorationType {
+  return vscode.window.createTextEditorDecorationType({
+    isWholeLine: true,
+    textDecoration: '; --vscode-editorInlayHint-foreground: var(--vscode-editor-foreground)',
+  });
+}
+
 /** Looks like an inlay hint. */
 function figureStyle(): vscode.TextEditorDecorationType {
   return vscode.window.createTextEditorDecorationType({
     after: {
       margin: '0 0 0 1ch',
-      color: new vscode.ThemeColor('editorInlayHint.foreground'),
+      color: new vscode.ThemeColor('editor.foreground'),
       backgroundColor: new vscode.ThemeColor('editorInlayHint.background'),
     },
   });

@@ -28,6 +28,6 @@ export function showCallTree(server: Server): vscode.Disposable {
 
 async function loadTree(request: Request, shape: TreeShape): Promise<Content> {
   const fetch: FetchLevel = (path, limit) => request('tree', { view: shape, path, limit });
-  const { rows, summary, notes } = await fetch([], FIRST_ROWS);
-  return { description: dotted(shape, summary), notes, nodes: pathNodes(rows, fetch) };
+  const { rows, summary, notes, why_empty } = await fetch([], FIRST_ROWS);
+  return { description: dotted(shape, summary), message: why_empty, notes, nodes: pathNodes(rows, fetch) };
 }

@@ -1,16 +1,24 @@
 import * as vscode from 'vscode';
-import type { Location, PlaceParams, Row } from '../protocol';
+import type { PlaceParams, Row } from '../protocol';
 import { isCancelled, type Request, ViewRequests } from '../server/requests';
 import type { Server } from '../server/server';
-import type { Subject } from '../subject';
+import { type Subject, subjectOf } from '../subject';
 import { nameOf } from '../text';
-import { type Content, type FetchLevel, FIRST_ROWS, pathNodes, type RowNode } from './rows';
+import {
+  type Content,
+  type FetchLevel,
+  FIRST_ROWS,
+  MOST_PARTS_SHOWN_AT_FIRST,
+  pathNodes,
+  type RowNode,
+} from './rows';
 import { RowView } from './rowView';
 
 export type Direction = 'callers' | 'callees';
 
 /** A function that has no source is looked for among this many of the heaviest. */
 const MAX_ROWS_SEARCHED = 500;
+const MAX_DEFINITIONS_TRIED = 8;
 
 interface ShownFunction {
   row: Row;
@@ -79,7 +87,7 @@ export class CallsView implements vscode.Disposable {
     if (!table.subject) return notFound;
 
     const fetch: FetchLevel = (path, limit) => request(direction, { ...subject, path, limit });
-    const calls = pathNodes(table.rows, fetch);
+    const calls = pathNodes(table.rows, fetch, (node) => withCallSites(node, direction));
     const root: RowNode = { row: table.subject, expanded: true };
     const content: Content = {
       description: `of ${nameOf(table.subject)}`,
@@ -87,7 +95,7 @@ export class CallsView implements vscode.Disposable {
       nodes: [root],
     };
     if (calls.length > 0) root.children = async () => calls;
-    else content.message = `No ${direction} were recorded.`;
+    else content.message = table.why_empty ?? `No ${direction} were recorded.`;
     return content;
   }
 
@@ -97,30 +105,43 @@ export class CallsView implements vscode.Disposable {
     { row, generation }: ShownFunction,
   ): Promise<Subject | undefined> {
     if (row.id && generation === this.server.status?.generation) return { id: row.id };
-    if (row.location) {
-      const place = await nearestDefinition(request, nameOf(row), row.location);
-      if (place) return place;
+    for (const place of await definitionsNamedLike(request, row)) {
+      const { subject } = await request('callees', { ...place, limit: 1 });
+      if (subject && isSameFunction(subject, row)) return subjectOf(subject);
     }
     const { rows } = await request('top', { by: 'function', sort: 'total', limit: MAX_ROWS_SEARCHED });
     const same = rows.find(
       (each) => each.name === row.name && each.file === row.file && each.line === row.line,
     );
-    return same?.id ? { id: same.id } : undefined;
+    return same?.id && isSameFunction(same, row) ? { id: same.id } : undefined;
   }
 }
 
-/** Edits move lines, so this takes the function of that name that is nearest to where it was. */
-async function nearestDefinition(
-  request: Request,
-  name: string,
-  was: Location,
-): Promise<PlaceParams | undefined> {
-  const { start } = was.range;
-  const { functions } = await request('annotations', { uri: was.uri });
+/** A row with several call sites has those below it, and the next level of calls after them. */
+function withCallSites(node: RowNode, direction: Direction): RowNode {
+  const { row, children: nextLevel } = node;
+  const sites = row.call_sites ?? [];
+  if (sites.length <= 1) return node;
+  const further = nextLevel ? [{ title: `Its ${direction}`, children: nextLevel }] : [];
+  const children = async () => [...sites.map((site) => ({ site })), ...further];
+  return { row, children, expanded: sites.length <= MOST_PARTS_SHOWN_AT_FIRST };
+}
+
+/** Edits move lines, so these are the functions of the row's name in its file, the nearest to where it was first. */
+async function definitionsNamedLike(request: Request, row: Row): Promise<PlaceParams[]> {
+  if (!row.location || row.definitions) return [];
+  const { uri, range } = row.location;
+  const { functions } = await request('annotations', { uri });
   // The server counts lines from 1, and a position counts them from 0.
-  const lines = functions.filter((each) => each.name === name).map((each) => each.line - 1);
-  const distance = (line: number) => Math.abs(line - start.line);
-  const [nearest] = lines.sort((a, b) => distance(a) - distance(b));
-  if (nearest === undefined) return undefined;
-  return { uri: was.uri, position: { line: nearest, character: start.character } };
+  const lines = functions.filter((each) => each.name === row.source_name).map((each) => each.line - 1);
+  const distance = (line: number) => Math.abs(line - range.start.line);
+  const nearest = lines.sort((a, b) => distance(a) - distance(b)).slice(0, MAX_DEFINITIONS_TRIED);
+  return nearest.map((line) => ({ uri, position: { line, character: range.start.character } }));
+}
+
+/** A method is known by its class. A closure has no name of its own, so its recorded or its present line must agree. */
+function isSameFunction(now: Row, before: Row): boolean {
+  if (nameOf(now) !== nameOf(before)) return false;
+  if (!/^[<(]/.test(nameOf(now))) return true;
+  return now.short_place === before.short_place || (now.line != null && now.line === before.line);
 }

@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
-import type { Row } from '../protocol';
+import type { Target } from '../editor/reveal';
+import type { CallSite, Row } from '../protocol';
 import type { Server } from '../server/server';
-import { dotted, literal, nameOf, placeOf } from '../text';
-import { type Content, type Load, RowLoader, type RowNode, type TreeNode } from './rows';
+import { dotted, literal, nameOf } from '../text';
+import { type Content, type GroupNode, type Load, RowLoader, type RowNode, type TreeNode } from './rows';
 
 type Entry = TreeNode | { note: string };
 
@@ -55,7 +56,7 @@ export class RowView implements vscode.TreeDataProvider<Entry>, vscode.Disposabl
   getTreeItem(entry: Entry): vscode.TreeItem {
     if ('note' in entry) return noteItem(entry.note);
     if ('row' in entry) return rowItem(entry);
-    return { label: 'Lighter rows', iconPath: new vscode.ThemeIcon('ellipsis'), collapsibleState: Collapsed };
+    return 'site' in entry ? siteItem(entry.site) : groupItem(entry);
   }
 
   dispose(): void {
@@ -78,8 +79,9 @@ function rowItem({ row, children, expanded }: RowNode): vscode.TreeItem {
   const isFunction = row.id != null;
   const item: vscode.TreeItem = {
     label: nameOf(row),
-    description: isFunction ? dotted(row.label, placeOf(row)) : row.label,
-    tooltip: [row.name, row.label, row.place ?? row.file].filter(Boolean).join('\n'),
+    // A narrow side bar cuts off the end, so the share and the place come before the rest.
+    description: dotted(row.share_label, row.short_place, row.amount_label),
+    tooltip: [row.name, row.label, row.place ?? row.file, onlyCallOf(row)].filter(Boolean).join('\n'),
     iconPath: iconOf(row),
     collapsibleState: None,
   };
@@ -88,6 +90,30 @@ function rowItem({ row, children, expanded }: RowNode): vscode.TreeItem {
   if (isFunction || row.location)
     item.command = { command: 'profls.reveal', title: 'Open', arguments: [row] };
   return item;
+}
+
+function onlyCallOf({ call_sites: [site, ...others] = [] }: Row): string | undefined {
+  return site && others.length === 0 ? `Called at ${site.short_place}` : undefined;
+}
+
+function siteItem({ short_place, label, caller, location }: CallSite): vscode.TreeItem {
+  const target: Target = { name: caller, location };
+  return {
+    label: short_place,
+    description: label,
+    tooltip: `The call at ${short_place}, in ${caller}\n${label}`,
+    iconPath: new vscode.ThemeIcon('arrow-small-right'),
+    command: { command: 'profls.reveal', title: 'Open', arguments: [target] },
+  };
+}
+
+function groupItem({ title, description }: GroupNode): vscode.TreeItem {
+  return {
+    label: title,
+    description,
+    iconPath: new vscode.ThemeIcon('ellipsis'),
+    collapsibleState: Collapsed,
+  };
 }
 
 function iconOf({ location, id }: Row): vscode.ThemeIcon {

@@ -1,5 +1,5 @@
 // What a side bar view of rows holds, and how it is loaded. Nothing here depends on VS Code.
-import type { Row, Table } from '../protocol';
+import type { CallSite, Row, Table } from '../protocol';
 import { isCancelled, type Request, type Requester, ViewRequests } from '../server/requests';
 import { messageOf } from '../text';
 
@@ -10,12 +10,19 @@ export interface RowNode {
   expanded?: boolean;
 }
 
-/** Stands for the lighter rows of a long level, until it is opened. */
-export interface RestNode {
+/** One of several lines on which a row's calls are made. */
+export interface SiteNode {
+  site: CallSite;
+}
+
+/** Stands for some rows, such as the lighter ones of a long level, until it is opened. */
+export interface GroupNode {
+  title: string;
+  description?: string;
   children: () => Promise<TreeNode[]>;
 }
 
-export type TreeNode = RowNode | RestNode;
+export type TreeNode = RowNode | SiteNode | GroupNode;
 
 export interface Content {
   /** Stands beside the view's title. */
@@ -59,7 +66,7 @@ export class RowLoader {
 
   async below(parent: TreeNode): Promise<Content> {
     try {
-      return { nodes: (await parent.children?.()) ?? [] };
+      return { nodes: ('children' in parent && (await parent.children?.())) || [] };
     } catch (error) {
       return isCancelled(error) ? { nodes: [] } : { message: messageOf(error), nodes: [] };
     }
@@ -73,25 +80,38 @@ export type FetchLevel = (path: string[], limit: number) => Promise<Table>;
 const SHOWN_ROWS = 100;
 /** One row more than is shown reveals whether there are others. */
 export const FIRST_ROWS = SHOWN_ROWS + 1;
-const ALL_ROWS = 0;
+export const ALL_ROWS = 0;
+/** A row that is made of more calls or definitions than this starts out folded. */
+export const MOST_PARTS_SHOWN_AT_FIRST = 4;
 
-/** Makes nodes whose children are fetched on demand. `rows` are the answer to `fetch(path, FIRST_ROWS)`. */
-export function pathNodes(rows: Row[], fetch: FetchLevel, path: string[] = []): TreeNode[] {
-  const nodes = rows.slice(0, SHOWN_ROWS).map((row) => pathNode(row, fetch, path));
+/** `rows` are the heaviest `FIRST_ROWS` of a level. If it has more than are shown, a last node leads to those. */
+export function levelNodes(
+  rows: Row[],
+  fetchAll: () => Promise<Table>,
+  nodeOf: (row: Row) => TreeNode,
+): TreeNode[] {
+  const nodes = rows.slice(0, SHOWN_ROWS).map(nodeOf);
   if (rows.length <= SHOWN_ROWS) return nodes;
-  const lighterRows = async () => {
-    const level = await fetch(path, ALL_ROWS);
-    return level.rows.slice(SHOWN_ROWS).map((row) => pathNode(row, fetch, path));
-  };
-  return [...nodes, { children: lighterRows }];
+  const children = async () => (await fetchAll()).rows.slice(SHOWN_ROWS).map(nodeOf);
+  return [...nodes, { title: 'Lighter rows', description: `after the first ${SHOWN_ROWS}`, children }];
 }
 
-function pathNode(row: Row, fetch: FetchLevel, parentPath: string[]): RowNode {
-  if (row.id == null || row.expandable === false) return { row };
-  const path = [...parentPath, row.id];
-  const children = async () => {
-    const level = await fetch(path, FIRST_ROWS);
-    return pathNodes(level.rows, fetch, path);
+/**
+ * Makes nodes whose children are fetched on demand. `rows` are the answer to `fetch([], FIRST_ROWS)`.
+ * `adapt` may change each node, at every level.
+ */
+export function pathNodes(rows: Row[], fetch: FetchLevel, adapt = (node: RowNode) => node): TreeNode[] {
+  const nodesBelow = (path: string[], first: Row[]): TreeNode[] =>
+    levelNodes(
+      first,
+      () => fetch(path, ALL_ROWS),
+      (row) => adapt(nodeOf(row, path)),
+    );
+
+  const nodeOf = (row: Row, parentPath: string[]): RowNode => {
+    if (row.id == null || row.expandable === false) return { row };
+    const path = [...parentPath, row.id];
+    return { row, children: async () => nodesBelow(path, (await fetch(path, FIRST_ROWS)).rows) };
   };
-  return { row, children };
+  return nodesBelow([], rows);
 }

@@ -73,7 +73,7 @@ async function goesToHotLines({ editor }: Scene) {
   await editor.sees(editor.statusBar, /Hot line 2: [\d.]+%/);
   await editor.open('wordstats.py', 40);
   await editor.run('profls: Follow Hot Path');
-  await editor.sees(editor.choices, /^main.*\nsuggest.*\ndistance.*spelling\.py:12/);
+  await editor.sees(editor.choices, /^<module>.*\nmain.*\n(.*\n)*distance.*spelling\.py:12/);
   await editor.choose('suggest');
   await editor.isAt('wordstats.py', 25);
 }

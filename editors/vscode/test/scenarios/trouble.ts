@@ -54,13 +54,21 @@ async function foldsLighterRows({ editor, workspace }: Scene) {
   const rows = editor.rows('Callers');
   await editor.sees(rows, /^work.*\ncaller11\.3%/);
   await editor.page.keyboard.press('End');
-  await editor.sees(rows, /caller100.*\nLighter rows$/);
+  await editor.sees(rows, /caller100.*\nLighter rows[^\n]*$/);
   await editor.page.keyboard.press('ArrowRight');
   await eventually(async () => {
     await editor.page.keyboard.press('End');
-    await editor.sees(rows, /Lighter rows\ncaller101.*\ncaller102.*\ncaller103[^\n]*$/, 1);
+    await editor.sees(rows, /Lighter rows.*\ncaller101.*\ncaller102.*\ncaller103[^\n]*$/, 1);
   });
   await editor.screenshot('lighter-rows');
+  await editor.rows('Hot Spots').first().click();
+  await editor.page.keyboard.press('End');
+  await editor.sees(editor.rows('Hot Spots'), /\nLighter rows[^\n]*$/);
+  await editor.page.keyboard.press('ArrowRight');
+  await eventually(async () => {
+    await editor.page.keyboard.press('End');
+    await editor.sees(editor.rows('Hot Spots'), /Lighter rows.*(\ncaller10\d.*){4}$/, 1);
+  });
   await editor.run('profls: Select Profile');
   await editor.choose('The newest');
   workspace.remove('wide.folded');
