@@ -10,6 +10,7 @@ from msgspec import UNSET, Struct
 
 from profls.errors import ProflsError
 from profls.lsp import timeline
+from profls.lsp.flame import FlameParams, FlameSearchParams, IdentifiedJson, answer_flame, answer_search
 from profls.lsp.params import (
     CallsParams,
     DefinitionsParams,
@@ -30,6 +31,7 @@ from profls.lsp.protocol import Refusal, encoded
 from profls.lsp.server import Server
 from profls.present.doctor import doctor_json
 from profls.present.escaping import message
+from profls.present.flame import FlameJson, FlameSearchJson
 from profls.present.flame_chart import ChartJson, FoundCallJson
 from profls.present.json_replies import annotations_json, calls_json, files_json, table_json
 from profls.present.json_types import AnnotationsJson, DoctorJson, LocationJson, TableJson
@@ -39,6 +41,7 @@ from profls.queries.annotations import AnnotationsRequest, annotations, no_annot
 from profls.queries.calls import CallsRequest, Direction, calls
 from profls.queries.context import Context
 from profls.queries.doctor import doctor
+from profls.queries.flame import identify
 from profls.queries.functions import FunctionChoice, definitions, locate
 from profls.queries.hot_path import HotPathRequest, hot_path
 from profls.queries.hot_spots import hot_files, hot_lines
@@ -113,6 +116,10 @@ def _definitions(context: Context, params: DefinitionsParams, positions: Positio
     return table_json(definitions(context, params.id), positions.location_json)
 
 
+def _identify(context: Context, params: FunctionParams, positions: Positions) -> IdentifiedJson:
+    return IdentifiedJson(identify(context, function_choice(context, params, positions)))
+
+
 def _doctor(context: Context, _params: NoParams, _positions: Positions) -> DoctorJson:
     return doctor_json(doctor(context))
 
@@ -140,6 +147,9 @@ QUERIES = {
     "tracks": QueryHandler(timeline.TracksParams, TracksJson, timeline.answer_tracks),
     "chart": QueryHandler(timeline.ChartParams, ChartJson, timeline.answer_chart),
     "chartCall": QueryHandler(timeline.ChartCallParams, FoundCallJson, timeline.answer_chart_call),
+    "flame": QueryHandler(FlameParams, FlameJson, answer_flame),
+    "flameSearch": QueryHandler(FlameSearchParams, FlameSearchJson, answer_search),
+    "identify": QueryHandler(FunctionParams, IdentifiedJson, _identify),
     "doctor": QueryHandler(NoParams, DoctorJson, _doctor),
 }
 

@@ -69,6 +69,18 @@ export interface Requests {
     params: ChartCallParams;
     result: FoundCall;
   };
+  flame: {
+    params: FlameParams;
+    result: Flame;
+  };
+  flameSearch: {
+    params: FlameSearchParams;
+    result: FlameSearch;
+  };
+  identify: {
+    params: FunctionParams;
+    result: Identified;
+  };
   doctor: {
     params: NoParams;
     result: Doctor;
@@ -653,6 +665,91 @@ export interface ChartCall {
   start: number;
   end: number;
   location: Location | null;
+}
+export interface FlameParams {
+  metric?: string | null;
+  also?: string | string[] | null;
+  thread?: string | null;
+  label?: string | string[] | null;
+  time?: string | null;
+  focus?: string | null;
+  focus_path?: FramePath[] | FramePath | null;
+  ignore?: string | null;
+  hide?: string | null;
+  only_my_code?: boolean | null;
+  called_from?: string | PlaceParams | null;
+  baseline?: string[] | string | null;
+  work?: number | null;
+  baseline_work?: number | null;
+  view?: 'bottom-up' | 'sandwich' | 'top-down';
+  subject?: FunctionIdentity[];
+  zooms?: FrameAddress[];
+  selected?: FrameAddress | null;
+  min_share?: number;
+  read_source?: boolean;
+}
+export interface FrameAddress {
+  part: 'bottom-up' | 'callees' | 'callers' | 'top-down';
+  functions?: FunctionIdentity[];
+}
+export interface Flame {
+  parts: FlamePart[];
+  functions: FlameFunction[];
+  notes: string[];
+}
+export interface FlamePart {
+  part: 'bottom-up' | 'callees' | 'callers' | 'top-down';
+  frames: FlameFrame[];
+  zoomed: number;
+  selected: number | null;
+}
+export interface FlameFrame {
+  parent: number | null;
+  function: number | null;
+  total: number;
+  omitted: number;
+  label: string;
+  verdict?: 'less' | 'more' | 'same' | 'unknown';
+}
+export interface FlameFunction {
+  id: string | null;
+  identity: FunctionIdentity;
+  name: string;
+  searched_names: string[];
+  place: string;
+  mine: boolean;
+}
+export interface FlameSearchParams {
+  metric?: string | null;
+  also?: string | string[] | null;
+  thread?: string | null;
+  label?: string | string[] | null;
+  time?: string | null;
+  focus?: string | null;
+  focus_path?: FramePath[] | FramePath | null;
+  ignore?: string | null;
+  hide?: string | null;
+  only_my_code?: boolean | null;
+  called_from?: string | PlaceParams | null;
+  baseline?: string[] | string | null;
+  work?: number | null;
+  baseline_work?: number | null;
+  view?: 'bottom-up' | 'sandwich' | 'top-down';
+  subject?: FunctionIdentity[];
+  text: string;
+  index?: number;
+}
+export interface FlameSearch {
+  count: number;
+  total: number;
+  share: number;
+  label: string;
+  index: number;
+  match: FrameAddress | null;
+  zoom: FrameAddress | null;
+}
+export interface Identified {
+  functions: FunctionIdentity[];
 }
 export interface Doctor {
   profiles: FoundProfile[];

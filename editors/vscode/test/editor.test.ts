@@ -7,6 +7,7 @@ import { after, before, test } from 'node:test';
 import { type Browser, chromium } from 'playwright-core';
 import { CAPTURING } from './scenarios/capturing';
 import { COMPARING } from './scenarios/comparing';
+import { FLAME } from './scenarios/flame';
 import { LANGUAGES } from './scenarios/languages';
 import { NOTEBOOKS } from './scenarios/notebooks';
 import { READING } from './scenarios/reading';
@@ -23,6 +24,7 @@ import { Workspace } from './support/workspace';
 const SCENARIOS = [
   ...STARTING,
   ...READING,
+  ...FLAME,
   ...TELLING,
   ...COMPARING,
   ...SELECTION,

@@ -43,7 +43,7 @@ export function navigationCommands(server: Server, calls: CallsView): vscode.Dis
   ];
 }
 
-function subjectIn(...[from, line = 0, character = 0]: CallsArguments): Subject | undefined {
+export function subjectIn(...[from, line = 0, character = 0]: CallsArguments): Subject | undefined {
   if (typeof from === 'string') return { uri: from, position: { line, character } };
   if (from && 'row' in from) return subjectOf(from.row);
   const here = cursor();
@@ -67,7 +67,7 @@ function indexAfterCursor(rows: Row[]): number {
 }
 
 /** Offers the heaviest functions, and the others on request. */
-async function pickFunction(title: string, request: Request, limit = MAX_ROWS): Promise<Row> {
+export async function pickFunction(title: string, request: Request, limit = MAX_ROWS): Promise<Row> {
   const { rows } = await request('top', { by: 'function', sort: 'self', limit });
   const choices: Choice<Row | undefined>[] = rows.map(choiceOf);
   if (limit !== ALL_ROWS && rows.length === limit)

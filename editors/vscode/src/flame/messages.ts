@@ -1,24 +1,30 @@
 // The messages between the flame graph's view, in the extension host, and its page.
-import type { Row } from '../protocol';
+// The page owns the place in the graph and asks for what it needs. The view passes that on to the server.
+import type {
+  Flame,
+  FlameFunction,
+  FlameParams,
+  FlameSearch,
+  FlameSearchParams,
+  FramePath,
+  FunctionIdentity,
+} from '../protocol';
 
-export interface Picture {
-  /** Names the figures that the rows' ids belong to. */
-  generation: number;
-  /** From the root, which stands for the whole profile, to the frame that is zoomed to. */
-  trail: Row[];
-  /** What lies below the end of the trail. */
-  rows: Row[];
-  notes: string[];
-  compared: boolean;
-}
+export type FromPage =
+  | { action: 'ready' }
+  | { action: 'draw'; params: FlameParams }
+  | { action: 'search'; params: FlameSearchParams }
+  | { action: 'reveal'; target: FlameFunction; preserveFocus: boolean }
+  | { action: 'focus'; path: FramePath }
+  | { action: 'chooseSubject' };
 
-export type ToPage = { picture: Picture } | { problem: string };
+/** An answer repeats its question, since the page may have moved on while the answer was on its way. */
+export type ToPage =
+  | { event: 'newFigures' }
+  | { event: 'subject'; subject: FunctionIdentity[] }
+  | { event: 'flame'; params: FlameParams; answer: Flame | Problem }
+  | { event: 'found'; params: FlameSearchParams; answer: FlameSearch | Problem };
 
-export type Zoom = Pick<Picture, 'generation' | 'trail'>;
-
-export type FromPage = { action: 'ready' } | ({ action: 'zoom' | 'focus' } & Zoom);
-
-/** The frame that a trail is zoomed to. A trail of the root alone is not zoomed. */
-export function zoomedFrame(trail: Row[]): Row | undefined {
-  return trail.length > 1 ? trail.at(-1) : undefined;
+export interface Problem {
+  problem: string;
 }

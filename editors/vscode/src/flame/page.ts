@@ -1,128 +1,142 @@
-// Runs in the webview. It draws what it is sent, and adds up nothing: it never has the whole profile.
-import flamegraph, { type Frame } from 'd3-flame-graph';
-import { select } from 'd3-selection';
+// Runs in the webview. It ties the controls to their actions. It adds up nothing: it never has the whole profile.
 import { element } from '../pages/elements';
-import type { Row } from '../protocol';
-import { baseName, dotted, nameOf } from '../text';
-import { type FromPage, type Picture, type ToPage, zoomedFrame } from './messages';
+import { onThemeChange } from '../pages/palette';
+import { Explorer } from './explorer';
+import { host } from './host';
+import type { ToPage } from './messages';
+import { graphOf, isSame, startingPlace } from './place';
+import { Search } from './search';
 import './page.css';
 
-declare function acquireVsCodeApi(): { postMessage(message: FromPage): void };
-
-interface Box {
-  name: string;
-  value: number;
-  children: Box[];
-  /** Above the frame that is zoomed to, and so not drawn to scale. */
-  fade?: boolean;
-  row: Row;
-}
-
-const ROW_HEIGHT_PX = 20;
-/** The smallest change gets this much of its colour, so that it differs from no change. */
-const FAINTEST_CHANGE = 0.35;
-const SHADES = 101;
-
-const host = acquireVsCodeApi();
+const place = host.getState() ?? startingPlace();
+const explorer = new Explorer(place);
+const search = new Search(place, explorer);
 const graph = element('graph');
-const search = element<HTMLInputElement>('search');
-const reset = element<HTMLButtonElement>('reset');
-const focus = element<HTMLButtonElement>('focus');
-let picture: Picture | undefined;
+const searchBox = element('search');
+const help = element('help');
 
-window.addEventListener('message', ({ data }: MessageEvent<ToPage>) => {
-  picture = 'picture' in data ? data.picture : undefined;
-  element('notes').textContent = 'picture' in data ? data.picture.notes.join(' ') : data.problem;
-  element('legend').hidden = !picture?.compared;
-  const isZoomed = zoomedFrame(picture?.trail ?? []) !== undefined;
-  reset.disabled = !isZoomed;
-  focus.disabled = !isZoomed;
-  draw();
+/** body.ts lists these for the user. */
+const KEYS: Record<string, () => void> = {
+  ArrowUp: () => explorer.move('up'),
+  ArrowDown: () => explorer.move('down'),
+  ArrowLeft: () => explorer.move('left'),
+  ArrowRight: () => explorer.move('right'),
+  Enter: () => explorer.zoomToSelected(),
+  Backspace: () => explorer.zoomOut(),
+  Escape: backOut,
+  ' ': () => explorer.revealSource({ preserveFocus: true }),
+  g: () => explorer.revealSource({ preserveFocus: false }),
+  f: () => explorer.focusOnSelected(),
+  t: () => changeGraph(() => explorer.setView('top-down')),
+  b: () => changeGraph(() => explorer.setView('bottom-up')),
+  s: () => changeGraph(() => explorer.showSandwichOfSelected()),
+  '/': () => search.takeKeyboard(),
+  n: () => search.step(1),
+  N: () => search.step(-1),
+  '?': toggleHelp,
+};
+
+/** Each button does what one key does. */
+const BUTTONS: Record<string, string> = {
+  'top-down': 't',
+  'bottom-up': 'b',
+  sandwich: 's',
+  previous: 'N',
+  next: 'n',
+  source: 'g',
+  focus: 'f',
+  keys: '?',
+};
+
+window.addEventListener('message', ({ data }: MessageEvent<ToPage>) => receive(data));
+window.addEventListener('focus', () => {
+  if (document.activeElement === document.body) graph.focus();
 });
-window.addEventListener('resize', draw);
-search.addEventListener('input', draw);
-reset.addEventListener('click', () => send('zoom', []));
-focus.addEventListener('click', () => send('focus', picture?.trail ?? []));
+document.addEventListener('keydown', (event) => {
+  const action = actionOf(event);
+  if (!action) return;
+  // Or VS Code would act on the key too.
+  event.stopPropagation();
+  event.preventDefault();
+  action();
+});
+for (const [id, key] of Object.entries(BUTTONS)) onClick(id, () => KEYS[key]?.());
+onClick('reset', () => explorer.resetZoom());
+element('canvas').addEventListener('click', (event) => {
+  // The second click of a double click would land on the frame that the zoom has moved there.
+  if (event.detail <= 1) explorer.click(event);
+});
+element('canvas').addEventListener('mousemove', (event) => explorer.hover(event));
+element('canvas').addEventListener('mouseleave', () => explorer.hover());
+graph.addEventListener('scroll', () => explorer.onScroll());
+new ResizeObserver(() => explorer.onResize()).observe(graph);
+onThemeChange(() => explorer.draw());
+if (document.hasFocus()) graph.focus();
 host.postMessage({ action: 'ready' });
 
-function send(action: 'zoom' | 'focus', trail: Row[]): void {
-  if (!picture) return;
-  const withoutChildren = trail.map(({ children: _, ...row }) => row);
-  host.postMessage({ action, generation: picture.generation, trail: withoutChildren });
-}
-
-function draw(): void {
-  graph.replaceChildren();
-  showDetails(null);
-  if (!picture) return;
-  const { compared } = picture;
-  const chart = flamegraph<Box>()
-    .width(graph.clientWidth)
-    .cellHeight(ROW_HEIGHT_PX)
-    .inverted(true)
-    .transitionDuration(0)
-    .label(({ data }) => describe(data.row))
-    .color(({ data }) => colorOf(data, compared))
-    .setDetailsHandler(showDetails)
-    .onClick((frame) => send('zoom', trailTo(frame)));
-  select(graph).datum(rootBox(picture)).call(chart);
-}
-
-/** Builds upwards: each frame of the trail holds the next, and the last holds the rows. */
-function rootBox({ trail, rows }: Picture): Box | undefined {
-  let boxes = rows.map(boxOf);
-  for (const row of trail.toReversed()) {
-    const isAboveZoom = row !== trail.at(-1);
-    boxes = [{ ...boxOf(row), children: boxes, fade: isAboveZoom }];
+function receive(message: ToPage): void {
+  switch (message.event) {
+    case 'newFigures':
+      explorer.refresh();
+      search.refresh();
+      break;
+    case 'subject':
+      changeGraph(() => explorer.showSandwich(message.subject));
+      break;
+    case 'flame':
+      explorer.receive(message.params, message.answer);
+      break;
+    case 'found':
+      search.receive(message.params, message.answer);
   }
-  return boxes[0];
 }
 
-function boxOf(row: Row): Box {
-  return {
-    name: nameOf(row),
-    value: Math.abs(row.total ?? 0),
-    children: row.children?.map(boxOf) ?? [],
-    row,
-  };
-}
-
-function trailTo(frame: Frame<Box>): Row[] {
-  return frame
-    .ancestors()
-    .map(({ data }) => data.row)
-    .reverse();
-}
-
-function describe(row: Row): string {
-  return dotted(nameOf(row), row.label, row.place ?? baseName(row.file));
-}
-
-function showDetails(hovered: string | null): void {
-  const zoomed = picture?.trail.at(-1);
-  element('details').textContent = hovered ?? (zoomed ? describe(zoomed) : '');
-}
-
-/** The colours are the style sheet's, so that they follow the theme. */
-function colorOf({ name, row }: Box, compared: boolean): string {
-  const isMatch = search.value !== '' && name.toLowerCase().includes(search.value.toLowerCase());
-  if (isMatch) return 'var(--match)';
-  if (row.id == null || (compared && !row.change)) return 'var(--neutral)';
-  if (row.change) {
-    const strength = FAINTEST_CHANGE + (1 - FAINTEST_CHANGE) * Math.abs(row.change);
-    return mix(row.change > 0 ? 'more' : 'less', strength, 'neutral');
+function actionOf({
+  key,
+  target,
+  ctrlKey,
+  metaKey,
+  altKey,
+  shiftKey,
+}: KeyboardEvent): (() => void) | undefined {
+  if (altKey) return undefined;
+  if (ctrlKey || metaKey) return key === 'f' && !shiftKey ? KEYS['/'] : undefined;
+  if (key === 'F3' || (key === 'Enter' && target === searchBox)) return () => search.step(shiftKey ? -1 : 1);
+  if (target === searchBox) {
+    if (key === 'ArrowDown') return () => graph.focus();
+    return key === 'Escape' ? endSearch : undefined;
   }
-  return mix('red', shadeOf(name), 'yellow');
+  const pressesControl = target !== graph && (key === 'Enter' || key === ' ');
+  return pressesControl ? undefined : KEYS[key];
 }
 
-/** From 0 to 1, by a hash of the name, so that a function has one shade across the graph. */
-function shadeOf(name: string): number {
-  let hash = 0;
-  for (const letter of name) hash = (hash * 31 + letter.charCodeAt(0)) % SHADES;
-  return hash / (SHADES - 1);
+/** The keyboard goes back to the graph, so that Enter zooms and does not press the button again. */
+function onClick(id: string, action: () => void): void {
+  element(id).addEventListener('click', () => {
+    graph.focus();
+    action();
+  });
 }
 
-/** Mixes two of the style sheet's colours. `part` is the share of the first, from 0 to 1. */
-function mix(first: string, part: number, second: string): string {
-  return `color-mix(in oklab, var(--${first}) ${Math.round(100 * part)}%, var(--${second}))`;
+function changeGraph(change: () => void): void {
+  const before = graphOf(place);
+  change();
+  if (!isSame(before, graphOf(place))) search.startOver();
+}
+
+/** Undoes one thing at a time. */
+function backOut(): void {
+  if (!help.hidden) toggleHelp();
+  else if (explorer.isZoomed) explorer.resetZoom();
+  else endSearch();
+}
+
+function endSearch(): void {
+  search.setText('');
+  graph.focus();
+}
+
+function toggleHelp(): void {
+  help.hidden = !help.hidden;
+  element('keys').setAttribute('aria-expanded', String(!help.hidden));
 }

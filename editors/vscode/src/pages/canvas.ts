@@ -12,7 +12,7 @@ export interface Box {
   left: number;
   top: number;
   width: number;
-  color: string;
+  color: string | CanvasPattern;
   label: string;
 }
 

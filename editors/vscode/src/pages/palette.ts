@@ -25,10 +25,20 @@ export class Palette {
 
   /** By a hash of the name, so that a function has one shade in every picture. */
   ofFunction(name: string): string {
-    let hash = 0;
-    for (const letter of name) hash = (hash * 31 + letter.charCodeAt(0)) % SHADES;
-    return this.mix('red', hash / (SHADES - 1), 'yellow');
+    return this.mix('red', shadeOf(name), 'yellow');
   }
+
+  /** The same for a function outside the workspace, in cooler colours. */
+  ofLibrary(name: string): string {
+    return this.mix('slate', shadeOf(name), 'green');
+  }
+}
+
+/** From 0 to 1. */
+function shadeOf(name: string): number {
+  let hash = 0;
+  for (const letter of name) hash = (hash * 31 + letter.charCodeAt(0)) % SHADES;
+  return hash / (SHADES - 1);
 }
 
 /** VS Code changes the theme by rewriting the style of the page's root. */

@@ -17,7 +17,7 @@ async function showsFirstRecording({ editor, workspace }: Scene) {
   await editor.lenses.getByText('2 callers').click();
   await editor.sees(editor.rows('Callers'), /^distance/);
   await editor.run('profls: Show Flame Graph');
-  await editor.flame.locator('g[name="distance"]').first().waitFor();
+  await editor.sees(editor.flame.locator('#details'), /^all/);
 }
 
 /** Follows an edit. */
@@ -44,7 +44,7 @@ async function comparesWithEarlierRun({ editor, workspace }: Scene) {
   await editor.sees(editor.rows('Profiles'), /^after.*\nauto baseline before/);
   await editor.sees(editor.lenses, /▼/);
   await editor.sees(editor.rows('Callers'), /^distance.*\nsuggest.*▼/);
-  await editor.flame.locator('g[name="distance"] rect[fill*=less]').first().waitFor();
+  await editor.sees(editor.flame.locator('#verdicts'), /less/);
 }
 
 /** Takes a chosen baseline, and amounts of work. */

@@ -9,8 +9,8 @@ export const READING: Scenario[] = [
     steps: [showStoredProfile, showsCallersFromLens, showsCallsFromPalette, filtersAndClears],
   },
   {
-    name: 'leads to the cost through hot lines, trees and the flame graph',
-    steps: [showStoredProfile, goesToHotLines, listsHotSpotsAndTrees, drawsFlameGraph],
+    name: 'leads to the cost through hot lines and trees',
+    steps: [showStoredProfile, goesToHotLines, listsHotSpotsAndTrees],
   },
   {
     name: 'obeys the toggle and the settings',
@@ -99,27 +99,6 @@ async function listsHotSpotsAndTrees({ editor }: Scene) {
   await editor.rows('Call Tree').filter({ hasText: 'distance' }).locator('.monaco-tl-twistie').click();
   await editor.sees(editor.rows('Call Tree'), /^distance.*\nsuggest/);
   await editor.view('Call Tree').locator('h3.title').click();
-}
-
-/** Draws a flame graph that zooms, searches and leads to source. */
-async function drawsFlameGraph({ editor, workspace }: Scene) {
-  await editor.run('profls: Show Flame Graph');
-  const frame = (name: string) => editor.flame.locator(`g[name="${name}"] rect`);
-  const width = async (name: string) => Number(await frame(name).first().getAttribute('width'));
-  const recorded = workspace.recordedShare((stack) => stack.some(({ name }) => name === 'suggest'));
-  await eventually(async () =>
-    assertShare(`${(100 * (await width('suggest'))) / (await width('all'))}`, recorded),
-  );
-  await editor.flame.locator('#search').fill('DIST');
-  await eventually(async () => assert.equal(await editor.flame.locator('rect[fill*=match]').count(), 2));
-  await editor.flame.locator('#search').fill('');
-  await frame('suggest').click();
-  await editor.isAt('wordstats.py', 22);
-  await editor.seesNo(frame('near_duplicates'));
-  await editor.flame.locator('#focus').click();
-  await editor.sees(editor.statusBar, /focus \W?suggest/);
-  await editor.page.locator('[id="profls.profls.filters"]').click();
-  await frame('near_duplicates').waitFor();
 }
 
 /** Hides everything with one toggle. */

@@ -28,7 +28,9 @@ async function showsNamesAsText({ editor, workspace }: Scene) {
   await editor.run('profls: Show Flame Graph');
   const verbatim = new RegExp(name.replace(/\W/g, '\\$&'));
   await editor.sees(editor.rows('Hot Spots'), verbatim);
-  await editor.sees(editor.flame.locator('.d3-flame-graph-label'), verbatim);
+  await editor.sees(editor.flame.locator('#details'), /^all · 7 samples/);
+  for (const key of ['ArrowDown', 'ArrowDown']) await editor.flame.locator('#graph').press(key);
+  await editor.sees(editor.flame.locator('#details'), verbatim);
   await editor.open('notes.txt');
   await editor.run('profls: Show Callers');
   await editor.sees(editor.choices, verbatim);
