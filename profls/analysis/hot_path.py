@@ -1,7 +1,7 @@
 """Finds the heaviest chain of calls, from a function downwards or from the roots through a line."""
 
 from itertools import pairwise
-from math import isnan
+from math import isclose, isnan
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +46,7 @@ class PathFinder:
 
     def path_from(self, frames: Bools) -> list[Stop]:
         """The call sites along the path, outermost first, and then the hottest line of its last function."""
-        return self._descend(frames, arriving=None)
+        return _without_repeats(self._descend(frames, arriving=None))
 
     def _heaviest_callers(self, frames: Bools) -> list[Bools]:
         """The frames of each call site, innermost first."""
@@ -71,9 +71,9 @@ class PathFinder:
         while True:
             visited |= self._whole_functions(frames)
             calls = self._calls_from(frames, arriving)
-            is_new = ~visited[calls.far]
-            by_callee = self._weigh(calls, np.where(is_new, self._function_of_frame[calls.far], NONE))
-            own_work = self._weight_in(frames, arriving) - by_callee.sum()
+            may_follow = ~visited[calls.far] | self._is_worth_recurring(calls)
+            by_callee = self._weigh(calls, np.where(may_follow, self._function_of_frame[calls.far], NONE))
+            own_work = self._weight_in(frames, arriving) - self._weight_of(calls, may_follow)
             heaviest = np.abs(by_callee).max(initial=0)
             if not heaviest or heaviest < abs(own_work) or len(stops) + 1 >= MAX_DEPTH:
                 return [*stops, self._hottest_line(frames, arriving, calls)]
@@ -85,7 +85,22 @@ class PathFinder:
             stops.append(Stop(int((site & frames).argmax()), self._weight_of(arriving, callee[arriving.far])))
             frames = callee
 
+    def _is_worth_recurring(self, calls: Calls) -> Bools:
+        """For each call, whether more passes through it than its callee does by itself in the whole run.
+
+        A visitor comes back to one function on its way to the cost. But a function that is the cost is a path's end.
+        """
+        if not self._has_stacks:
+            return np.zeros(len(calls.far), np.bool_)
+        callees = self._function_of_frame[calls.far]
+        size = int(self._function_of_frame.max()) + 1
+        own = sum_by(self._function_of_frame, np.abs(self._aggregator.self_weights(self._measure)), size)
+        is_worth: Bools = np.abs(self._weigh(calls, callees, size)) > own
+        return is_worth[callees]
+
     def _hottest_line(self, frames: Bools, arriving: Calls | None, leaving: Calls) -> Stop:
+        if isclose(self._weight_in(frames, arriving), self._weight_in(frames, arriving=None)):
+            arriving = None  # All came this way, so the function's recursive calls count too.
         own = self._aggregator.self_weights(self._measure)
         if arriving is not None and self._has_stacks:
             # Along the path, a line's own work is what arrives at it and does not leave.
@@ -129,8 +144,13 @@ class PathFinder:
 
 
 def _without_repeats(stops: list[Stop]) -> list[Stop]:
-    """A recursion is listed once. The last stop stays, as it is where the path ends."""
-    first_visits: dict[int, Stop] = {}
-    for stop in stops[:-1]:
-        first_visits.setdefault(stop.frame, stop)
-    return [*first_visits.values(), stops[-1]]
+    """A run of calls that follows itself at once is listed once, so each stop still calls the next."""
+    kept: list[Stop] = []
+    for stop in stops:
+        kept.append(stop)
+        frames = [each.frame for each in kept]
+        for length in range(1, len(kept) // 2 + 1):
+            if frames[-length:] == frames[-2 * length : -length]:
+                del kept[-length:]
+                break
+    return kept

@@ -168,6 +168,25 @@ async def test_code_actions_give_each_call_and_take_the_called_function(editor):
     )
 
 
+@pytest.mark.parametrize(
+    ("profile", "expected"),
+    [
+        (
+            "visit (x.py:1);page (x.py:3);visit (x.py:1);word (x.py:5) 90\nvisit (x.py:1);page (x.py:4) 10\n",
+            [(1, 100), (3, 90), (1, 90), (5, 90)],
+        ),
+        (
+            "main (x.py:1);fib (x.py:4);fib (x.py:5);fib (x.py:3) 60\nmain (x.py:1);fib (x.py:5);fib (x.py:4) 40\n",
+            [(1, 100), (3, 60)],
+        ),
+    ],
+)
+def test_a_hot_path_passes_through_a_recursion_unless_that_is_the_cost(tmp_path, profile, expected):
+    write(tmp_path, {"p.folded": profile})
+    rows = ask("hot-path", tmp_path / "p.folded", "--root", tmp_path)["rows"]
+    assert [(row["line"], row["total"]) for row in rows] == expected
+
+
 def test_a_hot_path_ends_on_the_line_that_is_hottest_along_it(tmp_path):
     profile = "a (x.py:1);work (x.py:8) 50\na (x.py:1);work (x.py:9) 10\nb (x.py:3);work (x.py:9) 55\n"
     write(tmp_path, {"p.folded": profile})
