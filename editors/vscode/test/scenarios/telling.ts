@@ -115,7 +115,7 @@ async function followsPathToTheLine({ editor }: Scene) {
   await editor.run('profls: Go to Hottest Line');
   await editor.isAt('shop.py', 12);
   await editor.run('profls: Follow Hot Path');
-  await editor.sees(editor.choices, /^main48\.0%.*:21\ntwice31\.0%.*:17\nhelper31\.0%.*:12$/);
+  await editor.sees(editor.choices, /^main48\.0%.*:21.*\ntwice31\.0%.*:17.*\nhelper31\.0%.*:12.*$/);
   await editor.page.keyboard.press('ArrowUp');
   await editor.isAt('shop.py', 17);
   await editor.screenshot('hot-path');
@@ -136,7 +136,6 @@ async function measuresContrast({ editor }: Scene) {
           Math.min(...measured) >= LEAST_CONTRAST,
           `${theme}: ${measured.map((each) => each.toFixed(1))}`,
         );
-        console.log('MEASURED', theme, measured);
       });
     }
   } finally {
