@@ -1,12 +1,15 @@
 """The selection in words, part by part. A filter that has no words here is named after its key."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from profls.present.escaping import plain
 from profls.present.numbers import counted
+from profls.present.timeline import seconds_text
 from profls.queries.choices import BaselineChoice, Choices, FilterChoice
 from profls.queries.selection import METRIC_KEYS
+from profls.queries.timeline import TimeRange
 
 PartKind: TypeAlias = Literal["profiles", "baseline", "metric", "filter", "display"]
 AUTOMATIC_BASELINE = "automatic_baseline"
@@ -57,7 +60,7 @@ def metric_in_words(name: str) -> str:
 def filter_part(choice: FilterChoice) -> SelectionPart:
     title = _TITLES.get(choice.name, choice.name.replace("_", " ").capitalize())
     if choice.name == "time":
-        text = _time_range(choice.value)
+        text = _time_range(TimeRange.parse(choice.value))
     elif choice.phrases:
         text = ", ".join(phrase.removeprefix(title.lower()).strip() for phrase in choice.phrases)
     else:
@@ -78,10 +81,9 @@ def filter_part(choice: FilterChoice) -> SelectionPart:
     )
 
 
-def _time_range(spelling: str) -> str:
-    """The digits are those that were chosen, since a short range may need all of them."""
-    start, end = (f"{float(seconds):.9f}".rstrip("0").rstrip(".") if seconds else "" for seconds in spelling.split(":"))
-    return f"{start or 0}–{end} s" if end else f"from {start or 0} s"
+def _time_range(selected: TimeRange) -> str:
+    start = seconds_text(selected.start)
+    return f"from {start} s" if selected.end == math.inf else f"{start}–{seconds_text(selected.end)} s"
 
 
 def _pin(choices: Choices) -> SelectionPart:

@@ -58,6 +58,18 @@ async def test_a_call_site_is_back_on_its_call(root, start_here):
     assert (await (await start_here(experimental=window("1"))).ask("top"))["total"] == 30
 
 
+async def test_filters_whose_values_are_no_plain_text_are_back(root, start_here):
+    write(root, {"app.js": SPIN, "js.cpuprofile": cpuprofile(samples=101)})
+    first = await start_here(experimental=window("1"))
+    path = {"functions": [{"name": "spin", "file": "file:///ci/app.js", "line": 1, "column": 14}]}
+    before = await first.ask("select", focus_path=path, also=["samples"], time="0.05:")
+    assert [part["title"] for part in before["parts"]] == ["Also shown", "Time range", "Focus"]
+    assert before["parts"][1]["text"] == "from 0.05 s"
+    await first.stop()
+    after = await (await start_here(experimental=window("1"))).ask("status")
+    assert (after["selection"], after["parts"]) == (before["selection"], before["parts"])
+
+
 async def test_a_range_is_back_only_on_its_own_recording(root, start_here):
     write(root, {"app.js": SPIN, "js.cpuprofile": cpuprofile(samples=101)})
     first = await start_here(experimental=window("1"))
