@@ -5,6 +5,7 @@ the same lines of the same callers. Samples cannot tell that from several such c
 """
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +14,14 @@ from profls.analysis.sample_times import SampleTimes
 from profls.analysis.tables import MAX_DEPTH
 from profls.analysis.timeline import ShownSamples
 from profls.analysis.timeline_bars import Axis
-from profls.model import NONE, TRACED, Floats, Frames, Ints, Metric, Stacks
+from profls.model import NONE, TRACED, Floats, Ints, Metric, Stacks
 from profls.model.arrays import Groups, offsets_of, ranges
 from profls.system.cancellation import check_cancelled
 
 _ROUNDING = 2
 """In nanoseconds. A gap of this length is none."""
+_GAPS_IN_A_STALL = 50
+"""A sampler that also samples waiting threads, as V8's does, pauses this long only because the machine is busy."""
 
 
 class Stretches(NamedTuple):
@@ -36,6 +39,8 @@ class ChartLevel(NamedTuple):
     """A frame of each call's function."""
     crowded: Stretches
     """Where the calls are too short to be drawn."""
+    crowded_kinds: Ints
+    """For each of those stretches, the kind of the frames that were seen in it."""
 
 
 class ChartedCall(NamedTuple):
@@ -48,8 +53,9 @@ class ChartedCall(NamedTuple):
 class FlameChart:
     """It is slow to make and quick to ask, since it is asked again at each step of a zoom. Threads may share it."""
 
-    def __init__(self, shown: ShownSamples, times: SampleTimes, chosen: Ints, metric: Metric) -> None:
-        """`chosen` are positions in `times`, all of one lane and one run."""
+    def __init__(self, shown: ShownSamples, times: SampleTimes, chosen: Ints, metric: Metric, keys: Ints) -> None:
+        """`chosen` are positions in `times`, all of one lane and one run. `keys` has the function of each frame."""
+        self.keys = keys
         is_first_of_moment = np.diff(times.starts[chosen], prepend=-np.inf) > 0
         chosen = chosen[is_first_of_moment]
         self._starts = times.starts[chosen]
@@ -59,13 +65,16 @@ class FlameChart:
         self.has_simultaneous_samples = not is_first_of_moment.all()
 
         # A traced sample lasts until the next, however far off that is. The thread may have slept meanwhile.
-        is_guess = (self._ends - self._starts > times.longest_gap) & (metric == TRACED)
+        samples_while_waiting = shown.profile.default_metric == TRACED.name
+        longest = times.usual_gap * _GAPS_IN_A_STALL if samples_while_waiting else times.longest_gap
+        is_guess = (self._ends - self._starts > longest) & (metric == TRACED)
         self._unsampled = Stretches(self._starts[is_guess] + times.usual_gap, self._ends[is_guess])
         leads_on = (next_starts - self._ends <= _ROUNDING) & ~is_guess
 
         distinct, self._paths_of_samples = np.unique(shown.stacks_of(times.rows[chosen]), return_inverse=True)
         self._paths = _paths_of(shown.stacks, distinct)
-        shared = _levels_shared(self._paths, shown.profile.frames, self._paths_of_samples, np.flatnonzero(leads_on))
+        lines = shown.profile.frames.line
+        shared = _levels_shared(self._paths, keys, lines, self._paths_of_samples, np.flatnonzero(leads_on))
         self._firsts_by_level = Groups(shared, MAX_DEPTH + 1)
         """For each depth, the samples at which a new call begins there but not further out."""
 
@@ -74,23 +83,31 @@ class FlameChart:
         return int(self._paths.depths.max(initial=0))
 
     @property
+    def frames(self) -> Ints:
+        """Each one that is in some stack."""
+        return np.flatnonzero(np.bincount(self._paths.frames))
+
+    @property
     def is_cut(self) -> bool:
         """Whether some stacks are deeper than is shown."""
         return self._paths.is_cut
 
-    def levels(self, axis: Axis) -> list[ChartLevel]:
-        """The calls that are at least one span long, outermost first. The work depends on the spans alone."""
+    def levels(self, axis: Axis, kinds: Ints, most: int = MAX_DEPTH) -> list[ChartLevel]:
+        """The calls that are at least one span long, outermost first. The work depends on the spans alone.
+
+        `kinds` has a number for each frame. Crowded spans are joined only if they are of one kind.
+        """
         edges = np.linspace(axis.start, axis.end, axis.spans + 1)
         samples = self._sample_in_each(edges)
         spans = np.flatnonzero(samples != NONE)
         levels = []
-        for calls in self._calls_around(samples[spans]):
+        for calls in islice(self._calls_around(samples[spans]), most):
             starts = self._starts[calls.firsts]
             ends = self._ends[calls.lasts]
             is_long = ends - starts >= axis.span_length
             drawn = is_long & (np.diff(calls.firsts, prepend=NONE) != 0)
-            crowded = _joined(spans[calls.asked[~is_long]], edges)
-            levels.append(ChartLevel(Stretches(starts[drawn], ends[drawn]), calls.frames[drawn], crowded))
+            crowded = _joined(spans[calls.asked[~is_long]], kinds[calls.frames[~is_long]], edges)
+            levels.append(ChartLevel(Stretches(starts[drawn], ends[drawn]), calls.frames[drawn], *crowded))
         return levels
 
     def unsampled(self, axis: Axis) -> Stretches:
@@ -198,7 +215,7 @@ def _towards_roots(stacks: Stacks, wanted: Ints) -> Iterator[_RunsOnTheWay]:
         runs = parents[parents != NONE]
 
 
-def _levels_shared(paths: _Paths, frames: Frames, path_of_sample: Ints, leading_on: Ints) -> Ints:
+def _levels_shared(paths: _Paths, keys: Ints, lines: Ints, path_of_sample: Ints, leading_on: Ints) -> Ints:
     """For each sample, how many calls go on from the sample before. Only those in `leading_on` pass any on."""
     shared = np.zeros(len(path_of_sample), np.int32)
     samples = leading_on + 1
@@ -210,18 +227,24 @@ def _levels_shared(paths: _Paths, frames: Frames, path_of_sample: Ints, leading_
         check_cancelled()
         earlier = paths.frames_at(path_of_sample[samples - 1], level)
         later = paths.frames_at(path_of_sample[samples], level)
-        goes_on = frames.function[earlier] == frames.function[later]
+        goes_on = keys[earlier] == keys[later]
         level += 1
         shared[samples[goes_on]] = level
         # Once a function is on another line, whatever it calls is another call.
-        samples = samples[goes_on & (frames.line[earlier] == frames.line[later])]
+        samples = samples[goes_on & (lines[earlier] == lines[later])]
         depths = np.minimum(paths.depths[path_of_sample[samples - 1]], paths.depths[path_of_sample[samples]])
         samples = samples[depths > level]
     return shared
 
 
-def _joined(spans: Ints, edges: Floats) -> Stretches:
-    """These spans, which are in order, with neighbours made one."""
-    is_first = np.diff(spans, prepend=-2) > 1
-    is_last = np.diff(spans, append=len(edges)) > 1
-    return Stretches(edges[spans[is_first]], edges[spans[is_last] + 1])
+class _JoinedSpans(NamedTuple):
+    stretches: Stretches
+    kinds: Ints
+
+
+def _joined(spans: Ints, kinds: Ints, edges: Floats) -> _JoinedSpans:
+    """These spans, which are in order, with neighbours of one kind made one."""
+    is_first = np.ones(len(spans), np.bool_)
+    is_first[1:] = (spans[1:] > spans[:-1] + 1) | (kinds[1:] != kinds[:-1])
+    is_last = np.roll(is_first, -1)
+    return _JoinedSpans(Stretches(edges[spans[is_first]], edges[spans[is_last] + 1]), kinds[is_first])

@@ -14,6 +14,7 @@ from profls.queries.context import Context
 from profls.queries.flame_chart import CallRequest, ChartRequest, call_details, flame_chart
 from profls.queries.functions import FunctionChoice
 from profls.queries.timeline import DEFAULT_SPANS, TracksRequest, timeline, tracks
+from profls.queries.tree import MAX_DEPTH
 
 _Pixels = Annotated[int, msgspec.Meta(ge=1, le=20_000)]
 _Seconds = Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]
@@ -34,8 +35,10 @@ class ChartParams(FigureParams, frozen=True, kw_only=True):
     start: _Seconds
     end: _Seconds
     pixels: _Pixels
+    depth: Annotated[int, msgspec.Meta(ge=1, lt=1 << 31)] = MAX_DEPTH
     track: str | None = None
     cursor: PlaceParams | None = None
+    read_source: bool = True
 
 
 class ChartCallParams(FigureParams, frozen=True, kw_only=True):
@@ -66,6 +69,8 @@ def answer_chart(context: Context, params: ChartParams, positions: Positions) ->
         start=params.start * SECOND,
         end=params.end * SECOND,
         pixels=params.pixels,
+        depth=params.depth,
+        reads_source=params.read_source,
         function=_function_at(context, params.cursor, positions),
     )
     return chart_json(flame_chart(context, request))

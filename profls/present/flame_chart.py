@@ -3,12 +3,12 @@
 from msgspec import Struct
 
 from profls.present.escaping import plain
-from profls.present.json_replies import ConvertLocation
+from profls.present.json_replies import ConvertLocation, short_place
 from profls.present.json_types import LocationJson
-from profls.present.labels import file_and_line
+from profls.present.labels import row_name
 from profls.present.numbers import amount, duration
 from profls.present.timeline import SECOND
-from profls.queries.flame_chart import CallDetails, Chart, Stretches
+from profls.queries.flame_chart import CallDetails, Chart, Kind, Stretches
 from profls.queries.tree import MAX_DEPTH
 
 _LONGEST_NAME = 300
@@ -26,12 +26,13 @@ class ChartRowJson(Struct, gc=False):
     calls: StretchesJson
     functions: list[int]
     crowded: StretchesJson
+    crowded_kinds: list[Kind]
 
 
 class ChartFunctionJson(Struct, gc=False):
     name: str
-    source_name: str | None
-    lit: bool
+    short_name: str | None
+    kind: Kind
 
 
 class ChartJson(Struct, kw_only=True):
@@ -41,11 +42,12 @@ class ChartJson(Struct, kw_only=True):
     functions: list[ChartFunctionJson]
     unsampled: StretchesJson
     notes: list[str]
+    lacks_names: bool
 
 
 class ChartCallJson(Struct, kw_only=True):
     name: str
-    source_name: str
+    short_name: str
     place: str
     label: str
     start: float
@@ -61,27 +63,29 @@ def chart_json(chart: Chart) -> ChartJson:
     return ChartJson(
         thread=chart.thread,
         depth=chart.depth,
-        rows=[ChartRowJson(_seconds(row.calls), row.functions.tolist(), _seconds(row.crowded)) for row in chart.rows],
-        functions=[ChartFunctionJson(each.name, each.source_name, each.is_lit) for each in chart.functions],
+        rows=[
+            ChartRowJson(_seconds(row.calls), row.functions.tolist(), _seconds(row.crowded), row.crowded_kinds)
+            for row in chart.rows
+        ],
+        functions=[ChartFunctionJson(each.name, each.short_name, each.kind) for each in chart.functions],
         unsampled=_seconds(chart.unsampled),
         notes=_notes(chart),
+        lacks_names=chart.lacks_names,
     )
 
 
 def call_json(call: CallDetails | None, convert_location: ConvertLocation) -> FoundCallJson:
     if call is None:
         return FoundCallJson(None)
-    place = call.file or ""
-    if location := call.location:
-        place = file_and_line(location.document.path.name, location.document.cell, location.line)
+    function = call.function
     found = ChartCallJson(
-        name=call.name,
-        source_name=plain(call.source_name, _LONGEST_NAME),
-        place=plain(place, _LONGEST_NAME),
+        name=plain(function.name, _LONGEST_NAME),
+        short_name=plain(row_name(function), _LONGEST_NAME),
+        place=plain(short_place(function) or "", _LONGEST_NAME),
         label=_call_label(call),
         start=call.start / SECOND,
         end=call.end / SECOND,
-        location=convert_location(call.location) if call.location else None,
+        location=convert_location(function.location) if function.location else None,
     )
     return FoundCallJson(found)
 

@@ -14,6 +14,8 @@ SECOND = 1e9
 _FULL_HEIGHT = 100
 """Of a bar in JSON."""
 _DECIMALS_OF_A_NANOSECOND = 9
+_PALE_BAR_THAT_SHOWS = 0.5
+_ABOUT_THE_SAME = 1.02
 _LONGEST_NAME = 200
 _PALE_BARS = "A pale bar is the rest of a long sample. A range counts a sample whole, at the time when it began."
 
@@ -135,13 +137,15 @@ def scale(tracks: Tracks) -> str:
         return f"a full bar is {_rate(tracks.full_weight, length, tracks)}"
     if metric.kind == "held":
         return f"a full bar is {amount(tracks.full_weight, metric)} that came to be held within {duration(length)}"
+    if metric.unit == "nanoseconds" and tracks.full_weight <= length * _ABOUT_THE_SAME:
+        return "a full bar means fully busy"
     name = "" if metric.unit == "count" else f" {plain(metric.name, summaries.LONGEST_NAME)}"
     return f"a full bar is {amount(tracks.full_weight, metric)}{name} in {duration(length)}"
 
 
 def notes(tracks: Tracks) -> list[str]:
     found = _notes_of_clock(tracks.facts)
-    if any(track.lasting.any() for track in tracks.tracks):
+    if any(track.lasting.max(initial=0) > _PALE_BAR_THAT_SHOWS for track in tracks.tracks):
         found.append(_PALE_BARS)
     if any(track.threads > 1 for track in tracks.tracks):
         found.append("A track of several threads has a scale of its own.")

@@ -17,7 +17,8 @@ from profls.queries.context import Context
 from profls.queries.functions import FunctionChoice
 from profls.queries.replies import Heading
 from profls.queries.selection import Filters
-from profls.queries.views.timed import TimedView, function_name, shown_view, timed_view, times_of
+from profls.queries.views.chart_functions import FrameNamer
+from profls.queries.views.timed import TimedView, shown_view, timed_view, times_of
 
 DEFAULT_SPANS = 60
 _FEWEST_SPANS = 16
@@ -190,4 +191,4 @@ def _lanes_named(timed: TimedView, spelling: str | None) -> set[int]:
 def _name_of(context: Context, timed: TimedView, frames: Bools | None) -> str | None:
     if frames is None or not frames.any():
         return None
-    return function_name(context.locator(timed.view), int(frames.argmax()))
+    return FrameNamer(context, timed.view).row(int(frames.argmax())).short_name

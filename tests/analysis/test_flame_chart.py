@@ -26,7 +26,8 @@ def chart_of(all_stacks, ticks, layout):
     profile = replace(profile, data=replace(profile.data, time=time), interval=TICK)
     aggregator = unfiltered(profile)
     shown = ShownSamples(profile, aggregator.filtered, aggregator.transformed)
-    return profile, FlameChart(shown, sample_times(profile, profile.data, time, SAMPLES), np.arange(len(time)), SAMPLES)
+    times = sample_times(profile, profile.data, time, SAMPLES)
+    return profile, FlameChart(shown, times, np.arange(len(time)), SAMPLES, profile.frames.function)
 
 
 @given(
@@ -39,7 +40,7 @@ def test_calls_are_rows_of_samples_with_the_same_callers(rows, layout):
     ticks = [number + 5 * pause for number, pause in enumerate(pauses)]
     profile, chart = chart_of(all_stacks, ticks, layout)
     spans = ticks[-1] + 1
-    levels = chart.levels(Axis(0, spans * TICK, spans))
+    levels = chart.levels(Axis(0, spans * TICK, spans), kinds=np.zeros(len(profile.frames), np.int8))
     assert len(levels) == chart.depth == max(map(len, all_stacks))
 
     for depth, level in enumerate(levels):

@@ -1,9 +1,13 @@
 """The requests of the timeline and the flame chart, and the commands that select a time."""
 
+import json
+
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from profls.capture.pprof_writer import PprofWriter, SourceFrame
+from profls.model import SAMPLES
 from tests.support.programs import write
 from tests.support.timelines import cpuprofile, evented, perf_script
 
@@ -69,11 +73,25 @@ async def test_the_function_at_the_cursor_lights_up_but_not_its_namesake(root, s
     assert (tracks["lit"], tracks["tracks"][0]["lit"]) == ("load", [100] * 4 + [0] * 12)
     assert await calls(editor) == [["main 0-160"], ["load 0-40", "load 40-160"]]
     chart = await editor.ask("chart", start=0, end=1, pixels=600, cursor=cursor)
-    assert [chart["functions"][index]["lit"] for index in chart["rows"][1]["functions"]] == [True, False]
+    assert [chart["functions"][index]["kind"] for index in chart["rows"][1]["functions"]] == ["lit", "mine"]
 
     found = [(await editor.ask("chartCall", at=at, depth=1))["call"] for at in (0.01, 0.05, 9)]
     assert [call and call["location"]["range"]["start"]["line"] for call in found] == [3, 7, None]
     assert (found[1]["place"], found[1]["label"]) == ("app.js:8", "120 ms traced · from 0.040 s, for about 120 ms")
+
+
+async def test_two_methods_that_were_recorded_as_one_function_are_two_calls(root, start_here):
+    write(root, {"app.py": "class A:\n    def draw(self):\n        a()\nclass B:\n    def draw(self):\n        b()\n"})
+    writer = PprofWriter([SAMPLES])
+    for tick, line in enumerate([3, 3, 6]):
+        writer.add((SourceFrame("draw", str(root / "app.py"), line),), {SAMPLES: 1}, start=1 + tick * 10**7)
+    writer.write(root / "run.pprof")
+    editor = await start_here()
+    assert (await editor.ask("chart", start=0, end=0.03, pixels=600, read_source=False))["lacks_names"]
+    assert await calls(editor) == [["draw 0-20", "draw 20-30"]]
+    chart = await editor.ask("chart", start=0, end=0.03, pixels=600, read_source=False)
+    assert ([each["short_name"] for each in chart["functions"]], chart["lacks_names"]) == (["A.draw", "B.draw"], False)
+    assert (await editor.ask("chartCall", at=0.025, depth=0))["call"]["place"] == "app.py:5"
 
 
 async def test_no_call_goes_on_across_idle_time(root, show):
@@ -89,6 +107,12 @@ async def test_no_call_goes_on_across_a_gap_or_a_sample_that_is_left_out(show):
     traced = await editor.ask("chart", start=0, end=0.1, pixels=600, metric="traced")
     assert traced["rows"][0]["calls"] == {"starts": [0, 0.07], "ends": [0.07, 0.08]}
     assert traced["unsampled"] == {"starts": [0.04], "ends": [0.07]}
+
+
+async def test_a_short_stall_of_v8s_sampler_is_no_gap(root, show):
+    profile = json.loads(script(root, *["main:1"] * 6))
+    editor = await show(json.dumps(profile | {"timeDeltas": [1000, 1000, 9000, 1000, 1000, 1000]}))
+    assert await calls(editor) == [["main 0-13"]]
 
 
 async def test_recorded_calls_keep_their_times(show):

@@ -610,8 +610,10 @@ export interface ChartParams {
   start: number;
   end: number;
   pixels: number;
+  depth?: number;
   track?: string | null;
   cursor?: PlaceParams | null;
+  read_source?: boolean;
 }
 export interface Chart {
   thread: string | null;
@@ -620,11 +622,13 @@ export interface Chart {
   functions: ChartFunction[];
   unsampled: Stretches;
   notes: string[];
+  lacks_names: boolean;
 }
 export interface ChartRow {
   calls: Stretches;
   functions: number[];
   crowded: Stretches;
+  crowded_kinds: ('library' | 'lit' | 'mine')[];
 }
 export interface Stretches {
   starts: number[];
@@ -632,8 +636,8 @@ export interface Stretches {
 }
 export interface ChartFunction {
   name: string;
-  source_name: string | null;
-  lit: boolean;
+  short_name: string | null;
+  kind: 'library' | 'lit' | 'mine';
 }
 export interface ChartCallParams {
   metric?: string | null;
@@ -659,7 +663,7 @@ export interface FoundCall {
 }
 export interface ChartCall {
   name: string;
-  source_name: string;
+  short_name: string;
   place: string;
   label: string;
   start: number;

@@ -10,12 +10,12 @@ from profls.analysis.sides import Role
 from profls.analysis.stages import SampleAggregator
 from profls.analysis.thread_names import thread_names
 from profls.analysis.timeline import ShownSamples
+from profls.documents.store import Documents
 from profls.errors import ProflsError
 from profls.model import Bools, Floats, Metric, Profile, Samples
 from profls.queries.context import Context
 from profls.queries.functions import FunctionChoice, find_function
 from profls.queries.overview import problem
-from profls.queries.views.locator import Locator
 from profls.queries.views.view import View
 from profls.workspace.recording import Recording
 
@@ -30,6 +30,8 @@ class _WorkedOut:
     lane_names: list[str]
     times: dict[Metric, SampleTimes] = field(default_factory=dict)
     """Of the latest metric alone, since they are as large as the samples."""
+    source_names: dict[int, str] = field(default_factory=dict)
+    named_in: Documents | None = None
 
 
 _worked_out: WeakKeyDictionary[Recording, _WorkedOut] = WeakKeyDictionary()
@@ -59,6 +61,14 @@ class TimedView:
             times = sample_times(self.shown.profile, self.shown.samples, self.time, self.metric)
             kept.times = {self.metric: times}
         return times
+
+    def source_names(self, documents: Documents) -> dict[int, str]:
+        """By the key of a function, the names that were looked up since the last edit. Callers add to them."""
+        kept = self._worked_out
+        if kept.named_in is not documents:
+            kept.source_names = {}
+            kept.named_in = documents
+        return kept.source_names
 
     def frames_of(self, context: Context, function: FunctionChoice | None) -> Bools | None:
         """None if no function is chosen, or if it is not of this recording."""
@@ -110,11 +120,3 @@ def times_of(profile: Profile, metric: Metric) -> Floats | None:
     if is_untimed.any() and weights[is_untimed].any() and not weights[~is_untimed].any():
         return None
     return data.time
-
-
-def function_name(locator: Locator, frame: int) -> str:
-    """Of a frame's function: as the source spells it, if that is known."""
-    profile = locator.view.recording.profile
-    definition = locator.function(frame)
-    recorded = profile.functions[profile.frames.function.item(frame)].name
-    return (definition and definition.place.name) or recorded or "(anonymous)"
