@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import daemon, waiting, workload
+from benchmarks import daemon, timeline, waiting, workload
 from benchmarks.client import Client
 from benchmarks.measure import Cost, cost, costs, p90
 
@@ -181,8 +181,13 @@ def beside() -> Iterator[Row]:
         yield what, figure, "", f"{harder} where stacks share little"
 
 
+def times() -> Iterator[Row]:
+    for what, figure in timeline.figures():
+        yield f"server: {what}", figure, "", ""
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (pprof, structured, text, small, server, beside)}
+    parts = {part.__name__: part for part in (pprof, structured, text, small, server, beside, times)}
     print("| what | profls | peer | result |\n| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(PROFLS_CACHE=cache, CGO_ENABLED="0")

@@ -147,7 +147,7 @@ def tree_samples() -> Rows:
     return ((stack, TREE_SAMPLES // TREE_STACKS) for stack, _ in stacks(TREE_STACKS))
 
 
-def _tree(by: int) -> tuple[list[tuple[int | None, int]], list[int], list[int]]:
+def call_tree(by: int) -> tuple[list[tuple[int | None, int]], list[int], list[int]]:
     """Nodes as (parent, location % by); each stack's node; and the samples' nodes, in random order."""
     nodes: dict[tuple[int | None, int], int] = {}
     leaves = []
@@ -167,7 +167,7 @@ def write_cpuprofile(path: Path) -> None:
         ticks = {"positionTicks": [{"line": line + 1, "ticks": hits[id]}]} if hits[id] else {}
         return {"id": id, "callFrame": frame, "hitCount": hits[id], "children": children.get(id, [])} | ticks
 
-    tree, _, samples = _tree(FUNCTIONS)
+    tree, _, samples = call_tree(FUNCTIONS)
     hits, children = Counter(row + 2 for row in samples), dict[int, list[int]]()
     for row, (parent, _) in enumerate(tree):
         children.setdefault(1 if parent is None else parent + 2, []).append(row + 2)
@@ -178,7 +178,7 @@ def write_cpuprofile(path: Path) -> None:
 
 
 def write_firefox(path: Path) -> None:
-    tree, _, samples = _tree(LOCATIONS)
+    tree, _, samples = call_tree(LOCATIONS)
     rng, functions, locations = random.Random(3), range(FUNCTIONS), range(LOCATIONS)
     thread = {
         "name": "main",
