@@ -33,7 +33,7 @@ const bundles = await Promise.all([
     // Its default build loads its own parts in a way that no bundler can follow.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   }),
-  build({ ...common, entryPoints: ['src/flame/page.ts'], outbase: 'src' }),
+  build({ ...common, entryPoints: ['src/flame/page.ts', 'src/timeline/page.ts'], outbase: 'src' }),
 ]);
 writeFileSync('dist/ThirdPartyNotices.txt', notices(bundles));
 

@@ -14,6 +14,7 @@ import { showFlameGraph } from './flame/view';
 import { Lookout } from './lookout/lookout';
 import { showProfileLenses } from './recording/lenses';
 import { Server } from './server/server';
+import { showTimeline } from './timeline/view';
 import { CallsView } from './views/calls';
 import { showCallTree } from './views/callTree';
 import { showHotSpots } from './views/hotSpots';
@@ -43,6 +44,7 @@ export function activate(context: vscode.ExtensionContext): void {
     showCallTree(server),
     calls,
     showFlameGraph(server, context.extensionUri),
+    showTimeline(server, context.extensionUri),
     ...navigationCommands(server, calls),
     ...selectionCommands(server),
     menuCommand(server),

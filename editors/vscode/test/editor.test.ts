@@ -15,6 +15,7 @@ import { RECORDING } from './scenarios/recording';
 import { SELECTION } from './scenarios/selection';
 import { STARTING } from './scenarios/starting';
 import { TELLING } from './scenarios/telling';
+import { TIMELINE } from './scenarios/timeline';
 import { TROUBLE } from './scenarios/trouble';
 import { CodeServer, program } from './support/codeServer';
 import { Editor } from './support/editor';
@@ -26,6 +27,7 @@ const SCENARIOS = [
   ...READING,
   ...FLAME,
   ...TELLING,
+  ...TIMELINE,
   ...COMPARING,
   ...SELECTION,
   ...TROUBLE,

@@ -50,6 +50,7 @@ function entriesFor({ recording, baseline, metric, selection, filters, parts }: 
     { icon: 'eye', label: selection.hidden ? 'Show Annotations' : 'Hide Annotations', runs: 'toggle' },
     { icon: 'debug-restart', label: 'Record Again', runs: 'recordAgain' },
     { icon: 'flame', label: 'Flame Graph', runs: 'showFlameGraph' },
+    { icon: 'graph', label: 'Timeline', runs: 'showTimeline' },
     { icon: 'pulse', label: 'Doctor', runs: 'doctor' },
   );
   return entries;
