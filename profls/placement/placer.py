@@ -98,8 +98,8 @@ class Placer:
 
     @cached_property
     def short_paths(self) -> ShortPaths:
-        """For the documents, and for the recorded paths that reached none."""
-        paths = [str(document.path) for document in self.documents]
+        """For the documents that rows lead to, and for the recorded paths that reached none."""
+        paths = [str(self.documents[key].path) for key in np.unique(self.document_keys).tolist() if key != NONE]
         return ShortPaths([*paths, *(unplaced.what for unplaced in self.unplaced)])
 
     def home_of(self, function: int) -> DocumentId | None:

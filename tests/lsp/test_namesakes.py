@@ -125,3 +125,13 @@ async def test_a_long_name_without_source_keeps_its_class(root, start_here, reco
     write(root, {"p.folded": f"main;{recorded} 5\n"})
     editor = await start_here()
     assert (await editor.ask("top"))["rows"][0]["short_name"] == short
+
+
+async def test_the_copy_that_ran_elsewhere_is_no_namesake(root, tmp_path, start_here):
+    sources = {"shop/views.py": VIEWS, "shop/util.py": UTIL}
+    elsewhere = tmp_path.resolve() / "checkout"
+    write(elsewhere, sources)
+    folder = (elsewhere / "shop").as_posix()
+    write(root, sources | {"p.folded": f"render ({folder}/views.py:3);run ({folder}/util.py:2) 5\n"})
+    editor = await start_here()
+    assert shown(await editor.ask("top")) == [("run", "util.py:1", 5), ("Page.render", "views.py:2", 5)]

@@ -33,7 +33,9 @@ export async function followHotPath(server: Server, request: Request): Promise<v
 function pickStop(rows: Row[], notes: string[], preview: (row: Row) => void): Promise<Row | undefined> {
   const picker = vscode.window.createQuickPick<Choice<Row>>();
   picker.title = 'The hot path, outermost call first';
-  picker.placeholder = literal(notes.join(' ')) || 'Each figure is what went along the path up to there.';
+  picker.placeholder = 'Enter stays at a line, and Escape returns to where you were';
+  if (notes.length > 0)
+    picker.buttons = [{ iconPath: new vscode.ThemeIcon('info'), tooltip: notes.join('\n') }];
   picker.matchOnDescription = true;
   picker.items = rows.map((row) => ({
     label: literal(nameOf(row)),

@@ -82,10 +82,11 @@ function rowItem({ row, children, expanded }: RowNode): vscode.TreeItem {
     // A narrow side bar cuts off the end, so the share and the place come before the rest.
     description: dotted(row.share_label, row.short_place, row.amount_label),
     tooltip: [row.name, row.label, row.place ?? row.file, onlyCallOf(row)].filter(Boolean).join('\n'),
-    iconPath: iconOf(row),
     collapsibleState: None,
   };
+  // While no row has both an arrow and an icon, VS Code puts the two in one column, which leaves more room for text.
   if (children) item.collapsibleState = expanded ? Expanded : Collapsed;
+  else item.iconPath = iconOf(row);
   if (isFunction) item.contextValue = 'profls.function';
   if (isFunction || row.location)
     item.command = { command: 'profls.reveal', title: 'Open', arguments: [row] };
@@ -108,12 +109,7 @@ function siteItem({ short_place, label, caller, location }: CallSite): vscode.Tr
 }
 
 function groupItem({ title, description }: GroupNode): vscode.TreeItem {
-  return {
-    label: title,
-    description,
-    iconPath: new vscode.ThemeIcon('ellipsis'),
-    collapsibleState: Collapsed,
-  };
+  return { label: title, description, collapsibleState: Collapsed };
 }
 
 function iconOf({ location, id }: Row): vscode.ThemeIcon {

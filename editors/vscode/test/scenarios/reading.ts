@@ -71,9 +71,9 @@ async function goesToHotLines({ editor }: Scene) {
   await editor.isAt('spelling.py', 12);
   await editor.run('profls: Next Hot Line');
   await editor.sees(editor.statusBar, /Hot line 2: [\d.]+%/);
-  await editor.open('wordstats.py', 40);
+  await editor.open('wordstats.py', 41);
   await editor.run('profls: Follow Hot Path');
-  await editor.sees(editor.choices, /^<module>.*\nmain.*\n(.*\n)*distance.*spelling\.py:12/);
+  await editor.sees(editor.choices, /^<module>.*\nmain.*\nsuggest.*\ndistance.*spelling\.py:12/);
   await editor.choose('suggest');
   await editor.isAt('wordstats.py', 25);
 }
