@@ -13,7 +13,7 @@ from benchmarks import workload
 from benchmarks.client import Client
 from benchmarks.measure import milliseconds, p90, p90_of, usage
 
-_SCREEN, _FIRST_ROWS, _FLAME = 60, 101, {"depth": 100, "min_share": 0.002}
+_SCREEN, _FIRST_ROWS = 60, 101
 """In lines; and what the VS Code extension asks for."""
 _CHANGES = [{"metric": "samples"}, {"focus": "Work1$"}, {"hide": r"Work2\d$"}, {"ignore": "Work3$"}]
 
@@ -78,7 +78,10 @@ class _Session:
 
     def rarer_requests(self) -> Iterator[tuple[str, str]]:
         request = self._client.request
-        yield _once("a flame graph", lambda: request("profls/tree", _FLAME))
+        yield _once("a flame graph", lambda: request("profls/flame", {}))
+        yield _timed("the narrow frames after a zoom in it", self._flame_zoom(), 20)
+        yield _once("the first search in it", lambda: request("profls/flameSearch", {"text": "Work123"}))
+        yield _once("another search", lambda: request("profls/flameSearch", {"text": "Work77"}))
         yield _once("the hottest lines", lambda: request("profls/hotLines", {}))
         yield _once("all roots of the bottom-up tree", lambda: request("profls/tree", {"view": "bottom-up"}))
         yield _once("the lifted tree, the first time", lambda: self._descent("lifted")(0))
@@ -127,6 +130,18 @@ class _Session:
             path.extend([row["id"] for row in rows if row["expandable"]][:1])
 
         return expand
+
+    def _flame_zoom(self) -> Callable[[int], None]:
+        """One level further down the heaviest frames each time. The page draws the wide ones without waiting."""
+        functions: list[Any] = []
+
+        def zoom(_number: int) -> None:
+            graph = self._client.request("profls/flame", {"zooms": [{"part": "top-down", "functions": functions}]})
+            [part] = graph["parts"]
+            heaviest_child = part["frames"][part["zoomed"] + 1]
+            functions.append(graph["functions"][heaviest_child["function"]]["identity"])
+
+        return zoom
 
     def _select(self, number: int) -> None:
         cleared = dict.fromkeys(["metric", "focus", "hide", "ignore"])

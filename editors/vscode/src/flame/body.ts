@@ -27,8 +27,10 @@ export const BODY = `
       <button id="sandwich" title="All callers and callees of the selected frame's function (S)">Sandwich</button>
     </span>
     <input id="search" type="search" placeholder="Search (/)" aria-label="Search functions">
-    <button id="previous" hidden title="Previous match (Shift+N)" aria-label="Previous match">↑</button>
-    <button id="next" hidden title="Next match (N)" aria-label="Next match">↓</button>
+    <span>
+      <button id="previous" hidden title="Previous match (Shift+N)" aria-label="Previous match">↑</button>
+      <button id="next" hidden title="Next match (N)" aria-label="Next match">↓</button>
+    </span>
     <span id="found" role="status"></span>
     <button id="reset" disabled title="Show the whole graph (Escape)">Reset Zoom</button>
     <button id="keys" title="List the keys (?)" aria-controls="help" aria-expanded="false">Keys</button>

@@ -116,7 +116,7 @@ export class Explorer {
     this.here.selected = address;
     const frame = this.surface?.graph.frameAt(address);
     const tile = frame && this.surface?.layout.tileOf(frame);
-    if (tile && tile.width >= EASILY_SEEN) {
+    if (tile?.kind === 'frame' && tile.width >= EASILY_SEEN) {
       this.select(tile.frame);
       this.scrollToSelected();
     } else {

@@ -1,4 +1,5 @@
 // Runs in the webview. The colour and the label of each tile.
+import type { Box } from '../pages/canvas';
 import type { Palette } from '../pages/palette';
 import type { FlameFrame } from '../protocol';
 import { type Frame, type Graph, nameOfFrame } from './graph';
@@ -24,18 +25,23 @@ export class Looks {
     this.search = search.toLowerCase();
   }
 
-  label({ frame, kind }: Tile): string {
-    if (kind === 'omitted') return '';
+  /** A narrow frame leaves out the class, or all methods of one class would read alike. */
+  labels({ frame, kind }: Tile): Pick<Box, 'label' | 'shortLabel'> {
+    if (kind === 'omitted') return { label: '' };
     const { verdict, label } = frame.figures;
-    const name = frame.parent ? nameOfFrame(frame) : `${nameOfFrame(frame)} · ${label}`;
-    return verdict ? `${MARKS[verdict]} ${name}` : name;
+    const mark = verdict ? `${MARKS[verdict]} ` : '';
+    const name = nameOfFrame(frame);
+    if (!frame.parent) return { label: `${mark}${name} · ${label}` };
+    const withoutClass = frame.function?.searched_names.find((each) => each !== name && name.endsWith(each));
+    return { label: mark + name, shortLabel: mark + (withoutClass ?? name) };
   }
 
   fill({ frame, kind }: Tile): string | CanvasPattern {
     if (kind === 'omitted') return this.palette.color('faint');
     if (this.isMatch(frame)) return this.palette.color('match');
+    if (kind === 'way') return this.palette.color('neutral');
     if (frame.figures.verdict) return this.texture(frame.figures.verdict);
-    if (kind === 'way' || this.search || !frame.function) return this.palette.color('neutral');
+    if (this.search || !frame.function) return this.palette.color('neutral');
     const { mine, name } = frame.function;
     return mine || !this.graph.hasMyCode ? this.palette.ofFunction(name) : this.palette.ofLibrary(name);
   }

@@ -79,7 +79,7 @@ export class Surface {
           top: row * ROW_HEIGHT_PX - top,
           width: tile.width * width,
         };
-        drawBox(pen, { ...box, color: looks.fill(tile), label: looks.label(tile) }, palette);
+        drawBox(pen, { ...box, color: looks.fill(tile), ...looks.labels(tile) }, palette);
         if (tile.kind === 'omitted') continue;
         const innerWidth = Math.max(box.width - 1, 1);
         if (looks.isMatch(tile.frame)) {

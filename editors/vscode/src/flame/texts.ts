@@ -58,7 +58,7 @@ export function showTooltip(tile: Tile | undefined, pointer?: MouseEvent): void 
 function tooltipLines({ frame, kind }: Tile): string[] {
   const name = nameOfFrame(frame);
   if (kind === 'omitted')
-    return ['Frames too narrow or deep to draw', `Zoom in on ${name}, or search for them.`];
+    return [`Frames next to ${name} that are too narrow or deep to draw`, 'A search reaches all of them.'];
   const recorded = frame.function?.identity.name;
   const otherName = recorded && !name.includes(recorded) ? `recorded as ${recorded}` : undefined;
   return [name, frame.figures.label, dotted(frame.function?.place, otherName)].filter(Boolean);

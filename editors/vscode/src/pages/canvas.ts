@@ -14,6 +14,8 @@ export interface Box {
   width: number;
   color: string | CanvasPattern;
   label: string;
+  /** For a box that is too narrow for the label. */
+  shortLabel?: string;
 }
 
 /** Empties a canvas and gives it this size. Drawing is then in CSS pixels, and sharp on a dense screen. */
@@ -40,7 +42,9 @@ export function drawBox(pen: CanvasRenderingContext2D, box: Box, palette: Palett
   pen.fillRect(box.left, box.top, hasRoomForGap ? box.width - GAP_PX : box.width, ROW_HEIGHT_PX - GAP_PX);
   if (box.width < NARROWEST_LABEL_PX) return;
   pen.fillStyle = palette.color('label');
-  const label = shortened(pen, box.label, box.width - 2 * PADDING_PX);
+  const room = box.width - 2 * PADDING_PX;
+  const fits = pen.measureText(box.label).width <= room;
+  const label = fits ? box.label : shortened(pen, box.shortLabel ?? box.label, room);
   pen.fillText(label, box.left + PADDING_PX, box.top + ROW_HEIGHT_PX / 2);
 }
 
