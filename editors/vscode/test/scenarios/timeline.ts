@@ -12,7 +12,14 @@ import type { Workspace } from '../support/workspace';
 export const TIMELINE: Scenario[] = [
   {
     name: 'shows when each thread ran, and any range of that alone',
-    steps: [showTwoThreads, lightsUpTheFunction, selectsRangeByDragging, selectsThread, selectsRangeByKeys],
+    steps: [
+      showTwoThreads,
+      lightsUpTheFunction,
+      selectsRangeByDragging,
+      selectsThread,
+      selectsRangeByKeys,
+      undoesRangeInStatusBar,
+    ],
   },
   {
     name: 'draws the calls of a thread in the order of time',
@@ -119,6 +126,22 @@ async function selectsRangeByKeys({ editor }: Scene) {
   await editor.sees(editor.lenses, /100 ms/);
   await editor.run('profls: Select the Whole Run');
   await editor.sees(editor.lenses, /400 ms/);
+}
+
+/** Leaves the thread as it is, which Select Thread lists with its weight in the range. */
+async function undoesRangeInStatusBar({ editor }: Scene) {
+  await new TimelinePage(editor).dragAcross(0.3, 0.5);
+  const range = editor.statusBar.getByText(/0\.[23]\d*–0\.[45]\d* s/);
+  await range.waitFor();
+  await editor.run('profls: Select Thread');
+  await editor.sees(editor.choices, /^main\d[\d.]*% · \d[\d.]* ms/m);
+  await editor.choose('main');
+  await editor.sees(editor.statusBar, /thread main/);
+  await editor.screenshot('range-and-thread');
+  await range.click();
+  await editor.seesNo(range);
+  await editor.sees(editor.lenses, /400 ms/);
+  await editor.sees(editor.statusBar, /thread main/);
 }
 
 /** The idle time parts the two calls of `start`. */
