@@ -39,8 +39,8 @@ _CAVEAT_OF_MUTEX_NAMES = "The mutex profile's is the metric mutex_delay."
 
 def merge_parts(parts: Sequence[Profile]) -> Profile:
     """The files of one run: workers add up, and a heap profile adds its metrics to a CPU profile's."""
-    parts = _with_waits_told_apart(parts)
-    leader = min(parts, key=_precedence)
+    parts = with_waits_told_apart(parts)
+    leader = min(parts, key=precedence)
     ordered = [leader, *(part for part in parts if part is not leader)]
     return _merge_on_one_clock(ordered)
 
@@ -50,7 +50,7 @@ def merge_runs(runs: Mapping[str, Profile], metric: str | None = None) -> Profil
 
     The times of each run count from its own first sample.
     """
-    profiles = _with_waits_told_apart(list(runs.values()))
+    profiles = with_waits_told_apart(list(runs.values()))
     runs = dict(zip(runs, profiles, strict=True))
     if len(profiles) == 1:
         return profiles[0]
@@ -106,7 +106,7 @@ def _distinct_name(metric: Metric, profile: Profile) -> str:
     return _MUTEX_NAMES.get(metric.name, metric.name) if profile.traits.delay_is_of_lock_holders else metric.name
 
 
-def _with_waits_told_apart(profiles: Sequence[Profile]) -> list[Profile]:
+def with_waits_told_apart(profiles: Sequence[Profile]) -> list[Profile]:
     """A mutex profile keeps Go's names for its metrics, unless it meets a block profile."""
     if not any("delay" in distinct_metric_names(profile) for profile in profiles):
         return list(profiles)
@@ -120,7 +120,7 @@ def _with_mutex_names(profile: Profile) -> Profile:
     return replace(_with_metrics(profile, sources), traits=traits, caveat=_CAVEAT_OF_MUTEX_NAMES)
 
 
-def _precedence(part: Profile) -> int:
+def precedence(part: Profile) -> int:
     """A run opens on the metric of its lowest part: time spent, time waited, time that others waited, any other."""
     metric = part.metric()
     if metric.unit != "nanoseconds":

@@ -57,7 +57,7 @@ def choices(context: Context) -> Choices:
     return Choices(
         pinned=pins.profiles or (),
         is_active_pinned=bool(pins.profiles and active and context.active == 0),
-        pinned_runs=len(snapshot.recordings[0].runs) if pins.profiles and active else 0,
+        pinned_runs=len(snapshot.recordings[0].parts[0].runs) if pins.profiles and active else 0,
         baseline=_baseline_choice(context, baseline),
         automatic_baseline=automatic.name if automatic else None,
         automatic_baseline_files=frozenset(file.path for file in automatic.files) if automatic else frozenset(),

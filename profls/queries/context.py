@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from profls.analysis.sides import Role
 from profls.documents.identity import DocumentId
 from profls.documents.notebook import Cell, script_text
 from profls.documents.store import Documents
@@ -139,7 +138,7 @@ class Context:
         if self.overrides.baseline is None:
             return self.refiltered(shown, self.overrides.filters)
         selection = shown.selection.changed(self.overrides.filters, self.documents)
-        return self._build(ViewChoice(shown.recording, self.overrides.baseline, selection, self.overrides.work))
+        return self._build(ViewChoice(shown.choice.recording, self.overrides.baseline, selection, self.overrides.work))
 
     def refiltered(self, view: View, changes: Filters) -> View:
         selection = view.selection.changed(changes, self.documents)
@@ -160,10 +159,10 @@ class Context:
             return None
         view = self._shown_view(number)
         placement = view.recording.placer.placement(document)
-        baseline = view.recordings.get(Role.BASELINE)
-        if placement is None and baseline and (earlier := baseline.placer.placement(document)):
-            # The whole file has gone cold, and its functions get lenses that say so.
-            placement = earlier.without_frames(len(view.recording.profile.frames))
+        # A file that has gone cold since the baseline gets lenses that say so. Nor is a file blank that only allocates.
+        for other in (*view.recordings.values(), *(second.recording for second in view.seconds)):
+            if placement is None and (in_other := other.placer.placement(document)):
+                placement = in_other.without_frames(len(view.recording.profile.frames))
         return self.caches.same_annotator_as(Annotator(view, document, placement)) if placement else None
 
     def _shown_view(self, number: int) -> View:

@@ -6,12 +6,14 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from profls.analysis.aggregator import Measure
+from profls.analysis.stages import unfiltered
 from profls.analysis.thread_names import thread_names
 from profls.errors import ProflsError
 from profls.queries.choices import Choices, choices
 from profls.queries.context import KEYS_OF_ONE_RECORDING, Context
 from profls.queries.replies import Heading, Metric
 from profls.queries.selection import Filters, Work
+from profls.queries.views.view import View
 from profls.workspace.snapshot import PassedOver, Pins
 
 _WHY_PASSED_OVER = {
@@ -77,21 +79,32 @@ def info(context: Context) -> Info | None:
     if view is None:
         return None
     profile = view.recording.profile
-    aggregator = view.current.aggregator
     span = profile.span
     recording = view.choice.recording
     metric = view.heading.metric
     return Info(
         heading=view.heading,
         format=profile.format,
-        metrics=[MetricTotal(metric, aggregator.whole(Measure(metric.name)).total) for metric in profile.metrics],
-        default_metric=profile.default_metric,
+        metrics=_metrics(view),
+        default_metric=recording.profile.default_metric,
         files=[file.path for file in sorted(recording.files, key=lambda file: metric not in file.profile.metrics)],
-        runs=len(recording.runs),
+        runs=len(view.recording.runs),
         threads=list(dict.fromkeys(thread_names(profile))),
         recorded=span.start if span and span.clock == "epoch" else None,
         seconds=span.end - span.start if span and span.end > span.start else None,
     )
+
+
+def _metrics(shown: View) -> list[MetricTotal]:
+    """Of every part of the recording. The filters count for the part that is shown, and may not apply to another."""
+    recording = shown.choice.recording
+    found = []
+    for part in recording.parts:
+        aggregator = shown.current.aggregator if part is shown.recording else unfiltered(part.profile)
+        for metric in part.profile.metrics:
+            if recording.part_with(metric.name) is part:
+                found.append(MetricTotal(metric, aggregator.whole(Measure(metric.name)).total))
+    return found
 
 
 def overview(context: Context) -> Overview:

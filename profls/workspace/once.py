@@ -83,10 +83,7 @@ def _read_named(wanted: Wanted, root: Path, load: _LoadIn, tell: _Tell) -> Snaps
 
     def recording_of(paths: Sequence[Path]) -> Recording:
         files = [load(file, [root]) for path in paths for file in profiles_in(path)]
-        # Unless the user says which metric to show, files that measure different things are not merged.
-        are_alike = wanted.metric or len({file.profile.metric() for file in files}) == 1
-        runs = group_runs(files) if are_alike else [[file] for file in files]
-        return Recording(runs, lambda: project().sources(), metric=wanted.metric)
+        return Recording(group_runs(files), lambda: project().sources(), metric=wanted.metric)
 
     def by_facts(recording: Recording) -> Recording | None:
         from profls.workspace.history.by_facts import baseline_by_facts

@@ -11,6 +11,8 @@ from profls.analysis.stages import unfiltered
 from profls.analysis.timed_cells import with_timed_cells_apart
 from profls.errors import ProflsError
 from profls.facts.stored import RunFacts
+from profls.model import Profile
+from profls.workspace.kinds import Kind, MergedRun, mode_of, sort_into_kinds
 from profls.workspace.loading.loaded import Loaded
 from profls.workspace.loading.runs import profiles_of_run
 
@@ -25,7 +27,7 @@ _EARLIEST_DATE = 1e8
 
 
 class Recording:
-    """Any thread may read it."""
+    """Any thread may read it. If it has several parts, its profile and its placer are those of the first."""
 
     def __init__(
         self,
@@ -33,14 +35,20 @@ class Recording:
         sources: Callable[[], "SourceIndex"],
         is_committed: bool = False,
         metric: str | None = None,
+        kind: Kind | None = None,
     ) -> None:
-        """`sources` is called when the placer is first needed."""
+        """`sources` is called when the placer is first needed. A part is given its runs already merged, as `kind`."""
         self.runs = runs
         self.files = [file for run in runs for file in run]
         self.is_committed = is_committed
-        _refuse_mixed_modes(self.files)
-        merged_runs = [merge_parts([with_timed_cells_apart(each) for each in profiles_of_run(run)]) for run in runs]
-        self.profile = merge_runs(dict(zip(_names_of(runs), merged_runs, strict=True)), metric)
+        kinds = [kind] if kind else sort_into_kinds([_merged(run) for run in runs], metric)
+        self._parts: list[Recording] = []
+        if len(kinds) > 1:
+            self._parts = [_recording_of(each, sources, is_committed, metric) for each in kinds]
+            self.profile: Profile = self._parts[0].profile
+        else:
+            profiles = [run.profile for run in kinds[0]]
+            self.profile = merge_runs(dict(zip(_names_of(runs), profiles, strict=True)), metric)
         self._sources = sources
         self._reach: float | None = None
         self._placer: Placer | None = None
@@ -49,17 +57,24 @@ class Recording:
 
     @property
     def parts(self) -> "Sequence[Recording]":
-        """One recording for each thing that its runs measure."""
-        return [self]
+        """One recording for each thing that its runs measure. Each has its own clock, and its own profiled text."""
+        return self._parts or [self]
 
     def part_with(self, metric: str | None) -> "Recording":
-        """The part that has this metric."""
-        self.profile.metric(metric)
-        return self
+        """Several parts may have a metric such as `samples`. It is then that of the one which opens on it."""
+        if metric is None:
+            return self.parts[0]
+        having = [part for part in self.parts if metric in part.profile.data.weights]
+        if not having:
+            known = dict.fromkeys(each.name for part in self.parts for each in part.profile.metrics)
+            raise ProflsError(f"there is no metric {metric!r}; the metrics are: {', '.join(known)}")
+        return next((part for part in having if part.profile.default_metric == metric), having[0])
 
     @property
     def name(self) -> str:
         """The files that have the default metric come first."""
+        if self._parts:
+            return " beside ".join(part.name for part in self._parts)
         metric = self.profile.metric()
         files = sorted(self.files, key=lambda file: metric not in file.profile.metrics)
         names = list(dict.fromkeys(file.path.name for file in files))
@@ -91,7 +106,7 @@ class Recording:
     @property
     def mode(self) -> str | None:
         """The `--mode` of `record`, if that is known."""
-        return next((file.facts.mode for file in self.files if file.facts and file.facts.mode), None)
+        return mode_of(self.parts[0].files)
 
     @property
     def newest_file(self) -> Loaded:
@@ -114,6 +129,10 @@ class Recording:
         return self._reach
 
     def _place(self) -> "Placer":
+        if self._parts:
+            # All are placed now, because placing keeps the source's text, which must happen before an edit.
+            placers = [part.placer for part in self._parts]
+            return placers[0]
         # These are slow to import, and a plain table does not need them.
         from profls.facts.sources import SourcesThatRan, folder_of_run
         from profls.placement.placer import Placer
@@ -134,12 +153,15 @@ class Recording:
         return Placer(self.profile, self._sources(), profiled_text)
 
 
-def _refuse_mixed_modes(files: Sequence[Loaded]) -> None:
-    """Their metrics may have one unit, or even one name, and still measure different things."""
-    names_by_mode = {file.facts.mode: file.path.name for file in files if file.facts and file.facts.mode}
-    if len(names_by_mode) > 1:
-        listed = "; ".join(f"{name} has --mode {mode}" for mode, name in names_by_mode.items())
-        raise ProflsError(f"these profiles cannot be merged, as they were recorded in different modes: {listed}")
+def _merged(run: Sequence[Loaded]) -> MergedRun:
+    return MergedRun(run, merge_parts([with_timed_cells_apart(each) for each in profiles_of_run(run)]))
+
+
+def _recording_of(
+    kind: Kind, sources: Callable[[], "SourceIndex"], is_committed: bool, metric: str | None
+) -> Recording:
+    has_metric = any(metric in run.profile.data.weights for run in kind)
+    return Recording([run.files for run in kind], sources, is_committed, metric if has_metric else None, kind)
 
 
 def _names_of(runs: Sequence[Sequence[Loaded]]) -> list[str]:

@@ -55,7 +55,9 @@ def test_runs_are_added_metric_by_metric(profile):
 def test_the_two_of_different_runs_are_neither_added_nor_compared(profile):
     mutex = profile("mutex", "sync.(*Mutex).Unlock", 30)
     block = profile("block", "sync.(*Mutex).Lock", 500, seconds=60)
-    for arguments in ([block, mutex], [block, "--baseline", mutex], [mutex, "--baseline", block]):
+    metrics = {each["name"]: each["total"] for each in ask("info", block, mutex)["metrics"]}
+    assert (metrics["delay"], metrics["mutex_delay"]) == (500, 30)
+    for arguments in ([block, "--baseline", mutex], [mutex, "--baseline", block]):
         done = run("top", *arguments)
         assert (done.status, "delay (nanoseconds)" in done.err) == (2, True)
 

@@ -273,9 +273,11 @@ def test_modes_are_neither_merged_nor_compared(tmp_path):
     (tmp_path / "app.py").write_text(SLEEP)
     second = profls(tmp_path, "record", "-o", "wall.pprof", *WALL_MODE, "app.py")
     assert second.returncode == 0 and "Against" not in second.stderr
-    for arguments in (["wall.pprof", "cpu.prof"], ["wall.pprof", "--baseline", "cpu.prof"]):
-        done = profls(tmp_path, "top", *arguments)
-        assert done.returncode == 2 and "--mode wall" in done.stderr and "--mode cpu" in done.stderr
+    done = profls(tmp_path, "top", "wall.pprof", "--baseline", "cpu.prof")
+    assert done.returncode == 2 and "--mode wall" in done.stderr and "--mode cpu" in done.stderr
+    alone = json.loads(profls(tmp_path, "top", "wall.pprof", "--json").stdout)
+    beside = json.loads(profls(tmp_path, "top", "wall.pprof", "cpu.prof", "--metric", "wall", "--json").stdout)
+    assert beside["rows"] == alone["rows"]
     assert json.loads(profls(tmp_path, "top", "--json").stdout)["metric"] == "wall"
 
 

@@ -4,9 +4,10 @@ import pytest
 
 from profls.capture.pprof_writer import PprofWriter, SourceFrame
 from profls.formats.common.metrics import WALL, named_metric
-from profls.model import CPU
+from profls.model import CPU, SAMPLES, Thread
 from tests.support.commands import ask, run
 from tests.support.programs import write
+from tests.support.recorded import Runs, stacks
 
 ALLOCATED = named_metric("alloc_space", "bytes")
 SOURCE = """\
@@ -31,8 +32,8 @@ def both(tmp_path):
     """`compute` takes all the CPU time, and `build` most of the bytes."""
     write(tmp_path, {"app.py": SOURCE})
     writer = PprofWriter([CPU, ALLOCATED, WALL])
-    writer.add(COMPUTING, {CPU: 2e9, ALLOCATED: 1e6, WALL: 3e9}, thread="worker")
-    writer.add(BUILDING, {ALLOCATED: 3e6}, thread="loader")
+    writer.add(COMPUTING, {CPU: 2e9, ALLOCATED: 1e6, WALL: 3e9}, thread=Thread("worker"))
+    writer.add(BUILDING, {ALLOCATED: 3e6}, thread=Thread("loader"))
     return writer.write(tmp_path / "both.pprof")
 
 
@@ -113,3 +114,75 @@ def test_an_unknown_metric_is_refused(both):
     result = run("top", both, "--also", "heap")
     assert result.status == 2
     assert "there is no metric 'heap'; the metrics are: cpu, alloc_space, wall" in result.err
+
+
+def saved(path, metrics, *samples):
+    writer = PprofWriter(metrics)
+    for stack, weights in samples:
+        writer.add(stack, weights)
+    return writer.write(path)
+
+
+@pytest.fixture
+def apart(tmp_path):
+    """A CPU profile and a heap profile of two runs. Both count samples."""
+    write(tmp_path, {"app.py": SOURCE, "store.py": "def grow():\n    return [0] * 9\n"})
+    cpu = saved(tmp_path / "cpu.pprof", [CPU, SAMPLES], (COMPUTING, {CPU: 2e9, SAMPLES: 200}))
+    growing = (SourceFrame("grow", "store.py", 2, 1),)
+    samples = [
+        (stack, {ALLOCATED: size, SAMPLES: 1}) for stack, size in ((COMPUTING, 1e6), (BUILDING, 3e6), (growing, 4e6))
+    ]
+    return cpu, saved(tmp_path / "heap.pprof", [ALLOCATED, SAMPLES], *samples)
+
+
+def test_profiles_of_different_things_offer_the_metrics_of_both_and_add_none(apart):
+    cpu, heap = apart
+    info = ask("info", heap, cpu)
+    assert {each["name"]: each["total"] for each in info["metrics"]} == {"cpu": 2e9, "samples": 200, "alloc_space": 8e6}
+    assert info["default_metric"] == "cpu"
+    assert "leave out heap.pprof" in " ".join(ask("top", cpu, heap)["notes"])
+    assert ask("top", cpu, heap, "--metric", "alloc_space")["rows"] == ask("top", heap)["rows"]
+
+
+@pytest.mark.parametrize("by", ["function", "line"])
+def test_rows_get_the_figures_of_the_other_profile(apart, by):
+    table = ask("top", *apart, "--by", by, "--also", "alloc_space", "--root", apart[0].parent)
+    main_total = 4e6 if by == "function" else 1e6
+    assert [row["also"]["alloc_space"] for row in table["rows"]] == [
+        {"self": 1e6, "total": 1e6},
+        {"self": 0, "total": main_total},
+    ]
+    assert "from heap.pprof" in " ".join(table["notes"])
+
+
+def test_a_file_that_only_the_other_profile_reaches_has_figures(apart):
+    root = apart[0].parent
+    [line] = ask("annotate", root / "store.py", *apart, "--root", root, "--also", "alloc_space")["lines"]
+    assert line["hint"] == "– | 50.0% 4.00 MB"
+
+
+def test_two_spellings_of_a_function_meet_in_the_source(apart):
+    cpu, heap = apart
+    saved(heap, [ALLOCATED], ((SourceFrame("app.compute", "app.py", 2),), {ALLOCATED: 5}))
+    row = ask("top", cpu, heap, "--also", "alloc_space", "--root", cpu.parent)["rows"][0]
+    assert (row["name"], row["also"]["alloc_space"]["self"]) == ("compute", 5)
+
+
+def test_each_profile_is_placed_by_the_source_that_it_ran(tmp_path):
+    runs = Runs(tmp_path)
+    cpu = runs.add(stacks(100), mode="cpu")
+    runs.edit("\n\n\n" + (tmp_path / "app.py").read_text())
+    heap = saved(tmp_path / "staged", [ALLOCATED], ((SourceFrame("hot", "app.py", 5),), {ALLOCATED: 9}))
+    memory = runs.add(heap.read_bytes(), suffix="pprof", mode="memory")
+    lines = ask("annotate", tmp_path / "app.py", cpu, memory, "--root", tmp_path, "--also", "alloc_space")["lines"]
+    assert [(each["line"], each["self"], each["also"]["alloc_space"]["self"]) for each in lines[:2]] == [
+        (5, 100, 9),
+        (9, 500, 0),
+    ]
+    assert not any(each["stale"] for each in lines)
+
+
+def test_one_name_for_two_things_is_refused(tmp_path):
+    runs = Runs(tmp_path)
+    result = run("top", runs.add(stacks(1), mode="cpu"), runs.add(stacks(2), mode="wall"))
+    assert (result.status, "--mode wall" in result.err) == (2, True)
