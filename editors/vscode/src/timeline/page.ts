@@ -61,7 +61,7 @@ function showProblem(problem: string): void {
 }
 
 function describeChart(drawn: Chart | undefined, zoom: TimeSpan | undefined): void {
-  const title = drawn && (drawn.thread === null ? 'No samples in this range' : `Calls of ${drawn.thread}`);
+  const title = drawn && (drawn.thread === null ? 'No samples in this range' : drawn.thread);
   element('chart-title').textContent = title ?? '';
   overview.markChart(drawn?.thread ?? null, zoom);
   const notes = [...(shown?.notes ?? []), ...(drawn?.notes ?? [])];

@@ -35,6 +35,7 @@ const BODY = `
   </section>
   <section id="detail">
     <aside>
+      <b>Flame chart</b>
       <div id="chart-title"></div>
       <div>
         <button id="zoom-in" title="Zoom in (+, or Ctrl and the wheel)" aria-label="Zoom in">+</button>
