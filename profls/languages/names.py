@@ -66,7 +66,7 @@ _PLAIN = re.compile(r"\w+(?:[./]\w+)*")
 _OPERATOR = re.compile(r"\boperator(\(\)|\[\]|\s*[-+*/%^&|~!=<>,]+|\s+\w+(\[\])?)")
 _SPACE_BEFORE_SYMBOL = re.compile(r"\s+(?=\W)")
 _CLOSURE_COMPONENT = re.compile(r"\{(\{closure\}|(closure|async_\w+)#\d+)\}$|(\w+\$)?lambda\$[\w$]+")
-_NO_COMPONENT = re.compile(r"\(anonymous namespace\)::|<locals>\.|\[abi:\w+\]|^L(?=[\w/$]+;)|`\d+")
+_NO_COMPONENT = re.compile(r"\(anonymous namespace\)::|<locals>\.|\[abi:\w+\]|\[go\.shape\..*\]|^L(?=[\w/$]+;)|`\d+")
 # C# names the state machine of an async method `<Run>d__3`, and a local function `<Run>g__Inner|0_0`.
 _MADE_FROM_METHOD = re.compile(r"<(?P<method>\w+)>[dg]__(?P<inner>\w*).*")
 _BRACKETS = re.compile(r"(?<=[\w>\]])(<[^<>]*>|\[[^\[\]]*\]|\([^()]*\))|::<[^<>]*>")

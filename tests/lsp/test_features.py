@@ -8,7 +8,7 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from tests.support.editor import eventually
-from tests.support.programs import APP, folded, write
+from tests.support.programs import APP, SPIN, cpuprofile, folded, write
 
 
 @pytest.fixture
@@ -144,3 +144,9 @@ async def test_the_doctors_report_opens_under_a_name_that_says_what_it_is(editor
     report = Path(to_fs_path(shown.uri))
     assert report.name == "profls-doctor.txt"
     assert "* out.folded" in report.read_text(encoding="utf-8")
+
+
+async def test_a_hover_names_the_kind_of_code_in_plain_words(root, start_here):
+    write(root, {"app.js": SPIN, "p.cpuprofile": cpuprofile()})
+    editor = await start_here()
+    assert (await editor.hover("app.js", 0, 10)).endswith("This ran as JavaScript code.")

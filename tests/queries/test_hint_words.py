@@ -14,6 +14,7 @@ from tests.support.programs import write
         ("a.go", "x.next = y", "runtime.gcWriteBarrier2", "(garbage collection)"),
         ("a.go", "x[1] = y", "runtime.panicIndex", "(Go's runtime)"),
         ("a.go", "runtime.GC()", "runtime.GC", "GC"),
+        ("a.go", "Map(x, f)", "shop/util.Map[go.shape.struct { Name string },go.shape.[]int32]", "Map"),
         ("a.py", "import json", "_find_and_load (<frozen importlib._bootstrap>:1176)", "(importing)"),
         ("a.py", "from a import b", "_handle_fromlist", "(importing)"),
         ("a.py", "x = [y]", "<GC>", "(garbage collection)"),

@@ -19,11 +19,6 @@ export function nameOf(row: Row): string {
   return row.short_name || row.source_name || row.name;
 }
 
-/** The last part of a recorded path, which may come from any system. */
-export function baseName(recordedPath: string | null | undefined): string | undefined {
-  return recordedPath?.split(/[\\/]/).pop();
-}
-
 export function fileName(uri: string): string {
   return decodeURIComponent(uri.slice(uri.lastIndexOf('/') + 1));
 }

@@ -62,7 +62,8 @@ def short_recorded_name(function: Function) -> str:
     if method := _BUILT_IN_METHOD.fullmatch(function.name):
         return f"{method[2]}.{method[1]}"
     name = parse_name(function.name, function.module)
-    if len(function.name) <= _LONGEST_NAME_KEPT_WHOLE or not (name.simple.isidentifier() and name.qualifiers):
+    is_plain_method = name.simple.removeprefix("~").isidentifier() and name.qualifiers
+    if len(function.name) <= _LONGEST_NAME_KEPT_WHOLE or not is_plain_method:
         return function.name
     separator = "::" if "::" in function.name else "."
     return f"{name.qualifiers[-1]}{separator}{name.simple}"
