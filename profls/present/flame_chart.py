@@ -6,8 +6,8 @@ from profls.present.escaping import plain
 from profls.present.json_replies import ConvertLocation, short_place
 from profls.present.json_types import LocationJson
 from profls.present.labels import row_name
-from profls.present.numbers import amount, duration
-from profls.present.timeline import SECOND
+from profls.present.numbers import duration
+from profls.present.timeline import SECOND, named_amount
 from profls.queries.flame_chart import CallDetails, Chart, Kind, Stretches
 from profls.queries.tree import MAX_DEPTH
 
@@ -91,16 +91,13 @@ def call_json(call: CallDetails | None, convert_location: ConvertLocation) -> Fo
 
 
 def _call_label(call: CallDetails) -> str:
-    metric = call.heading.metric
+    weight = named_amount(call.weight, call.heading.metric)
     length = call.end - call.start
     decimals = _MOST_DECIMALS
     while decimals > 0 and SECOND / 10 ** (decimals - 1) <= length / _ROUNDINGS_IN_A_CALL:
         decimals -= 1
-    name = "" if metric.unit == "count" else f" {plain(metric.name, _LONGEST_NAME)}"
     # Samples do not say exactly when a call began or ended.
-    return (
-        f"{amount(call.weight, metric)}{name} · from {call.start / SECOND:.{decimals}f} s, for about {duration(length)}"
-    )
+    return f"{weight} · from {call.start / SECOND:.{decimals}f} s, for about {duration(length)}"
 
 
 def _seconds(stretches: Stretches) -> StretchesJson:

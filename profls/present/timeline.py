@@ -7,7 +7,7 @@ from msgspec import UNSET, Struct, UnsetType
 from profls.present import summaries
 from profls.present.escaping import plain
 from profls.present.numbers import amount, counted, duration, number
-from profls.queries.replies import Metric
+from profls.queries.replies import BYTES, TIME, TRACED, Metric
 from profls.queries.timeline import ThreadTrack, Timeline, TimelineFacts, TimeRange, Tracks, in_steps
 
 SECOND = 1e9
@@ -139,8 +139,14 @@ def scale(tracks: Tracks) -> str:
         return f"a full bar is {amount(tracks.full_weight, metric)} that came to be held within {duration(length)}"
     if metric.unit == "nanoseconds" and tracks.full_weight <= length * _ABOUT_THE_SAME:
         return "a full bar means fully busy"
-    name = "" if metric.unit == "count" else f" {plain(metric.name, summaries.LONGEST_NAME)}"
-    return f"a full bar is {amount(tracks.full_weight, metric)}{name} in {duration(length)}"
+    return f"a full bar is {named_amount(tracks.full_weight, metric)} in {duration(length)}"
+
+
+def named_amount(weight: float, metric: Metric) -> str:
+    """With the metric's name, unless the unit says it all."""
+    if metric.unit == "count" or metric in (TIME, TRACED, BYTES):
+        return amount(weight, metric)
+    return f"{amount(weight, metric)} {plain(metric.name, summaries.LONGEST_NAME)}"
 
 
 def notes(tracks: Tracks) -> list[str]:

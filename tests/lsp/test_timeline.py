@@ -77,7 +77,7 @@ async def test_the_function_at_the_cursor_lights_up_but_not_its_namesake(root, s
 
     found = [(await editor.ask("chartCall", at=at, depth=1))["call"] for at in (0.01, 0.05, 9)]
     assert [call and call["location"]["range"]["start"]["line"] for call in found] == [3, 7, None]
-    assert (found[1]["place"], found[1]["label"]) == ("app.js:8", "120 ms traced · from 0.040 s, for about 120 ms")
+    assert (found[1]["place"], found[1]["label"]) == ("app.js:8", "120 ms · from 0.040 s, for about 120 ms")
 
 
 async def test_two_methods_that_were_recorded_as_one_function_are_two_calls(root, start_here):
