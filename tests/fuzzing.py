@@ -1,12 +1,12 @@
 """What a reader may do with any bytes. `python -m tests.fuzzing CORPUS` runs it under atheris."""
 
-import gzip
 import sys
 import tempfile
 from pathlib import Path
 
 from profls.errors import ProflsError
 from profls.formats import read_profile, sniff
+from profls.formats.common.stream import ProfileStream
 from profls.present import json_replies, terminal
 from profls.queries.context import Context
 from profls.queries.overview import info
@@ -19,9 +19,8 @@ from tests.support.figures import FIXTURES
 
 def seeds():
     """Every fixture that is a profile, unpacked, so that a mutation reaches the reader."""
-    found = {path: path.read_bytes() for path in sorted(FIXTURES.rglob("*")) if sniff(path)}
-    unpacked = {path: gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data for path, data in found.items()}
-    return {path.relative_to(FIXTURES).as_posix(): data for path, data in unpacked.items()}
+    found = {path: ProfileStream(path).read() for path in sorted(FIXTURES.rglob("*")) if sniff(path)}
+    return {path.relative_to(FIXTURES).as_posix(): data for path, data in found.items()}
 
 
 def check(path, content):

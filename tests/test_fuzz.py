@@ -28,10 +28,25 @@ def mutate(data, kind, where, token):
     return data[:at] + rest[kind]
 
 
-@pytest.mark.parametrize("name", SEEDS)
+damage = st.lists(mutations, min_size=1, max_size=3)
+READ_BY_MEMRAY = [name for name in SEEDS if name.startswith("memray/")]
+
+
+@pytest.mark.parametrize("name", [name for name in SEEDS if name not in READ_BY_MEMRAY])
 @settings(max_examples=25)
-@given(changes=st.lists(mutations, min_size=1, max_size=3))
+@given(changes=damage)
 def test_damage_gives_a_profile_or_our_error(tmp_path, name, changes):
+    check_damaged(tmp_path, name, changes)
+
+
+@pytest.mark.parametrize("name", READ_BY_MEMRAY)
+@settings(max_examples=5)  # each starts two processes
+@given(changes=damage)
+def test_damage_to_a_capture_of_memray_gives_a_profile_or_our_error(tmp_path, name, changes):
+    check_damaged(tmp_path, name, changes)
+
+
+def check_damaged(tmp_path, name, changes):
     data = SEEDS[name]
     for change in changes:
         data = mutate(data, *change)

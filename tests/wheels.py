@@ -57,6 +57,7 @@ def complaints_about(target: Target) -> str:
     requirements = [PYPROJECT, lock]
     if "musl" not in target.platform:
         requirements.append(LOCKS / "requirements-py-spy.txt")
+    requirements.append(LOCKS / "requirements-memray.txt")
     return "".join(complaint_about(target, each) for each in requirements)
 
 

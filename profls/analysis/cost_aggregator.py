@@ -60,13 +60,15 @@ class CostAggregator(Aggregator):
 
         frame_may_call = np.isnan(stated)[functions]
         frame_may_call[graph.callers] = True
+        if self.profile.traits.lacks_calls:
+            frame_may_call |= graph.frame_totals[measure.metric] != self.self_weights(measure)
         group_may_call = sum_by(keys.of_frame, frame_may_call.astype(np.float64), keys.size) > 0
 
         own = sum_by(keys.of_frame, self.self_weights(measure), keys.size)
         return np.where(is_one_function, np.append(stated, 0)[function], np.where(group_may_call, np.nan, own))
 
     def _calls_of(self, frames: Bools, direction: Direction) -> Calls:
-        if not isinstance(self._costs, CallGraph):
+        if not isinstance(self._costs, CallGraph) or self.profile.traits.lacks_calls:
             raise ProflsError(
                 f"a {self.profile.format} profile does not record who calls whom; "
                 "it can be shown by function, line, file and module"

@@ -16,7 +16,10 @@ def share_through(aggregator: Aggregator, frames: Bools, measure: Measure) -> fl
     if isinstance(profile.data, CallGraph):
         own = np.abs(aggregator.self_weights(measure))
         parts = _parts_below(profile, profile.data, frames, measure)[profile.frames.function]
-        return round(float((own * parts).sum() / (own.sum() or 1)), _DECIMALS)
+        passing = (own * parts).sum()
+        if profile.traits.lacks_calls:  # at least as much passes through the frames as through any one of them
+            passing = np.fmax.reduce(profile.data.frame_totals[measure.metric][frames], initial=passing)
+        return round(float(passing / (own.sum() or 1)), _DECIMALS)
     passing = aggregator.totals(Keys(np.where(frames, 0, NONE), size=1), measure).item()
     return abs(aggregator.whole(measure).share(passing))
 

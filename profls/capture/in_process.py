@@ -15,12 +15,11 @@ from profls.capture.job import Job
 from profls.capture.processes import ProcessTimes
 from profls.capture.python import sampled
 from profls.capture.python.heaps import memory_profile
-from profls.capture.python.installing import command_to_install_beside_profls
 from profls.capture.python.tracks import tracks_in_logs
 from profls.capture.recorders import memray, tracemalloc
 from profls.errors import ProflsError
-from profls.system import processes
-from profls.system.libraries import is_installed
+from profls.formats.common.metrics import ABOUT_MEMORY_METRICS
+from profls.system.libraries import HAS_MEMRAY, command_to_install_beside_profls, is_installed
 
 _WHOSE_CPU = "The CPU time of all threads is charged to the line that the cell is on."
 
@@ -74,10 +73,10 @@ def _start_sampling(job: Job, running: ExitStack) -> None:
 def _start_tracing_memory(job: Job, running: ExitStack) -> None:
     if is_installed("memray"):
         job.profiler = memray.RECORDER.name
-        job.notes.append(memray.ABOUT_THE_METRICS)
+        job.notes.append(ABOUT_MEMORY_METRICS)
         running.callback(allocations.start_tracking(str(job.stage)))
         return
-    if processes.HAS_MEMRAY:
+    if HAS_MEMRAY:
         job.tell(f"memray is not installed; run `{command_to_install_beside_profls('memray')}`")
     job.profiler = tracemalloc.RECORDER.name
     job.notes.append(tracemalloc.ABOUT_THE_METRICS)

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from profls.documents.definition import Definition, TreePoint
+from profls.documents.r_functions import ScannedR
 from profls.documents.unreadable import UNREADABLE, could_be
 from profls.languages import Language
 from profls.languages.names import split_name
@@ -41,7 +42,7 @@ class Outline:
         self.scopes: set[str] = set()
         """The names of its classes, namespaces and the like."""
         # Another thread may drop this at any moment, so each method reads it once.
-        self._parsed: ParsedText | None = None
+        self._parsed: ParsedText | ScannedR | None = None
         if self.language:
             parsed = _parse(self._parsed_as, self.language, earlier._parsed if earlier else None)
             self.definitions = parsed.definitions
@@ -171,13 +172,17 @@ class Outline:
 
 def can_parse(language: Language) -> bool:
     """Without its parser, a file is treated like one in an unknown language."""
+    if language.syntax is None:
+        return True
     return is_installed("tree_sitter") and is_installed(language.syntax.package)
 
 
-def _parse(text: str, language: Language, earlier: "ParsedText | None") -> "ParsedText":
+def _parse(text: str, language: Language, earlier: "ParsedText | ScannedR | None") -> "ParsedText | ScannedR":
+    if language.syntax is None:
+        return ScannedR(text)
     from profls.documents.parsing import ParsedText
 
-    return ParsedText(text, language, earlier)
+    return ParsedText(text, language, language.syntax, earlier if isinstance(earlier, ParsedText) else None)
 
 
 def indentation(line: str) -> int:

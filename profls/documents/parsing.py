@@ -12,6 +12,7 @@ from tree_sitter import Node, Parser, Query, QueryCursor, Tree
 from profls.documents.definition import Definition, TreePoint
 from profls.documents.tree_reading import Defined, bytes_to_parse, read_definitions, spelling
 from profls.languages import Language
+from profls.languages.language import Syntax
 
 # A class or namespace of more bytes than this is read member by member, so that an edit in it costs little.
 _LARGE_SCOPE_BYTES = 4096
@@ -41,10 +42,11 @@ class _PieceKey(NamedTuple):
 class ParsedText:
     """It does not change once it is made. Any thread may use it, because each use works on a copy of the tree."""
 
-    def __init__(self, text: str, language: Language, earlier: "ParsedText | None" = None) -> None:
+    def __init__(self, text: str, language: Language, syntax: Syntax, earlier: "ParsedText | None" = None) -> None:
         self.definitions: list[Definition] = []
         self.scopes: set[str] = set()
         self._language: Language = language
+        self._syntax = syntax
         self._source: bytes = bytes_to_parse(text)
         self._defined: dict[_PieceKey, Defined] = {}
 
@@ -66,7 +68,7 @@ class ParsedText:
         for node, scope in self._pieces(self._tree.root_node, ()):
             start = TreePoint(*node.start_point)
             key = _PieceKey(self._source[node.start_byte : node.end_byte], start.column, scope)
-            defined = known.get(key) or read_definitions(node, scope, query, self._language.syntax)
+            defined = known.get(key) or read_definitions(node, scope, query, self._syntax)
             self._defined[key] = defined
             self.definitions += [definition.moved(start.row) for definition in defined.definitions]
             self.scopes.update(defined.scopes, scope)
@@ -78,7 +80,7 @@ class ParsedText:
             body = node.child_by_field_name("body") if is_large else None
             if body and (name := self._scope_name(node)):
                 yield from (_Piece(child, scope) for child in node.named_children if child != body)
-                yield from self._pieces(body, (*scope, *spelling(name, self._language.syntax)))
+                yield from self._pieces(body, (*scope, *spelling(name, self._syntax)))
             else:
                 yield _Piece(node, scope)
 
@@ -111,6 +113,7 @@ class ParsedText:
 @cache
 def _grammar(language: Language) -> _Grammar:
     syntax = language.syntax
+    assert syntax
     load = getattr(importlib.import_module(syntax.package), syntax.loader)
     loaded = tree_sitter.Language(load())
     return _Grammar(loaded, Query(loaded, syntax.query))

@@ -23,8 +23,12 @@ _EXPLANATIONS = {
     rb'JOB "': "this is a GHC heap profile (.hp); record with `+RTS -pj`",
     rb"hdrb": "this is a GHC event log; record with `+RTS -pj`",
     rb"gmon\x01": "this is gprof's gmon.out; record with `perf record -g` or callgrind",
-    rb"memray": "this is a memray capture; convert it with `memray transform speedscope FILE`",
-    rb"desc: .*\ncmd: .*\ntime_unit:": "this is massif output; record with `valgrind --tool=dhat`",
+    rb"7JL": "this is Julia's own serialisation; save the text of `Profile.print` instead",
+    rb"(?s).{0,2000}nsamples +sample% +tottime": (
+        "this is the printed table of Python's sampler; write the data with `--binary -o FILE`"
+    ),
+    rb"(?s).{0,2000}Massif arguments:": "this is the report of ms_print; give the file massif.out.PID itself",
+    rb"=+\s+Mode: (cpu|wall|object)": "this is stackprof's printed report; give the dump itself",
     rb"Nettrace": "this is a .NET trace; convert it with `dotnet-trace convert --format speedscope`",
     rb"\x04\x22\x4d\x18": "it is compressed with LZ4; unpack it with `lz4 -d`",
     rb"PK\x03\x04|BZh\d|\xfd7zXZ": "it is an archive other than gzip or zstd; unpack it first",
@@ -49,4 +53,9 @@ def explain(head: Head) -> str:
     for signature, explanation in _EXPLANATIONS.items():
         if re.match(signature, head.data):
             return explanation
+    if all(re.search(r"\s\d+$", line) for line in head.lines):
+        return (
+            "its lines end in numbers, but do not look like stacks of functions; "
+            "if they are collapsed stacks, give it a name that ends in .folded"
+        )
     return "not a profile in any format that profls reads, or too damaged to tell"

@@ -8,10 +8,12 @@ from profls.languages.go import GoLanguage
 from profls.languages.haskell import HaskellLanguage
 from profls.languages.java import JavaLanguage
 from profls.languages.javascript import JavaScriptLanguage
+from profls.languages.julia import JuliaLanguage
 from profls.languages.kotlin import KotlinLanguage
 from profls.languages.language import Language
 from profls.languages.php import PhpLanguage
 from profls.languages.python import PythonLanguage
+from profls.languages.r import RLanguage
 from profls.languages.ruby import RubyLanguage
 from profls.languages.rust import RustLanguage
 from profls.languages.typescript import TsxLanguage, TypeScriptLanguage
@@ -33,12 +35,14 @@ LANGUAGES: tuple[Language, ...] = (
     RubyLanguage(),
     PhpLanguage(),
     CSharpLanguage(),
+    JuliaLanguage(),
+    RLanguage(),
 )
 
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
 _WITHOUT_GRAMMAR = (
-    ".asm .bash .clj .coffee .cr .d .dart .el .erl .ex .exs .f .f90 .fs .groovy .hsc .jl .lhs .lisp .lua .m "
-    ".ml .mm .nim .pl .pm .pxd .pyi .pyx .r .s .scala .scm .sh .sql .svelte .swift .tcl .v .vb .vue .zig"
+    ".asm .bash .clj .coffee .cr .d .dart .el .erl .ex .exs .f .f90 .fs .groovy .hsc .lhs .lisp .lua .m "
+    ".ml .mm .nim .pl .pm .pxd .pyi .pyx .s .scala .scm .sh .sql .svelte .swift .tcl .v .vb .vue .zig"
 )
 SOURCE_SUFFIXES = frozenset([*_BY_SUFFIX, *_WITHOUT_GRAMMAR.split()])
 INCLUDED_SUFFIXES = frozenset(suffix for language in LANGUAGES for suffix in language.included_suffixes)

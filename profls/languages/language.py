@@ -52,7 +52,10 @@ class Language:
     suffixes: tuple[str, ...]
     family: str
     """Languages that one profiler sees together share a family."""
-    syntax: Syntax
+    syntax: Syntax | None
+    """None for R, which `documents/r_functions.py` scans."""
+    word_pattern = r"\w+"
+    """What a function's name may consist of."""
     comment_prefixes: tuple[str, ...] = ("//",)
     package_keywords: tuple[str, ...] = ()
     """The words that, at the start of a line, declare the package of a file's definitions."""
@@ -105,6 +108,8 @@ class Language:
     """The functions that the compiler makes up, and that stand in no text."""
     numbers_inlined_lines_past_end = False
     """The compiler gives the code that it inlined line numbers after the file's last."""
+    records_names_of_calls = False
+    """A frame has the name by which its function was called, which may be a parameter's."""
     is_compiled_in_memory = False
     """A runner may compile a file as it loads it, and V8 then records the generated positions under the file's name."""
 
@@ -125,6 +130,8 @@ class Language:
     """Patterns for the last component of a closure's name."""
     closure_starts: tuple[str, ...] = ()
     """Patterns for the start of a closure's name, where the rest of the name is of no use."""
+    nameless_names: tuple[str, ...] = ()
+    """Patterns for the whole name of a frame that has a line of some function, and does not say of which."""
     standard_namespaces: tuple[str, ...] = ()
     """The first qualifiers of the standard library's functions, if the compiler inlines those into the program."""
 

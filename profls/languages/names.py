@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from profls.languages import LANGUAGES
+from profls.model import Function, Traits
 
 _NAMES_REMEMBERED = 1 << 15
 # These two bound the work on C++ names, which can run to many thousands of characters.
@@ -22,8 +23,8 @@ _STANDARD_NAMESPACES = frozenset(name for language in LANGUAGES for name in lang
 class Name(NamedTuple):
     simple: str
     qualifiers: tuple[str, ...] = ()
-    kind: Literal["named", "closure", "top level", "any"] = "named"
-    """`any` is for generated code, whose names say nothing about the source."""
+    kind: Literal["named", "closure", "top level", "any", "nameless"] = "named"
+    """`any` is for generated code, whose names say nothing about the source. `nameless` is known by its line alone."""
 
     @property
     def is_standard(self) -> bool:
@@ -36,6 +37,7 @@ def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
 
 
 _TOP_LEVEL = _any_of(pattern for language in LANGUAGES for pattern in language.top_level_names)
+_NAMELESS = _any_of(pattern for language in LANGUAGES for pattern in language.nameless_names)
 _CLOSURE = _any_of(pattern for language in LANGUAGES for pattern in language.closure_names)
 _CLOSURE_START = _any_of(pattern for language in LANGUAGES for pattern in language.closure_starts)
 
@@ -83,6 +85,8 @@ def parse_name(recorded: str, module: str | None = None) -> Name:
     text = _undecorated(recorded[:_MOST_CHARACTERS])
     if _TOP_LEVEL.fullmatch(recorded) or _TOP_LEVEL.fullmatch(text):
         return Name(recorded, kind="top level")
+    if _NAMELESS.fullmatch(recorded):
+        return Name(recorded, kind="nameless")
     if module and text.startswith(f"{module}."):
         parts = [*module.split("."), *_DOT_AFTER_WORD.split(text.removeprefix(f"{module}."))]
     elif _CLOSURE_START.match(text):
@@ -99,6 +103,14 @@ def parse_name(recorded: str, module: str | None = None) -> Name:
     if simple.isdecimal() and qualifiers:  # Go calls a closure within a closure `func1.2`.
         simple = f"{qualifiers[-1]}.{simple}"
     return Name(simple, qualifiers, kind="closure")
+
+
+def name_of(function: Function, traits: Traits) -> Name:
+    """Of a function in a profile with these traits."""
+    if traits.lacks_function_names:
+        return Name(function.name, kind="nameless")
+    name = parse_name(function.name, function.module)
+    return Name(function.name) if traits.has_plain_names and name.kind == "named" else name
 
 
 def split_name(text: str) -> list[str]:

@@ -85,6 +85,12 @@ class Traits(Struct, frozen=True, kw_only=True):
     """Each line that ran is recorded, so a function's lowest line is that of its first statement."""
     delay_is_of_lock_holders: bool = False
     """`delay` is charged to the code that made others wait, as in Go's mutex profile, and not to those that waited."""
+    lacks_function_names: bool = False
+    """What stands for a function is a line or a module, so only the source can say which function a frame is in."""
+    has_plain_names: bool = False
+    """Names have no qualifiers, so a `.` or a `!` is part of the name, as in R's `read.csv`."""
+    lacks_calls: bool = False
+    """A `CallGraph` has totals alone. That it has no pairs does not mean that nothing was called."""
 
     def shared_with(self, other: "Traits") -> "Traits":
         """The traits of the two profiles merged. A habit must hold for both, but a metric may come from either."""
@@ -95,6 +101,9 @@ class Traits(Struct, frozen=True, kw_only=True):
             may_have_return_lines=self.may_have_return_lines and other.may_have_return_lines,
             traces_every_line=self.traces_every_line and other.traces_every_line,
             delay_is_of_lock_holders=self.delay_is_of_lock_holders or other.delay_is_of_lock_holders,
+            lacks_function_names=self.lacks_function_names and other.lacks_function_names,
+            has_plain_names=self.has_plain_names and other.has_plain_names,
+            lacks_calls=self.lacks_calls or other.lacks_calls,
         )
 
 

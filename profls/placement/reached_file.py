@@ -114,7 +114,9 @@ class ReachedFile:
             anchors.lines.clear()
         seen = self._profiled_text.seen(self.document)
         was_saved_since_it_ran = self.ran_here and seen is not None and seen.postdates
-        if was_saved_since_it_ran and not possible.is_vouched_for:
+        # Such lines were looked up in the text, as import statements are, and not recorded.
+        are_found_by_text = all(visit.name.kind == "nameless" and visit.quoted for visit in visits)
+        if was_saved_since_it_ran and not possible.is_vouched_for and not are_found_by_text:
             anchors.doubtful.update(anchors.lines)
         return anchors
 

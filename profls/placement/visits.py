@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from profls.languages.names import Name, parse_name
-from profls.model import NONE, Function, Ints, Profile, Samples
+from profls.languages.names import Name, name_of, parse_name
+from profls.model import NONE, Function, Ints, Profile, Samples, Traits
 from profls.model.arrays import Groups, pack_pairs, unpack_pairs
 
 # Calls only check that a text fits, so those of this many samples, chosen in each of two ways, are enough.
@@ -109,7 +109,9 @@ class Visits(Mapping[str, list[Visit]]):
                 visits[index] = self._visit(index, NONE)
             else:
                 # Frames that name a file are of inlined code, so their lines are not in the function's own file.
-                visits[index] = Visit(function.name, _name_of(function), lines=dict.fromkeys(frames.tolist(), 0))
+                visits[index] = Visit(
+                    function.name, _name_of(function, self._profile.traits), lines=dict.fromkeys(frames.tolist(), 0)
+                )
         return visits
 
     def _visit(self, index: int, file: int) -> Visit:
@@ -128,7 +130,7 @@ class Visits(Mapping[str, list[Visit]]):
         is_own_file = not function.file or function.file == frames.files[file]
         return Visit(
             recorded_name=function.name,
-            name=_name_of(function),
+            name=_name_of(function, self._profile.traits),
             start=function.line if is_own_file else 0,
             column=function.column if is_own_file else 0,
             lines=lines,
@@ -176,10 +178,10 @@ class Visits(Mapping[str, list[Visit]]):
         return self._foreign_callees[index]
 
 
-def _name_of(function: Function) -> Name:
+def _name_of(function: Function, traits: Traits) -> Name:
     if function.name == _JVM_CONSTRUCTOR and function.file:  # JFR has the class in the place of the file.
         return parse_name(f"{function.file}.{function.name}")
-    name = parse_name(function.name, function.module)
+    name = name_of(function, traits)
     # V8 records a script's top-level code as an anonymous function at its very start.
     is_script = name.kind == "closure" and function.line == 1 and function.column == 1
     return Name(function.name, kind="top level") if is_script else name

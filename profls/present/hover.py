@@ -7,9 +7,28 @@ from profls.present import changes, labels, summaries
 from profls.present.escaping import code, markdown
 from profls.present.numbers import amount, duration, percent
 from profls.queries.details import Details, FunctionList, Reading
-from profls.queries.replies import CPU, SAMPLES, TIME, TRACED, Change, Comparison, Heading, PlacedCall, Row
+from profls.queries.replies import (
+    CPU,
+    PEAK_BYTES,
+    RETAINED_BYTES,
+    SAMPLES,
+    TIME,
+    TRACED,
+    Change,
+    Comparison,
+    Heading,
+    PlacedCall,
+    Row,
+)
 
-_TITLES = {SAMPLES: "Samples", TRACED: "Traced time", TIME: "Recorded time", CPU: "CPU time"}
+_TITLES = {
+    SAMPLES: "Samples",
+    TRACED: "Traced time",
+    TIME: "Recorded time",
+    CPU: "CPU time",
+    PEAK_BYTES: "Held at the peak",
+    RETAINED_BYTES: "Retained",
+}
 _KINDS_OF_CODE = {
     "v8js": "JavaScript",
     "cpython": "Python",

@@ -55,7 +55,7 @@ def notes(heading: Heading) -> list[str]:
     base = amount(whole.base, heading.metric)
     found = []
     if whole.idle:
-        found.append(f"Shares leave out {amount(whole.idle, heading.metric)} in which V8 was idle.")
+        found.append(f"Shares leave out {amount(whole.idle, heading.metric)} in which the program was idle.")
     if heading.parked:
         found.append(
             f"The figures leave out {duration(heading.parked)} in which threads or tasks were parked, waiting for work "

@@ -132,11 +132,12 @@ def _callee_name(annotator: Annotator, line_key: int, callee: HeaviestCallee) ->
     """What the runtime does by itself is put in words and brackets, since the line calls no such function."""
     # A plain table needs no language.
     from profls.languages.implicit_calls import implicit_work, is_signal_handler
-    from profls.languages.names import parse_name
+    from profls.languages.names import name_of
 
     profile = annotator.view.recording.profile
     function = profile.functions[callee.function]
-    name = parse_name(short_recorded_name(function), function.module).simple or function.name or "(anonymous)"
+    shortened = replace(function, name=short_recorded_name(function))
+    name = name_of(shortened, profile.traits).simple or function.name or "(anonymous)"
     if re.search(rf"(?<![\w$]){re.escape(name)}\s*\(", annotator.placement.profiled_line(line_key)):
         return name
     if work := implicit_work(function.name, profile.function_files[callee.function]):

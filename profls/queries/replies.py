@@ -15,6 +15,8 @@ from profls.analysis.verdicts import Verdict as Verdict
 from profls.documents.identity import DocumentId as DocumentId
 from profls.documents.identity import is_notebook as is_notebook
 from profls.documents.notebook import Cell as Cell
+from profls.formats.common.metrics import PEAK_BYTES as PEAK_BYTES
+from profls.formats.common.metrics import RETAINED_BYTES as RETAINED_BYTES
 from profls.model import BYTES as BYTES
 from profls.model import CPU as CPU
 from profls.model import IDLE

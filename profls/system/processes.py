@@ -14,7 +14,6 @@ from profls.system import sudo
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 HAS_POSIX_SHELL = sys.platform != "win32"
 HAS_PERF = sys.platform == "linux"
-HAS_MEMRAY = sys.platform != "win32"
 NEW_GROUP = 0
 _WINDOWS_EXTENSIONS = (".exe", ".cmd", ".bat")
 _SIGNAL_STATUS_BASE = 128

@@ -7,6 +7,7 @@ from contextlib import suppress
 import pytest
 
 from profls.formats import registry, sniff
+from profls.formats.common.compression import ZSTD_MAGIC
 from tests.support.figures import FIXTURES
 
 LOOKED_AT = 16 << 10
@@ -17,6 +18,8 @@ ALL_SIGNATURES = [signature for signatures in registry.signatures().values() for
 
 def matches(signature, content):
     """What an editor does with a signature."""
+    if content.startswith(ZSTD_MAGIC):  # it cannot look inside, so any such file counts
+        return True
     with suppress(gzip.BadGzipFile):
         content = gzip.decompress(content)
     head = content[:LOOKED_AT]

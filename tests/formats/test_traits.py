@@ -4,6 +4,7 @@ from profls.formats import read_profile, sniff
 from profls.formats.common.metrics import named_metric
 from profls.model import BYTES, CALLS, CPU, SAMPLES, TIME, TRACED, Traits
 from tests.support.figures import FIXTURES
+from tests.support.platforms import needs_memray
 
 TRAITS = {
     "line-profiler": Traits(line_times_include_callees=True, traces_every_line=True),
@@ -13,12 +14,22 @@ TRAITS = {
     "cpuprofile": Traits(functions_have_files=True),
     "heapprofile": Traits(functions_have_files=True),
     "pstats": Traits(functions_have_files=True),
+    "tachyon": Traits(functions_have_files=True),
+    "tachyon-jsonl": Traits(functions_have_files=True, lacks_calls=True),
+    "tracemalloc": Traits(lacks_function_names=True),
+    "importtime": Traits(lacks_function_names=True),
+    "memray": Traits(functions_have_files=True),
+    "stackprof": Traits(functions_have_files=True),
+    "rprof": Traits(has_plain_names=True),
+    "julia": Traits(functions_have_files=True, has_plain_names=True),
 }
 A_FIXTURE_OF = {sniff(path): path for path in sorted(FIXTURES.rglob("*")) if path.is_file()}
 del A_FIXTURE_OF[None]
 
 
-@pytest.mark.parametrize("format", A_FIXTURE_OF)
+@pytest.mark.parametrize(
+    "format", [pytest.param(name, marks=needs_memray if name == "memray" else ()) for name in A_FIXTURE_OF]
+)
 def test_a_reader_declares_its_traits_and_gives_each_metric_the_kind_of_its_name(format):
     profile = read_profile(A_FIXTURE_OF[format])
     assert profile.formats == (format,)

@@ -25,6 +25,7 @@ needs_fork = not_on_windows("Windows has no fork")
 needs_signals = not_on_windows("Windows cannot send a signal to one process")
 needs_shell = not_on_windows("Windows runs no script for sh")
 needs_symlinks = not_under_wine("Wine has no symbolic links")
+needs_memray = not_on_windows("memray does not exist for Windows")
 
 
 def skip_without_git():

@@ -20,6 +20,8 @@ const flags = [
 const lock = (...extras) => uv('pip', 'compile', ...flags, ...extras, '../../pyproject.toml');
 writeFileSync('dist/server/requirements.txt', lock());
 writeFileSync('dist/server/requirements-glibc.txt', lock('--extra', 'glibc'));
+// This one is installed only if the user has a capture of memray, and agrees.
+writeFileSync('dist/server/requirements-memray.txt', lock('--extra', 'memray'));
 // py-spy has a lock of its own, because the server must be installed even where py-spy cannot be.
 writeFileSync('dist/server/requirements-py-spy.txt', uv('pip', 'compile', ...flags, 'scripts/py-spy.in'));
 

@@ -11,7 +11,9 @@ const PROFILES = `austin/tides.austin austin/tides.mojo callgrind/callgrind.out 
   go/heap.pprof jfr/mill.json.gz line_profiler/primes.py.lprof line_profiler/primes.txt node/primes.cpuprofile
   node/primes.heapprofile node/primes.trace.json.gz otlp/depot.json otlp/v1.10.pb perf/orbit.txt
   py-spy-raw/tides.folded pyinstrument/waits.json samply/count.json scalene/primes.json.gz
-  simpleperf/sketch.trace viztracer/nest.json xdebug/cachegrind.out`.split(/\s+/);
+  simpleperf/sketch.trace viztracer/nest.json xdebug/cachegrind.out tachyon/app.bin tachyon/app.jsonl
+  tracemalloc/heap.snapshot importtime/imports.txt memray/plain.bin heaptrack/heaptrack.zst massif/massif.out
+  rprof/Rprof.out stackprof/counts.dump stackprof/raw.json julia/tree.txt julia/flat.txt`.split(/\s+/);
 
 async function holds(files: Record<string, string | Buffer>): Promise<boolean> {
   const root = fs.mkdtempSync(path.join(tmpdir(), 'profls-'));

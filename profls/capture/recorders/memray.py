@@ -9,22 +9,17 @@ from profls.capture.job import Job
 from profls.capture.processes import output_of
 from profls.capture.python.heaps import memory_profile
 from profls.capture.python.hooking import IGNORES_HOOKS, note_if_it_gave_way, run_with_hooks, running_main_of
-from profls.capture.python.installing import command_to_install
 from profls.capture.python.programs import Interpreter, describe, prepare, runs_python
 from profls.capture.recorder import Recorder, RecorderDoesNotApply, RecorderUnavailable
 from profls.errors import ProflsError
-from profls.system import processes
-
-ABOUT_THE_METRICS = (
-    "bytes is all that was allocated, freed or not. The metrics peak_bytes and retained_bytes are what was held "
-    "at the peak, and at the end."
-)
+from profls.formats.common.metrics import ABOUT_MEMORY_METRICS
+from profls.system.libraries import HAS_MEMRAY, command_to_install
 
 
 def _launch(job: Job, command: list[str]) -> Path:
     program = prepare(command)
     interpreter = program.interpreter
-    if not processes.HAS_MEMRAY:
+    if not HAS_MEMRAY:
         raise RecorderDoesNotApply("memray does not exist for this system")
     if interpreter is None:
         raise RecorderUnavailable("memray needs a command that is known to run one Python, such as `python app.py`")
@@ -44,7 +39,7 @@ def _launch(job: Job, command: list[str]) -> Path:
             **program.environment,
             **environment,
         )
-    job.notes.append(ABOUT_THE_METRICS)
+    job.notes.append(ABOUT_MEMORY_METRICS)
     profile = memory_profile(job)
     if profile is None:
         raise ProflsError(f"memray wrote no profile: {IGNORES_HOOKS}")

@@ -9,12 +9,12 @@ from typing import Any
 
 from profls.capture.job import Job
 from profls.capture.python import garbage, launcher, own_frames, sampled
-from profls.capture.python.installing import command_to_install_beside_profls
 from profls.capture.python.programs import prepare, runs_python
 from profls.capture.python.tracks import tracks_in_logs, tracks_of_py_spy
 from profls.capture.recorder import Recorder, RecorderUnavailable
 from profls.errors import ProflsError
 from profls.system import processes, programs
+from profls.system.libraries import command_to_install_beside_profls
 from profls.system.running import RunningProcess
 
 _OUTPUT = "profile.speedscope.json"

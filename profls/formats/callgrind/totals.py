@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from profls.formats.common.cycles import components
 from profls.model import NONE, Bools, Floats, Ints
 from profls.model.arrays import pack_pairs, sum_by, unpack_pairs
 
@@ -46,7 +47,7 @@ class CallTotals:
         self._pair_callers = unpacked.high
         self._pair_callees = unpacked.low - 1
         is_call = self._pair_callees != NONE
-        self._cycles = _components(size, self._pair_callers[is_call], self._pair_callees[is_call])
+        self._cycles = components(size, self._pair_callers[is_call], self._pair_callees[is_call])
         self.recurs: Bools = (callees != NONE) & (self._cycles[self._callers] == self._cycles[callees])
         """By row: it is a call that may lead back to its caller."""
 
@@ -106,42 +107,3 @@ def _sum_where(is_counted: Bools, keys: Ints, weights: Floats, size: int) -> Flo
 def _ratio(part: Floats, whole: Floats) -> Floats:
     ratio: Floats = np.divide(part, whole, out=np.zeros(len(part)), where=whole != 0)
     return ratio
-
-
-def _components(size: int, sources: Ints, targets: Ints) -> Ints:
-    """For each node, one node of its strongly connected component (Kosaraju's algorithm)."""
-    forward: list[list[int]] = [[] for _ in range(size)]
-    backward: list[list[int]] = [[] for _ in range(size)]
-    for source, target in zip(sources.tolist(), targets.tolist(), strict=True):
-        forward[source].append(target)
-        backward[target].append(source)
-    # Walking backwards from the node that finished last reaches only its own component.
-    component = [NONE] * size
-    for root in reversed(_finishing_order(forward)):
-        pending = [root]
-        while pending:
-            node = pending.pop()
-            if component[node] == NONE:
-                component[node] = root
-                pending += backward[node]
-    return np.array(component, np.int64)
-
-
-def _finishing_order(successors: list[list[int]]) -> list[int]:
-    """The nodes as a depth-first search leaves them. It does not recurse, since a chain of calls can be long."""
-    finished = []
-    seen = [False] * len(successors)
-    # The search starts at an extra node, NONE, that leads to all others.
-    path = [NONE]
-    untried = [iter(range(len(successors)))]  # the remaining successors of each node on the path
-    while path:
-        node = next((node for node in untried[-1] if not seen[node]), None)
-        if node is None:
-            finished.append(path.pop())
-            untried.pop()
-        else:
-            seen[node] = True
-            path.append(node)
-            untried.append(iter(successors[node]))
-    finished.pop()  # the extra node
-    return finished

@@ -22,10 +22,14 @@ _POSITIONS = (
     r"(?P<name>([\w$]+[./])*[A-Z][\w$]*\.[\w$<>-]+(\(\S*\)[^\s:]+)?)(?P<file>):(?P<line>\d{1,9})",  # async-profiler
 )
 _PYROSCOPE_POSITION = r"(?P<file>.+?\.\w+|<.+?>):(?P<line>-?\d{1,9}) - (?P<name>.+)"
-# The roots that py-spy and async-profiler add.
-_ROOT_STARTS = (b"process ", b"thread (", b"[")
+# The roots that py-spy, async-profiler and Python's own sampler add.
+_ROOT_STARTS = (b"process ", b"thread (", b"[", b"tid:")
 _PROCESS = rb'process (?P<id>\d+):"(?P<name>.*?)"(?:;|$)'
-_THREAD = rb"thread \((?P<id>\w+)\)(?:: (?P<name>[^;]*))?(?:;|$)|\[(?P<java>[^;]*?) ?tid=(?P<tid>\d+)\](?:;|$)"
+_THREAD = (
+    rb"(?:thread \((?P<id>\w+)\)(?:: (?P<name>[^;]*))?"
+    rb"|\[(?P<java>[^;]*?) ?tid=(?P<tid>\d+)\]"
+    rb"|tid:(?P<python>\d+))(?:;|$)"
+)
 
 _WEIGHT = re.compile(rb"\d+(?:\.\d*)?(?:[eE][-+]?\d+)?")
 _SEMICOLON_IN_BRACKETS = re.compile(rb"\[[^][;]*;")
@@ -100,7 +104,7 @@ def split_thread(stack: bytes) -> ThreadedStack:
         found.thread_name = process["name"]
         end = process.end()
     if thread := re.compile(_THREAD).match(stack, end):
-        found.thread_id = thread["id"] or thread["tid"]
+        found.thread_id = thread["id"] or thread["tid"] or thread["python"]
         found.thread_name = thread["name"] or thread["java"] or b""
         end = thread.end()
     found.frames = stack[end:]

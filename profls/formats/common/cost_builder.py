@@ -43,14 +43,15 @@ class CostBuilder(Builder):
     def frame_totals(self, frames: ArrayLike, totals: WeightColumns) -> None:
         self._frame_totals.add(frames, totals)
 
-    def finish(self, default: Metric) -> Profile:
+    def finish(self, default: Metric, sampled: Iterable[Metric] = ()) -> Profile:
+        """`sampled` is as in `Profile`."""
         self.costs([], {default: []})
         metrics = list(self._costs.batches)
         frame_of_function = self._frame_of_each_function()
         frames = np.arange(len(self._frames))
         weights = self._costs.sums(metrics, frames, missing=0)
         if self._calls is None:
-            return self._profile(LineCosts(weights), metrics, default, sampled=())
+            return self._profile(LineCosts(weights), metrics, default, sampled)
         pairs = self._calls.keys()
         callers, called_functions = unpack_pairs(pairs)
         graph = CallGraph(
@@ -61,7 +62,7 @@ class CostBuilder(Builder):
             callees=frame_of_function[called_functions],
             call_weights=self._calls.sums(metrics, pairs),
         )
-        return self._profile(graph, metrics, default, sampled=())
+        return self._profile(graph, metrics, default, sampled)
 
     def _frame_of_each_function(self) -> Ints:
         """Figures are reached through frames, so a function that has none gets one here."""

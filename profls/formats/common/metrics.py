@@ -31,3 +31,10 @@ RETAINED_BYTES = named_metric("retained_bytes", "bytes")
 DELAY = named_metric("delay", "nanoseconds")
 MUTEX_DELAY = named_metric("mutex_delay", "nanoseconds")
 """What the `delay` of Go's mutex profile is called beside that of a block profile."""
+BLOCKS = named_metric("blocks", "count")
+"""The number of allocations."""
+
+ABOUT_MEMORY_METRICS = (
+    "bytes is all that was allocated, freed or not. The metrics peak_bytes and retained_bytes are what was held "
+    "at the peak, and at the end."
+)

@@ -132,8 +132,11 @@ class _Marshal:
         return self._data[start : self.position]
 
 
-def unpickle(data: bytes) -> Any:
-    """The data of a binary pickle. An object comes out as its state, and its class is never looked up."""
+def unpickle(data: bytes, shares_tuples: bool = False) -> Any:
+    """The data of a binary pickle. An object comes out as its state, and its class is never looked up.
+
+    With `shares_tuples`, any tuple may recur, so the caller must not hash, print or walk a value without bound.
+    """
     import pickletools  # pstats uses this module too, and should not wait for this import
 
     if not data.endswith(b"."):
@@ -157,7 +160,8 @@ def unpickle(data: bytes) -> Any:
             case "MEMOIZE" | "BINPUT" | "LONG_BINPUT":
                 memo[len(memo) if argument is None else argument] = stack[-1]
             case "BINGET" | "LONG_BINGET":
-                stack.append(_flat(memo[argument]))
+                value = memo[argument]
+                stack.append(value if shares_tuples and isinstance(value, tuple) else _flat(value))
             case "TUPLE" | "EMPTY_TUPLE" | "TUPLE1" | "TUPLE2" | "TUPLE3" | "STACK_GLOBAL" | "NEWOBJ":
                 stack.append(tuple(items))
             case "EMPTY_LIST" | "EMPTY_DICT":

@@ -1,6 +1,5 @@
 """DHAT's JSON, from Valgrind and from the Rust crate."""
 
-import re
 from itertools import chain
 
 import msgspec
@@ -8,9 +7,9 @@ import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
-from profls.formats.common.frame_names import split_group
-from profls.formats.common.metrics import PEAK_BYTES, RETAINED_BYTES, named_metric
+from profls.formats.common.metrics import BLOCKS, PEAK_BYTES, RETAINED_BYTES, named_metric
 from profls.formats.common.stream import ProfileStream
+from profls.formats.common.valgrind import add_frame
 from profls.formats.dhat import DHAT
 from profls.model import BYTES, SAMPLES, Profile
 from profls.model.arrays import check_indices
@@ -19,7 +18,7 @@ _VERSION = 2
 # Each stack's own maximum (`mb`) is left out: the maxima fall at different times, so they do not add up.
 _HEAP_METRICS = {
     "tb": BYTES,
-    "tbk": named_metric("blocks", "count"),
+    "tbk": BLOCKS,
     "gb": PEAK_BYTES,
     "eb": RETAINED_BYTES,
     "rb": named_metric("read_bytes", "bytes"),
@@ -61,7 +60,7 @@ def read(source: ProfileStream) -> Profile:
         raise ProflsError(f"it is a DHAT file of version {version}; only version {_VERSION} is known")
     file = msgspec.json.decode(data, type=_DhatFile)
     builder = StackBuilder(DHAT.name)
-    frames = np.array([_add_frame(builder, text) for text in file.ftbl], np.int32)
+    frames = np.array([add_frame(builder, text) for text in file.ftbl], np.int32)
     indices = np.fromiter(chain.from_iterable(reversed(point.fs) for point in file.pps), np.int64)
     check_indices(indices, len(frames), "frame")
     stacks = builder.stacks(frames[indices], [len(point.fs) for point in file.pps])
@@ -71,16 +70,3 @@ def read(source: ProfileStream) -> Profile:
     if file.mode == "copy":
         builder.caveat = "These are bytes copied by memcpy and its like, not bytes allocated."
     return builder.finish(metrics["tb"])
-
-
-def _add_frame(builder: StackBuilder, text: str) -> int:
-    """`0xADDRESS: NAME (WHERE)`. The address is one in the running process, and of no use afterwards."""
-    text = re.sub(r"^0[xX]\w+: ", "", text)
-    name, group = split_group(text)
-    where = group or ""
-    if where.startswith("in "):
-        return builder.frame(builder.function(name, binary=where.removeprefix("in ")), type="native")
-    place = re.fullmatch(r"(.*?):(\d+)(?::\d+)?", where)
-    if place and place[1] != "???":
-        return builder.frame(builder.function(name, place[1]), int(place[2]), type="native")
-    return builder.frame(builder.function(name if place else text), type="native")

@@ -29,7 +29,7 @@ def _is_processed(head: Head) -> bool:
 
 
 def _is_gecko(head: Head) -> bool:
-    if not head.is_json:
+    if not head.is_json or head.has_keys("preprocessedProfileVersion"):
         return False
     if head.has_keys("threads") and re.search(_GECKO_TABLE, head.data):
         return head.has_keys("meta") or head.has_keys("libs") or not head.is_whole

@@ -194,7 +194,8 @@ class _FrameReader:
             column = line
             file = split_late[1]
             line = int(split_late[2])
-        if self.meta.imported_from == "dhat":  # it makes a function of each call site
+        # DHAT's import makes a function of each call site. Python's sampler gives the first line that it sampled.
+        if (self.meta.imported_from or "").startswith(("dhat", "Tachyon")):
             return CodeLocation(name, file, is_script=is_script)
         return CodeLocation(name, file, line or 0, column or 0, is_script=is_script)
 

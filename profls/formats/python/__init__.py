@@ -1,4 +1,4 @@
-"""The formats of Python's own profilers: pstats, line_profiler, pyinstrument and Scalene."""
+"""The formats of Python's own profilers: pstats, line_profiler, pyinstrument, Scalene, tracemalloc and importtime."""
 
 import re
 
@@ -7,7 +7,11 @@ from profls.formats.common.head import Head
 
 REPORT_NUMBER = r"\d+(?:\.\d*)?(?:e[+-]?\d+)?"
 """A number in line_profiler's report."""
+IMPORT_ROW = r"import time: +\d{1,15} \| +(?P<cumulative>\d{1,15}) \| (?P<indent> *)(?P<module>\S+)\s*$"
 
+_TRACEMALLOC_PICKLE = rb"(?s)\x80[\x02-\x05].{1,12}tracemalloc.{1,8}Snapshot"
+_LEAST_IMPORT_ROWS = 10
+"""Python imports more modules than this before it runs a program."""
 _PSTATS_START = rb"[{\xfb](?:[)\xa9]\x03|[(\xa8]\x03\0\0\0)[zZaAust\xfa\xda\xe1\xc1\xf5\xf3\xf4]"
 """A marshalled dictionary whose first key is a triple that starts with a string."""
 _EMPTY_PSTATS = (b"{0", b"\xfb0")
@@ -34,6 +38,20 @@ def _is_line_profiler(head: Head) -> bool:
         # A report may follow its program's output, but such a file is as likely a page or a log that quotes one.
         lines = [line for line in lines if not line.startswith("Wrote profile")][:1]
     return any(re.fullmatch(f"Timer unit: {REPORT_NUMBER} s", line) for line in lines)
+
+
+def _is_tracemalloc(head: Head) -> bool:
+    return re.match(_TRACEMALLOC_PICKLE, head.data) is not None
+
+
+def _is_importtime(head: Head) -> bool:
+    if b"import time: " not in head.data or head.is_json:
+        return False
+    rows = sum(re.match(IMPORT_ROW, line) is not None for line in head.lines)
+    if head.asked:
+        return rows > 0
+    # A page that quotes a report has few of its rows.
+    return rows >= _LEAST_IMPORT_ROWS and any(line.startswith("import time: self [us]") for line in head.lines)
 
 
 def _is_pyinstrument(head: Head) -> bool:
@@ -63,6 +81,18 @@ LINE_PROFILER = Format(
         RoughSignature("text", r"(^|\n)Timer unit: "),
     ),
     suffixes=(".lprof",),
+)
+TRACEMALLOC = Format(
+    name="tracemalloc",
+    detect=_is_tracemalloc,
+    reader="profls.formats.python.tracemalloc",
+    signatures=(RoughSignature("bytes", r"^\x80[\s\S]{1,16}tracemalloc"),),
+)
+IMPORTTIME = Format(
+    name="importtime",
+    detect=_is_importtime,
+    reader="profls.formats.python.importtime",
+    signatures=(RoughSignature("text", r"(^|\n)import time: self "),),
 )
 PYINSTRUMENT = Format(
     name="pyinstrument",

@@ -14,6 +14,7 @@ from profls.formats.common.timing import SECOND
 from profls.formats.python import PSTATS
 from profls.model import CALLS, TIME, Profile, Traits
 
+_MARK_OF_SAMPLING = ("__sampled__",)
 _THREAD_STARTERS = ("<built-in method _thread.start_new_thread>", "<built-in method _thread.start_joinable_thread>")
 _MIXED_THREADS = (
     "several threads ran, and from Python 3.12 cProfile takes their calls for one thread's, so callers and times "
@@ -47,11 +48,10 @@ class _FunctionStats(NamedTuple):
 
 def read(source: ProfileStream) -> Profile:
     data = unmarshal(source.read())
-    if ("__sampled__",) in data:
-        raise ProflsError(
-            "Python's sampling profiler wrote it, and its calls and lines are not those of pstats; "
-            "record with `--collapsed` or `--gecko`"
-        )
+    if data.pop(_MARK_OF_SAMPLING, None):
+        from profls.formats.tachyon.pstats import profile_of
+
+        return profile_of(data)
     stats = msgspec.convert(data, dict[_FunctionKey, _FunctionStats])
     builder = CostBuilder(PSTATS.name)
     builder.traits = Traits(functions_have_files=True)

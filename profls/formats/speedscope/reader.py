@@ -16,6 +16,11 @@ from profls.formats.speedscope import SPEEDSCOPE
 from profls.model import BYTES, NONE, SAMPLES, TIME, Bools, Floats, Ints, Metric, Profile, Thread
 from profls.model.arrays import check_indices, lookup, offsets_of, pack_pairs
 
+_CAVEAT_OF_MEMRAY = (
+    "In memray's export, bytes is what was held at the peak, or with --leaks at the end, and samples counts those "
+    "allocations. Open the capture itself to see all that was allocated."
+)
+
 
 class _TrackUnit(NamedTuple):
     metric: Metric
@@ -103,6 +108,8 @@ def read(source: ProfileStream) -> Profile:
                 frame.col += 1
     builder = StackBuilder(SPEEDSCOPE.name)
     frames = _add_frames(builder, file.shared.frames, exporter)
+    if exporter == "memray":
+        builder.caveat = _CAVEAT_OF_MEMRAY
     threads = _py_spy_threads(file) if exporter == "py-spy" else {}
     counted = exporter in _SAMPLERS and all(isinstance(track, _Sampled) for track in file.profiles)
     metrics = set()

@@ -79,7 +79,8 @@ def find_by_name(profile: Profile, visits: Mapping[int, Visit], survey: Survey) 
         if characters_searched > _MOST_CHARACTERS_SEARCHED:
             return {}  # The other files may hold a second definition of any name.
         maybe_unreadable = not_ascii if UNREADABLE in content else []
-        if not maybe_unreadable and wanted_in(language).keys().isdisjoint(re.findall(r"\w+", content)):
+        words = re.findall(language.word_pattern, content)
+        if not maybe_unreadable and wanted_in(language).keys().isdisjoint(words):
             continue
         file = _SearchedFile(
             path=PurePath(*survey.files.relative(path) or path.parts),

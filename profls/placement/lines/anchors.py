@@ -83,7 +83,8 @@ def _add(anchors: Anchors, evidence: FunctionEvidence, anchoring: Anchoring) -> 
     anchors.definitions.update(anchoring.definitions)
     anchors.unparsed.update(anchoring.unparsed)
     anchors.inlined.update(anchoring.inlined)
-    anchors.names.update(dict.fromkeys(anchoring.definitions.values(), evidence.visit.name.simple))
+    if evidence.visit.name.kind != "nameless":
+        anchors.names.update(dict.fromkeys(anchoring.definitions.values(), evidence.visit.name.simple))
     if not evidence.is_named:
         return
     if evidence.candidates or evidence.names_a_scope or anchoring.explains_name:

@@ -49,11 +49,14 @@ def gather_evidence(visit: Visit, outline: Outline) -> FunctionEvidence:
     if outline.language and outline.language.numbers_inlined_lines_past_end:
         last_line = outline.text.rstrip().count("\n") + 1
         visit = replace(visit, lines={frame: line if line <= last_line else 0 for frame, line in visit.lines.items()})
+    candidates = _candidates(visit, outline)
+    if outline.language and outline.language.records_names_of_calls and not candidates:
+        visit = replace(visit, name=visit.name._replace(kind="nameless"))
     is_named = visit.name.kind == "named"
     return FunctionEvidence(
         visit=visit,
         outline=outline,
-        candidates=_candidates(visit, outline),
+        candidates=candidates,
         is_named=is_named,
         names_a_scope=is_named and outline.has_scope(visit.name.simple),
         is_exact=outline.language is not None and outline.language.is_exact,
@@ -61,7 +64,7 @@ def gather_evidence(visit: Visit, outline: Outline) -> FunctionEvidence:
 
 
 def _candidates(visit: Visit, outline: Outline) -> list[int]:
-    if visit.name.kind == "top level":
+    if visit.name.kind in ("top level", "nameless"):
         return []
     by_name = _candidates_by_name(visit, outline)
     if any(outline.definitions[index].starts_on(visit.start) for index in by_name):

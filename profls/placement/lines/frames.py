@@ -1,4 +1,6 @@
-"""The two ways in which line rules place a function's frames: in definitions, or on their lines alone."""
+"""The ways in which line rules place a function's frames: in definitions, or on their lines alone."""
+
+from dataclasses import replace
 
 from profls.documents.outline import Outline
 from profls.placement.lines import v8_inlining
@@ -60,6 +62,19 @@ def on_lines(evidence: FunctionEvidence, outside_bodies: bool = False) -> Anchor
         elif not visit.ticks and line > 1:  # A module starts on line 1, whatever stands there.
             fit = Fit.MISFITS
     return Anchoring(fit, lines=lines, inlined=inlined)
+
+
+def in_owners(evidence: FunctionEvidence) -> Anchoring:
+    """For frames without a name. Each is in the function around its line, if there is one."""
+    outline = evidence.outline
+    placed = on_lines(evidence)
+    definitions = {}
+    for frame, line in placed.lines.items():
+        owner = outline.owners[line]
+        # In Python, the line of `def` is run by the code around the function.
+        if owner is not None and (not evidence.is_exact or _is_in_body(outline, line)):
+            definitions[frame] = owner
+    return replace(placed, definitions=definitions)
 
 
 def _is_in_body(outline: Outline, line: int) -> bool:

@@ -8,7 +8,7 @@ from profls.documents.outline import Outline
 from profls.placement.lines import traced
 from profls.placement.lines.anchoring import Anchoring, Fit, UnparsedFunction
 from profls.placement.lines.evidence import FunctionEvidence, closures_of, functions_run_as_closure
-from profls.placement.lines.frames import in_definitions, on_lines
+from profls.placement.lines.frames import in_definitions, in_owners, on_lines
 
 _CALL = re.compile(r"\b(\w+)(?:!|::<[^(]*)?\s*\(")
 
@@ -18,6 +18,18 @@ def top_level_code(evidence: FunctionEvidence) -> Anchoring | None:
     if evidence.visit.name.kind != "top level":
         return None
     return on_lines(evidence, outside_bodies=evidence.is_exact)
+
+
+def line_without_a_name(evidence: FunctionEvidence) -> Anchoring | None:
+    """The profile does not say which function a line is in, so the text does. Only a quoted line can be checked."""
+    visit = evidence.visit
+    if visit.name.kind != "nameless":
+        return None
+    lines = evidence.outline.lines
+    for line in visit.quoted.keys() & visit.lines.values():
+        if line > len(lines) or lines[line - 1].strip() != visit.quoted[line]:
+            return Anchoring(Fit.MISFITS)
+    return in_owners(evidence)
 
 
 def lines_as_quoted(evidence: FunctionEvidence) -> Anchoring | None:
@@ -229,6 +241,7 @@ def _all_in_only_candidate(evidence: FunctionEvidence) -> dict[int, int]:
 
 LINE_RULES = (
     top_level_code,
+    line_without_a_name,
     lines_as_quoted,
     decorator_removed,
     body_of_async_function,

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from profls.errors import ProflsError
 from profls.facts.stored import RECORDINGS_FOLDER, SUFFIX, RunFacts, path_of_facts, read_facts
 from profls.formats import read_profile, sniff
+from profls.formats.python import IMPORTTIME
 from profls.model import Profile, Samples, Span
 
 _NAME_WITH_TIME = re.compile(r"-\d{8}-\d{6}(-\d+)?\.")
@@ -68,7 +69,7 @@ Load: TypeAlias = Callable[[Path], Loaded]
 
 
 def load(path: Path, roots: Sequence[Path]) -> Loaded:
-    """`roots` are where to look for the binaries of frames that have no symbols."""
+    """`roots` are where to look for the binaries of frames that have no symbols, and for import statements."""
     try:
         modified = path.stat().st_mtime
     except OSError as error:
@@ -78,6 +79,10 @@ def load(path: Path, roots: Sequence[Path]) -> Loaded:
         from profls.symbolication.symbolicate import symbolise
 
         profile = symbolise(profile, path, roots)
+    if profile.formats == (IMPORTTIME.name,):
+        from profls.workspace.loading.import_lines import with_import_lines
+
+        profile = with_import_lines(profile, path, roots)
     return _with_its_facts(Loaded(path, modified, profile))
 
 

@@ -56,7 +56,6 @@ KEY = b"{" + marshal.dumps(MAIN, 2)
     ("data", "cause"),
     [
         (marshal.dumps({("profile", 0, compile("", "", "exec")): STATS[MAIN]}), "cProfile"),
-        (marshal.dumps({**STATS, ("__sampled__",): True}), "sampling profiler"),
         (marshal.dumps({MAIN: (1, 1, 1.0, 1.0, SHARED), FIB: (1, 1, 1.0, 1.0, SHARED)}), "container"),
         (marshal.dumps({MAIN: (1, 1, "1", 1.0, {})}), "valid pstats"),
         (marshal.dumps({MAIN: (1, 1, 1.0, float("inf"), {})}), "finite"),
@@ -66,7 +65,7 @@ KEY = b"{" + marshal.dumps(MAIN, 2)
         (KEY + b")\x01" * 5000, "nested"),
         (KEY + b"?", "damaged"),
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_refusals(tmp_path, data, cause):
     with pytest.raises(ProflsError, match=cause):

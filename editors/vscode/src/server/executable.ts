@@ -15,6 +15,8 @@ export interface Executable {
   args: string[];
   /** For the server, which must pick up nothing from the workspace. */
   options: { cwd: string; env: NodeJS.ProcessEnv };
+  /** Set for the bundled server, whose environment the extension may add to. */
+  installer?: Installer;
 }
 
 const VERSION_TIMEOUT_MS = 30_000;
@@ -61,7 +63,7 @@ export async function findExecutable(
     installer.retryPySpy(AbortSignal.timeout(PY_SPY_TIMEOUT_MS)).catch((error) => log.warn(messageOf(error)));
   }
   // Without -I, Python would import a numpy.py that lies in the current folder.
-  return { command: installer.python, args: ['-I', '-m', 'profls'], options };
+  return { command: installer.python, args: ['-I', '-m', 'profls'], options, installer };
 }
 
 /** `wanted` is a full path, which may start with `~`, or a name on PATH. */

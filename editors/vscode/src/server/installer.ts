@@ -82,6 +82,15 @@ export class Installer {
     }
   }
 
+  async addMemray(signal: AbortSignal): Promise<void> {
+    const release = await this.takeTurn((step) => this.site.log(step), signal);
+    try {
+      await runOn(this.site, this.installLocked(path.join(this.site.bundle, 'requirements-memray.txt')), signal);
+    } finally {
+      await release();
+    }
+  }
+
   /** Locks the storage, which all editor windows share. The lock of a window that was closed goes stale by itself. */
   private async takeTurn(report: (step: string) => void, signal: AbortSignal): Promise<() => Promise<void>> {
     const onCompromised = (error: Error) => this.site.log(error.message);

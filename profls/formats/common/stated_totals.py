@@ -1,0 +1,84 @@
+"""Totals for formats that count samples by place, and keep no stacks.
+
+Such a file counts a sample once at each of its places. A line or a function may be several places, and under recursion
+one sample is at more than one of them. So their counts cannot simply be added.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from profls.formats.common.cost_builder import CostBuilder
+from profls.model import SAMPLES
+
+_MOST_DOUBT = 0.01
+"""A sum is given as a total if recursion could have added no more than this share of it."""
+
+
+class CountedPlace(NamedTuple):
+    function: int
+    frame: int
+    line: Hashable
+    """Equal for the places on one line of the source, whatever their function."""
+    self: float
+    total: float
+
+
+def total_of(places: Sequence[CountedPlace], whole: float) -> float:
+    """How many of the `whole` samples are at any of the places. It is NaN if their counts do not tell."""
+    least = max(max(place.total for place in places), sum(place.self for place in places))
+    most = min(sum(place.total for place in places), whole)
+    return most if most - least <= _MOST_DOUBT * most else math.nan
+
+
+def by_line(places: Iterable[CountedPlace]) -> list[list[CountedPlace]]:
+    groups = defaultdict(list)
+    for place in places:
+        groups[place.line].append(place)
+    return list(groups.values())
+
+
+def by_function(places: Iterable[CountedPlace]) -> list[list[CountedPlace]]:
+    groups = defaultdict(list)
+    for place in places:
+        groups[place.function].append(place)
+    return list(groups.values())
+
+
+def state_totals_of_lines(
+    builder: CostBuilder, lines: Sequence[Sequence[CountedPlace]], totals: Sequence[float]
+) -> None:
+    """A line's total is the sum of its frames', so its first frame gets all of it."""
+    frames = []
+    shares = []
+    for places, total in zip(lines, totals, strict=True):
+        if not math.isnan(total):
+            frames += [place.frame for place in places]
+            shares += [total] + [0] * (len(places) - 1)
+    builder.frame_totals(frames, {SAMPLES: shares})
+
+
+def add_places_without_calls(builder: CostBuilder, places: Sequence[CountedPlace], advice: str) -> None:
+    """`advice` says how to record stacks."""
+    whole = sum(place.self for place in places)
+    builder.traits = replace(builder.traits, lacks_calls=True)
+    builder.costs([place.frame for place in places], {SAMPLES: [place.self for place in places]})
+    builder.calls([], [], {SAMPLES: []})
+    lines = by_line(places)
+    line_totals = [total_of(line, whole) for line in lines]
+    state_totals_of_lines(builder, lines, line_totals)
+    functions = by_function(places)
+    function_totals = [total_of(function, whole) for function in functions]
+    builder.function_totals([function[0].function for function in functions], {SAMPLES: function_totals})
+    note_if_left_out(builder, [*line_totals, *function_totals], advice)
+
+
+def note_if_left_out(builder: CostBuilder, totals: Iterable[float], advice: str) -> None:
+    if any(map(math.isnan, totals)):
+        builder.caveat = (
+            "The file has no stacks. Where its counts could include a recursive call twice, a function has no total, "
+            f"and a line's total is only its self. {advice}"
+        )

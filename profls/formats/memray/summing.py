@@ -1,0 +1,53 @@
+"""A program that prints the sums of one part of a capture as JSON: `summing.py allocated|held CAPTURE`.
+
+It is a process of its own because memray's reader is compiled code that a damaged file can crash, and so that the two
+parts can be read at once. Only Python's frames are asked for: naming native ones may reach the network.
+"""
+
+import importlib
+import json
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+_RELEASES = ("FREE", "MUNMAP", "PYMALLOC_FREE")
+
+
+def main(part: str, capture: str) -> None:
+    memray = importlib.import_module("memray")
+    releases = {int(getattr(memray.AllocatorType, name)) for name in _RELEASES}
+    with memray.FileReader(capture) as reader:
+        if part == "held":
+            records = {
+                "peak_bytes": reader.get_high_watermark_allocation_records(merge_threads=False),
+                "retained_bytes": reader.get_leaked_allocation_records(merge_threads=False),
+            }
+        elif reader.metadata.file_format == memray.FileFormat.ALL_ALLOCATIONS:
+            records = {"bytes": reader.get_allocation_records()}
+        else:
+            records = {}
+        sums = {metric: _sums(each, releases) for metric, each in records.items()}
+        # memray fills in the end when the capture is closed.
+        has_ended = reader.metadata.end_time >= reader.metadata.start_time
+    json.dump({"sums": sums, "has_ended": has_ended}, sys.stdout)
+
+
+def _sums(records: Iterable[Any], releases: set[int]) -> list[dict[str, Any]]:
+    sums: dict[tuple[int, int], dict[str, Any]] = {}
+    for record in records:
+        if record.allocator in releases:
+            continue
+        key = record.tid, record.stack_id
+        found = sums.get(key)
+        if found is None:
+            found = {"thread": record.thread_name, "thread_id": record.tid, "stack": record.stack_trace(), "size": 0}
+            sums[key] = found
+        found["size"] += record.size
+    return list(sums.values())
+
+
+if __name__ == "__main__":
+    try:
+        main(*sys.argv[1:])
+    except Exception as error:
+        sys.exit(str(error))  # the user gets to read this, and has no use for a traceback

@@ -1,0 +1,79 @@
+"""The fixtures are of one run. Julia's flat table counts each line once a sample, and is the reference."""
+
+import re
+
+import pytest
+
+from profls.errors import ProflsError
+from profls.formats import read_profile
+from profls.formats.common.builder import StackBuilder
+from profls.formats.julia.frames import JuliaFrame
+from tests.support.commands import annotate
+from tests.support.figures import FIXTURES, figures, read, total
+
+FOLDER = FIXTURES / "julia"
+TREE = (FOLDER / "tree.txt").read_text(encoding="utf-8")
+FLAT = (FOLDER / "flat.txt").read_text(encoding="utf-8")
+COUNTS = {int(line): int(count) for count, line in re.findall(r"(?m)^ *(\d+) +\d+ \S*app.jl +(\d+) ", FLAT)}
+
+
+@pytest.mark.parametrize("name", ["tree.txt", "flat.txt", "narrow.txt", "threads.txt"])
+def test_every_form_has_the_counts_of_the_flat_table(name):
+    found = annotate(FOLDER, "app.jl", name)
+    assert {row["line"]: row["total"] for row in found["lines"]} == COUNTS
+    assert not any(row["stale"] for row in found["lines"])
+    assert {row["name"]: row["total"] for row in found["functions"]}.items() >= {
+        "fib": COUNTS[1],
+        "fill_up!": COUNTS[3],
+    }.items()
+
+
+def test_the_idle_thread_is_no_part_of_the_shares():
+    found = annotate(FOLDER, "app.jl", "tree.txt")
+    idle, _ = figures(read_profile(FOLDER / "tree.txt"))["(idle)"]
+    assert idle > found["total"] / 3
+    assert found["lines"][0]["share"] == pytest.approx(COUNTS[1] / (found["total"] - idle), abs=1e-6)
+    assert "idle" in read_profile(FOLDER / "flat.txt").caveat
+
+
+def test_threads():
+    profile = read_profile(FOLDER / "threads.txt")
+    assert figures(profile, thread="1")["fib"][1] == COUNTS[1]
+    assert total(profile, thread="1") < total(profile) == total(read_profile(FOLDER / "tree.txt"))
+
+
+def test_a_narrow_display_gets_a_warning():
+    assert "displaysize" in read_profile(FOLDER / "narrow.txt").warnings[0]
+
+
+def test_colours_a_banner_and_the_separator_of_older_versions(tmp_path):
+    older = re.sub(r"(:\d+|Line)  ", r"\1; ", TREE).replace("@Base", "\x1b[90m@Base\x1b[39m")
+    assert figures(read(tmp_path, "julia> Profile.print()\n" + older)) == figures(read(tmp_path, TREE))
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("push!(a::Vector{Int64}; by::Int64)", "push!"),
+        ("#sum#735", "sum"),
+        ('(::var"#3#4"{Int64})(x::Int64)', "#3#4"),
+        ("Dict{Int64, Int64}(n::Int64)", "Dict"),
+        ("(==)(a::T, b::T)", "=="),
+        ("*", "*"),
+        ("top-level scope", "top-level scope"),
+    ],
+)
+def test_names(text, name):
+    builder = StackBuilder("julia")
+    assert builder.functions[JuliaFrame(text).function_in(builder)].name == name
+
+
+def test_a_cut_tree_has_a_warning_and_a_cut_table_is_refused(tmp_path):
+    assert read(tmp_path, TREE[: len(TREE) // 2]).cut_short
+    with pytest.raises(ProflsError, match="cut short"):
+        read(tmp_path, FLAT[: len(FLAT) // 2])
+
+
+def test_two_reports_in_one_file_are_not_added(tmp_path):
+    with pytest.raises(ProflsError, match="several reports"):
+        read(tmp_path, TREE + FLAT)
