@@ -45,7 +45,7 @@ generate: setup
 vsix: setup
 	cd editors/vscode && npm run package
 
-bench: $(VENV)/run.stamp
+bench: $(VENV)/test.stamp
 	$(BIN)/python -m benchmarks.speed
 
 bench-overhead: $(VENV)/dev.stamp

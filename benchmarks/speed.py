@@ -1,4 +1,4 @@
-"""`make bench`: profls beside its peers, in one run, as a Markdown table. Needs go, node and GNU time.
+"""`make bench`: profls beside its peers, in one run, as a Markdown table. Needs go, node, heaptrack and GNU time.
 
 `python -m benchmarks.speed [PART...]` runs some of the parts. Inputs are kept in build/bench.
 """
@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import daemon, timeline, waiting, workload
+from benchmarks import daemon, heaps, timeline, waiting, workload
 from benchmarks.client import Client
 from benchmarks.measure import Cost, cost, costs, p90
 
@@ -65,7 +65,7 @@ def top(path: Path, expected: dict[str, tuple[int, int]], metric: str = "samples
 
 def against(ours: Cost, peer: Cost) -> str:
     ratio = peer.seconds / ours.seconds
-    speed = f"{ratio:.1f}× as fast" if ratio >= 1 else f"{1 / ratio:.0f}× as slow"
+    speed = f"{ratio:.1f}× as fast" if ratio >= 1 else f"{1 / ratio:.1f}× as slow"
     return f"{speed}, {ours.megabytes / peer.megabytes:.2f}× the memory"
 
 
@@ -186,8 +186,13 @@ def times() -> Iterator[Row]:
         yield f"server: {what}", figure, "", ""
 
 
+def memory() -> Iterator[Row]:
+    for each in heaps.timings(made):
+        yield each.what, str(each.ours), f"{each.peer_name}: {each.peer}", against(each.ours, each.peer)
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (pprof, structured, text, small, server, beside, times)}
+    parts = {part.__name__: part for part in (pprof, structured, text, memory, small, server, beside, times)}
     print("| what | profls | peer | result |\n| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(PROFLS_CACHE=cache, CGO_ENABLED="0")

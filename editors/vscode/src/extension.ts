@@ -13,6 +13,7 @@ import { showStatusBar } from './editor/statusBar';
 import { showFlameGraph } from './flame/view';
 import { Lookout } from './lookout/lookout';
 import { showProfileLenses } from './recording/lenses';
+import { offerMemray } from './server/memray';
 import { Server } from './server/server';
 import { showTimeline } from './timeline/view';
 import { CallsView } from './views/calls';
@@ -50,6 +51,7 @@ export function activate(context: vscode.ExtensionContext): void {
     menuCommand(server),
     ...recordingCommands(server, context),
     showProfileLenses(),
+    offerMemray(server),
     pullCommand(server, context),
     ...doctorCommands(server),
   );

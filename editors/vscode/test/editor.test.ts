@@ -10,6 +10,7 @@ import { COMPARING } from './scenarios/comparing';
 import { FLAME } from './scenarios/flame';
 import { LANGUAGES } from './scenarios/languages';
 import { NOTEBOOKS } from './scenarios/notebooks';
+import { PRODUCERS } from './scenarios/producers';
 import { READING } from './scenarios/reading';
 import { RECORDING } from './scenarios/recording';
 import { SELECTION } from './scenarios/selection';
@@ -32,6 +33,7 @@ const SCENARIOS = [
   ...SELECTION,
   ...TROUBLE,
   ...LANGUAGES,
+  ...PRODUCERS,
   ...NOTEBOOKS,
   ...CAPTURING,
   ...RECORDING,

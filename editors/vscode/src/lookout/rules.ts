@@ -190,6 +190,18 @@ export const SIGNATURES = {
     // line-profiler
     new RegExp('^\\x80[\\s\\S]{1,16}line_profiler'),
 
+    // tracemalloc
+    new RegExp('^\\x80[\\s\\S]{1,16}tracemalloc'),
+
+    // tachyon
+    new RegExp('^(HCAT[\\s\\S]\\x00|TACH\\x00)'),
+
+    // memray
+    new RegExp('^(\\x04\\x22\\x4d\\x18[\\s\\S]{7,32})?memray\\x00'),
+
+    // stackprof
+    new RegExp('^\\x04\\x08\\{[\\s\\S]{1,200}gc_samples'),
+
     // austin
     new RegExp('^MOJ[^ -~]'),
 
@@ -211,6 +223,12 @@ export const SIGNATURES = {
     ),
   ],
   json: [
+    // tachyon-jsonl
+    new RegExp('"(sample_interval_usec)"\\s*:'),
+
+    // stackprof
+    new RegExp('"(gc_samples)"\\s*:'),
+
     // jfr
     new RegExp('"recording"\\s*:\\s*\\{\\s*"events"'),
 
@@ -255,8 +273,23 @@ export const SIGNATURES = {
     // line-profiler
     new RegExp('(^|\\n)Timer unit: '),
 
+    // heaptrack
+    new RegExp('^v [0-9a-f]{3,6} [0-9a-f]\\r?\\n'),
+
+    // massif
+    new RegExp('\\ntime_unit: (i|ms|B)\\s'),
+
     // austin
     new RegExp('(^|\\n)# austin: |^\\s*P\\d+;T[\\dxa-f:]+[; ]'),
+
+    // rprof
+    new RegExp('^((memory|GC|line) profiling: )*sample\\.interval=\\d'),
+
+    // julia
+    new RegExp('\\[\\+additional indent\\] Count|Count +Overhead +File +Line'),
+
+    // importtime
+    new RegExp('(^|\\n)import time: self '),
 
     // ghc-prof
     new RegExp('Time and Allocation Profiling Report'),

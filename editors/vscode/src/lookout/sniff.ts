@@ -12,7 +12,8 @@ const GZIP_MAGIC = '\x1f\x8b';
 const ZSTD_MAGIC = '\x28\xb5\x2f\xfd';
 const UTF16_MARK = '\xff\xfe';
 const JSON_START = /^\s*(\{\s*"|\[\s*\{)/;
-const TELLING_NAME = /prof|perf|trace|flame|grind|speedscope|dhat|cpu|mem|heap|stacks|massif|import|\.out\b|\.pb\b/i;
+const TELLING_NAME =
+  /prof|perf|trace|flame|grind|speedscope|dhat|cpu|mem|heap|stacks|massif|import|\.out\b|\.pb\b/i;
 
 export function isWorthOpening(file: string): boolean {
   return !NEVER_PROFILES.has(path.extname(file).toLowerCase());

@@ -85,7 +85,11 @@ export class Installer {
   async addMemray(signal: AbortSignal): Promise<void> {
     const release = await this.takeTurn((step) => this.site.log(step), signal);
     try {
-      await runOn(this.site, this.installLocked(path.join(this.site.bundle, 'requirements-memray.txt')), signal);
+      await runOn(
+        this.site,
+        this.installLocked(path.join(this.site.bundle, 'requirements-memray.txt')),
+        signal,
+      );
     } finally {
       await release();
     }

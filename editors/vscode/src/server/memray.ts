@@ -28,11 +28,14 @@ async function offer(server: Server, capture: ProfileStatus): Promise<void> {
     // The environment of a server that the user installed is theirs to change.
     const command = NEEDS_MEMRAY.exec(capture.error ?? '')?.[1] ?? '';
     const advice = `${need} Run ${literal(command)}, and then "profls: Restart Server".`;
-    if (await vscode.window.showInformationMessage(advice, 'Copy Command')) await vscode.env.clipboard.writeText(command);
+    if (await vscode.window.showInformationMessage(advice, 'Copy Command'))
+      await vscode.env.clipboard.writeText(command);
     return;
   }
   if (!(await vscode.window.showInformationMessage(need, 'Install memray'))) return;
   const progress = { location: vscode.ProgressLocation.Notification, title: 'Installing memray' };
-  await vscode.window.withProgress(progress, () => installer.addMemray(AbortSignal.timeout(INSTALL_TIMEOUT_MS)));
+  await vscode.window.withProgress(progress, () =>
+    installer.addMemray(AbortSignal.timeout(INSTALL_TIMEOUT_MS)),
+  );
   await vscode.commands.executeCommand('profls.restart');
 }

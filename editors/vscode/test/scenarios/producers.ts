@@ -5,7 +5,15 @@ export const PRODUCERS: Scenario[] = [
   {
     name: 'starts for profiles of R, Ruby and Julia',
     prepare: (workspace) =>
-      copy(workspace, 'rprof/app.R', 'rprof/Rprof.out', 'stackprof/app.rb', 'stackprof/raw.dump', 'julia/app.jl', 'julia/tree.txt'),
+      copy(
+        workspace,
+        'rprof/app.R',
+        'rprof/Rprof.out',
+        'stackprof/app.rb',
+        'stackprof/raw.dump',
+        'julia/app.jl',
+        'julia/tree.txt',
+      ),
     steps: [trustWorkspace, showsEachLanguage],
   },
   {
@@ -20,7 +28,11 @@ function copy(workspace: Workspace, ...names: string[]): void {
 }
 
 async function showsEachLanguage({ editor }: Scene) {
-  for (const [file, line] of Object.entries({ 'app.R': 'root.sum(', 'app.rb': 'spin(9', 'app.jl': 'first = fib' })) {
+  for (const [file, line] of Object.entries({
+    'app.R': 'root.sum(',
+    'app.rb': 'spin(9',
+    'app.jl': 'first = fib',
+  })) {
     await editor.open(file);
     await editor.sees(editor.line(line), /→ [\d.]+% (root\.sum|spin|fib)/, SECONDS_TO_START);
     await editor.sees(editor.lenses, /% total/);
