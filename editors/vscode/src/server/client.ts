@@ -9,6 +9,7 @@ import {
 import { literal } from '../text';
 import { proflsCapabilities } from './capabilities';
 import type { Executable } from './executable';
+import { NEEDS_MEMRAY } from './memray';
 import { userSettings } from './settings';
 
 /** Chooses which of the server's inlay hints VS Code is to draw. */
@@ -61,6 +62,7 @@ export function createClient(
   );
   client.registerFeature(proflsCapabilities);
   client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
+    if (NEEDS_MEMRAY.test(message)) return; // memray.ts says this, with a button.
     if (type === MessageType.Error) vscode.window.showErrorMessage(literal(message));
     else if (type === MessageType.Warning) vscode.window.showWarningMessage(literal(message));
     else vscode.window.showInformationMessage(literal(message));

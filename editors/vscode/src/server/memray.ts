@@ -5,7 +5,7 @@ import { fileName, literal, messageOf } from '../text';
 import type { Server } from './server';
 
 /** The server's error for such a file has these words, and then the command. */
-const NEEDS_MEMRAY = /only memray can read; install that with `(.+)`$/;
+export const NEEDS_MEMRAY = /only memray can read; install that with `(.+)`$/;
 const INSTALL_TIMEOUT_MS = 600_000;
 
 /** It asks once in each window. */

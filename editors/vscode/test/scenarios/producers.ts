@@ -42,7 +42,7 @@ async function showsEachLanguage({ editor }: Scene) {
 async function installsMemray({ editor }: Scene) {
   await editor.open('app.py');
   await editor.sees(editor.toasts, /needs the library memray to read plain\.bin/, SECONDS_TO_START);
-  await editor.toasts.getByRole('button', { name: 'Install memray' }).click();
+  await editor.page.getByRole('button', { name: 'Install memray' }).click();
   await editor.sees(editor.line('bytearray(500_000)'), /% 5\.00 MB$/, SECONDS_TO_START);
 }
 
