@@ -110,7 +110,7 @@ class _Remembered:
         return names
 
 
-class _FunctionList:
+class _FunctionsInGraph:
     """The functions of a graph's frames, each once."""
 
     def __init__(self, context: Context, view: View, known: KnownNames, may_read_source: bool) -> None:
@@ -137,7 +137,7 @@ def flame_graph(context: Context, request: FlameRequest) -> FlameGraph:
     remembered = _remembered.setdefault(view, _Remembered(view))
     subject = _subject(view, request.view, request.subject)
     zooms = {zoom.part: _keys_found(view, zoom.functions) for zoom in request.zooms}
-    functions = _FunctionList(context, view, remembered.names(context, view), request.may_read_source)
+    functions = _FunctionsInGraph(context, view, remembered.names(context, view), request.may_read_source)
     parts = []
     for course in _PARTS[request.view]:
         flame = remembered.graphs.flame(course, subject, zooms.get(course, []), request.min_share)
