@@ -4,7 +4,7 @@ from profls.system import console, memory
 
 
 def run() -> None:
-    if sys.argv[1:2] not in (["serve"], ["record"], ["compare"], ["pull"]):
+    if sys.argv[1:2] not in (["serve"], ["mcp"], ["record"], ["compare"], ["pull"]):
         memory.tune_for_one_query()
     from profls.cli import main
 

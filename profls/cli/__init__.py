@@ -26,6 +26,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             from profls.lsp import serve
 
             return serve()
+        if options.command == "mcp":
+            from profls.mcp import serve_agents
+
+            return serve_agents(options.root)
         if options.command in ("record", "processes", "compare", "pull"):
             return capture.run(options)
         from profls.cli import queries

@@ -18,6 +18,7 @@ _EXAMPLES = """examples:
   profls annotate src/app.py                 a file as the editor shows it, by the newest profile here
   profls compare -- python app.py            did my uncommitted change help?
   profls top --previous --sort change        what changed since the runs before my last edit?
+  profls report                              Markdown for a pull request
   profls doctor                              why is nothing shown?
 """
 
@@ -55,6 +56,7 @@ def parser() -> argparse.ArgumentParser:
     compare.add_argument("--repeat", type=_count, default=3, metavar="N", help="runs a side (default 3)")
     capture.add_method_options(compare)
     _add_table_options(compare, sort="change")
+    compare.add_argument("--report", action="store_true", help="print Markdown, as `profls report` does")
     compare.add_argument("program", nargs=argparse.REMAINDER, metavar="COMMAND", help="such as: python app.py")
 
     for calls in (query("callers", "who calls a function"), query("callees", "what a function calls")):
@@ -65,7 +67,21 @@ def parser() -> argparse.ArgumentParser:
     tree = query("tree", "the call tree")
     _add_profiles(tree)
     tree.add_argument("--view", choices=["top-down", "bottom-up", "lifted"], default="top-down")
-    tree.add_argument("--depth", type=_count, default=0, metavar="N", help="levels; by default all, up to 200")
+    tree.add_argument(
+        "--depth",
+        type=_count,
+        default=0,
+        metavar="N",
+        help="every row of N levels, up to 200; by default the text is folded to two screens",
+    )
+
+    report = query("report", "Markdown for a pull request or a chat")
+    _add_profiles(report)
+    report.add_argument("--limit", type=_count, default=0, metavar="N", help="rows in each table (default 8)")
+    _add_gates(report)
+
+    mcp = commands.add_parser("mcp", help="a Model Context Protocol server, on standard input and output")
+    mcp.add_argument("--root", type=Path, metavar="DIR", help="the workspace (default: the current folder)")
 
     hot_path = query("hot-path", "the heaviest chain of calls")
     _add_profiles(hot_path)
@@ -97,6 +113,11 @@ def _add_table_options(command: argparse.ArgumentParser, sort: str) -> None:
     add("--sort", choices=["self", "total", "change"], default=sort)
     add("--limit", type=_count, default=20, metavar="N", help="rows (default 20); 0 is every row")
     add("--module", metavar="NAME", help="only the rows of this module")
+    _add_gates(command)
+
+
+def _add_gates(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
     add("--fail-over", type=_amount, metavar="POINTS", help="exit 1 if a self share grew by more")
     add(
         "--fail-slower", type=_amount, metavar="PERCENT", help="exit 1 if the whole run is shown to take that much more"

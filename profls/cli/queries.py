@@ -4,9 +4,11 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from profls.cli.progress import showing_progress
 from profls.errors import ProflsError
@@ -22,8 +24,9 @@ from profls.queries.context import Context
 from profls.queries.functions import FunctionChoice
 from profls.queries.gates import RegressionsRequest, is_slower, regressions
 from profls.queries.hot_path import HotPathRequest, hot_path
+from profls.queries.nearby import needs_the_source
 from profls.queries.opening import Wanted, open_context
-from profls.queries.replies import DocumentId, Heading, Row, Table
+from profls.queries.replies import Detail, DocumentId, Heading, Row, Table
 from profls.queries.selection import Filters, Work
 from profls.queries.top import TopRequest, top
 from profls.queries.tree import MAX_DEPTH, TreeRequest, tree
@@ -31,7 +34,8 @@ from profls.system.names import real_path
 
 _LIMIT_PASSED = 1
 _ROWS_AFTER_RECORDING = 5
-_LEAST_SHARE_IN_A_WHOLE_TREE = 0.005
+_MOST_ROWS_IN_A_FOLDED_TREE = 60
+_LEAST_SHARE_IN_A_FOLDED_TREE = 0.005
 """On a terminal, a tree with every node is unreadable."""
 
 
@@ -54,7 +58,32 @@ def show_comparison(options: Namespace, current: Sequence[Path], baseline: Seque
     wanted = Wanted(root=options.root, profiles=tuple(current), baseline=tuple(baseline), metric=options.metric)
     context = open_context(wanted, _filters(options), Work(), showing_progress, _tell)
     _warn_of(_heading(context))
+    if options.report:
+        return _show_report(options, context, RegressionsRequest(by=options.by, module=options.module), limit=0)
     return _show_top(options, context, only_changed=not options.json)
+
+
+def _report(options: Namespace) -> int:
+    return _show_report(options, _open_for_a_table(options), RegressionsRequest(by="function"), options.limit)
+
+
+def _show_report(options: Namespace, context: Context, rows_to_check: RegressionsRequest, limit: int) -> int:
+    from profls.present.report import ROWS_BY_DEFAULT, ReportJson, report_markdown
+    from profls.queries.report import report
+
+    rows = limit or ROWS_BY_DEFAULT
+    found = report(context, rows)
+    assert found
+    markdown = report_markdown(found, rows)
+    # It is printed first, so that a job has its summary even if a limit cannot be checked.
+    _print(options, lambda: ReportJson(markdown), [markdown])
+    return _tell_failures(_failures(options, context, rows_to_check))
+
+
+def _table(context: Context, as_json: bool, query: Callable[[Detail], Table]) -> Table:
+    """JSON gives places as they were recorded. People get those of the workspace's source."""
+    table = query("recorded")
+    return query("source") if not as_json and needs_the_source(context, table.rows) else table
 
 
 def show_new_recording(paths: Sequence[Path]) -> None:
@@ -63,10 +92,8 @@ def show_new_recording(paths: Sequence[Path]) -> None:
     context = open_context(wanted, Filters(), Work(), showing_progress, _tell)
     heading = _heading(context)
     _warn_of(heading)
-    request = TopRequest(
-        sort="change" if heading.comparison else "self", limit=_ROWS_AFTER_RECORDING, detail="recorded"
-    )
-    table = top(context, request)
+    request = TopRequest(sort="change" if heading.comparison else "self", limit=_ROWS_AFTER_RECORDING)
+    table = _table(context, as_json=False, query=lambda detail: top(context, replace(request, detail=detail)))
     # Standard output belongs to the recorded program.
     print("\n".join(terminal.table_lines(heading, table.rows, table.lead, with_self=True)), file=sys.stderr)
 
@@ -78,27 +105,38 @@ def _show_top(options: Namespace, context: Context, only_changed: bool) -> int:
         limit=options.limit,
         module=options.module,
         only_changed=only_changed,
-        detail="recorded",
     )
-    table = top(context, request)
+    table = _table(context, options.json, lambda detail: top(context, replace(request, detail=detail)))
     heading = table.heading or _heading(context)
     if options.by == "line" and not heading.recording.has_lines:
         _tell(f"{heading.recording.name}: it records no executing lines; it can be shown by function, file and module")
-    failures = [] if options.fail_over is None else _rows_that_grew(context, options)
+    failures = _failures(options, context, RegressionsRequest(by=options.by, module=options.module))
+    if_empty = "No row is shown to have changed." if only_changed else "No rows."
+    lines = terminal.table_lines(heading, table.rows, table.lead, with_self=True, if_empty=if_empty)
+    _print(options, lambda: json_replies.table_json(table), lines)
+    return _tell_failures(failures)
+
+
+def _failures(options: Namespace, context: Context, rows_to_check: RegressionsRequest) -> list[str]:
+    """A message for each limit that is passed."""
+    failures = []
+    if options.fail_over is not None:
+        failures = _rows_that_grew(context, replace(rows_to_check, points=options.fail_over))
+    heading = _heading(context)
     if options.fail_slower is not None and is_slower(context, options.fail_slower) and heading.comparison:
         failures.append(
             f"the limit of {options.fail_slower:g}% is passed by the {whole_change(heading, heading.comparison)}"
         )
-    if_empty = "No row is shown to have changed." if only_changed else "No rows."
-    lines = terminal.table_lines(heading, table.rows, table.lead, with_self=True, if_empty=if_empty)
-    _print(options, lambda: json_replies.table_json(table), lines)
+    return failures
+
+
+def _tell_failures(failures: list[str]) -> int:
     for message in failures:
         _tell(message)
     return _LIMIT_PASSED if failures else 0
 
 
-def _rows_that_grew(context: Context, options: Namespace) -> list[str]:
-    request = RegressionsRequest(by=options.by, module=options.module, points=options.fail_over)
+def _rows_that_grew(context: Context, request: RegressionsRequest) -> list[str]:
     messages = []
     for found in regressions(context, request):
         row = found.row
@@ -111,24 +149,28 @@ def _rows_that_grew(context: Context, options: Namespace) -> list[str]:
 
 
 def _tree(options: Namespace) -> None:
-    min_share = 0 if options.json or options.depth else _LEAST_SHARE_IN_A_WHOLE_TREE
-    request = TreeRequest(shape=options.view, depth=options.depth, min_share=min_share, detail="recorded")
-    table = tree(_open_for_a_table(options), request)
+    request = TreeRequest(shape=options.view, depth=options.depth)
+    if not options.json and not options.depth:
+        request = replace(request, min_share=_LEAST_SHARE_IN_A_FOLDED_TREE, most_rows=_MOST_ROWS_IN_A_FOLDED_TREE)
+    context = _open_for_a_table(options)
+    table = _table(context, options.json, lambda detail: tree(context, replace(request, detail=detail)))
     _warn_if_cut(_levels(table.rows))
     _print_table(options, table, with_self=True)
 
 
 def _calls(options: Namespace) -> None:
     function = FunctionChoice(name=options.name)
-    request = CallsRequest(direction=options.command, function=function, depth=options.depth, detail="recorded")
-    table = calls(_open_for_a_table(options), request)
+    request = CallsRequest(direction=options.command, function=function, depth=options.depth)
+    context = _open_for_a_table(options)
+    table = _table(context, options.json, lambda detail: calls(context, replace(request, detail=detail)))
     _warn_if_cut(_levels(table.rows))
     _print_table(options, table, with_self=False)
 
 
 def _hot_path(options: Namespace) -> None:
-    request = HotPathRequest(start=FunctionChoice(name=options.name or None), detail="recorded")
-    table = hot_path(_open_for_a_table(options), request)
+    request = HotPathRequest(start=FunctionChoice(name=options.name or None))
+    context = _open_for_a_table(options)
+    table = _table(context, options.json, lambda detail: hot_path(context, replace(request, detail=detail)))
     _warn_if_cut(len(table.rows))
     _print_table(options, table, with_self=False)
 
@@ -173,6 +215,7 @@ _COMMANDS: dict[str, Callable[[Namespace], int | None]] = {
     "timeline": _timeline,
     "annotate": _annotate,
     "doctor": _doctor,
+    "report": _report,
 }
 
 
@@ -240,7 +283,7 @@ def _tell(message: str) -> None:
 def _print_table(options: Namespace, table: Table, with_self: bool) -> None:
     assert table.heading
     lines = terminal.table_lines(table.heading, table.rows, table.lead, with_self)
-    _print(options, lambda: json_replies.table_json(table), lines)
+    _print(options, lambda: json_replies.table_json(table), chain(lines, terminal.folding_lines(table)))
 
 
 def _print(options: Namespace, as_json: Callable[[], msgspec.Struct], lines: Iterable[str]) -> None:

@@ -35,6 +35,7 @@ from profls.present.flame import FlameJson, FlameSearchJson
 from profls.present.flame_chart import ChartJson, FoundCallJson
 from profls.present.json_replies import annotations_json, calls_json, files_json, table_json
 from profls.present.json_types import AnnotationsJson, DoctorJson, LocationJson, TableJson
+from profls.present.report import ROWS_BY_DEFAULT, ReportJson, report_markdown
 from profls.present.threads import ThreadWeightsJson, threads_json
 from profls.present.timeline import TimelineJson, TracksJson
 from profls.queries.annotations import AnnotationsRequest, annotations, no_annotations
@@ -45,6 +46,7 @@ from profls.queries.flame import identify
 from profls.queries.functions import FunctionChoice, definitions, locate
 from profls.queries.hot_path import HotPathRequest, hot_path
 from profls.queries.hot_spots import hot_files, hot_lines
+from profls.queries.report import report
 from profls.queries.scheduling import TABLES, lane_of_document
 from profls.queries.selecting import SelectRequest
 from profls.queries.selection import Filters, Work
@@ -120,6 +122,13 @@ def _identify(context: Context, params: FunctionParams, positions: Positions) ->
     return IdentifiedJson(identify(context, function_choice(context, params, positions)))
 
 
+def _report(context: Context, _params: FigureParams, _positions: Positions) -> ReportJson:
+    found = report(context, ROWS_BY_DEFAULT)
+    if found is None:
+        raise ProflsError("no profile is shown, so there is nothing to report")
+    return ReportJson(report_markdown(found, ROWS_BY_DEFAULT))
+
+
 def _doctor(context: Context, _params: NoParams, _positions: Positions) -> DoctorJson:
     return doctor_json(doctor(context))
 
@@ -150,6 +159,7 @@ QUERIES = {
     "flame": QueryHandler(FlameParams, FlameJson, answer_flame),
     "flameSearch": QueryHandler(FlameSearchParams, FlameSearchJson, answer_search),
     "identify": QueryHandler(FunctionParams, IdentifiedJson, _identify),
+    "report": QueryHandler(FigureParams, ReportJson, _report),
     "doctor": QueryHandler(NoParams, DoctorJson, _doctor),
 }
 

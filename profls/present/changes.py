@@ -4,7 +4,7 @@ import math
 
 from profls.present.escaping import plain
 from profls.present.numbers import amount, counted, duration, percent
-from profls.queries.replies import Change, Comparison, Figures, Heading, Lead, Verdict, WorkKnowledge
+from profls.queries.replies import SAMPLES, Change, Comparison, Figures, Heading, Lead, Verdict, WorkKnowledge
 
 CANNOT_TELL = "too few runs to tell"
 _CLOCKS = {"cpu": "CPU time", "elapsed": "elapsed time"}
@@ -79,6 +79,17 @@ def whole_change(heading: Heading, comparison: Comparison) -> str:
     if is_scaled:
         amounts += " for as many runs" if comparison.work is WorkKnowledge.ASSUMED else " for the same work"
     return f"whole run: {amounts} ({', '.join(remarks)})" if remarks else f"whole run: {amounts}"
+
+
+def headline(heading: Heading, comparison: Comparison) -> str:
+    """The verdict on the whole run, as a sentence."""
+    verdict = comparison.change.verdict
+    if verdict == "unknown":
+        return "No verdict."
+    if verdict == "same":
+        return "About the same."
+    is_time = heading.metric.unit == "nanoseconds" or (heading.metric == SAMPLES and comparison.change.is_process_time)
+    return {"more": "Slower.", "less": "Faster."}[verdict] if is_time else f"{verdict.capitalize()}."
 
 
 def brief_whole_change(heading: Heading, comparison: Comparison) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rich.cells import cell_len
 
-from profls.present import changes, labels, second_metrics, summaries
+from profls.present import changes, labels, places, second_metrics, summaries
 from profls.present.escaping import plain
-from profls.present.numbers import amount, bar, percent
+from profls.present.numbers import amount, bar, counted, percent
 from profls.queries.annotations import Annotations
 from profls.queries.overview import Info
 from profls.queries.replies import DocumentId, Figures, Heading, Lead, PlaceInNotebook, Row, SecondMetric, Table
@@ -97,7 +97,8 @@ class _Layout:
             cells.append(changes.difference(self._heading, figures, self._lead))
         for second in self._seconds:
             cells += _cells_of_second(second, (figures.also or {}).get(second.metric.name))
-        cells.append("  " * depth + plain(self._name(row), _LONGEST_TEXT))
+        folded = f"⋯ {counted(row.calls_folded, 'call')} ⋯ " if row.calls_folded else ""
+        cells.append("  " * depth + folded + plain(self._name(row), _LONGEST_TEXT))
         cells.append(self._place(row))
         lines = [cells, *self._cells_of_call_sites(row, depth + 1)]
         for child in row.children or ():
@@ -108,7 +109,7 @@ class _Layout:
         """A line for each of several calls. A single call is named in its row."""
         if not row.call_lines or not row.shown_call_lines or len(row.call_lines) == 1:
             return
-        for call, line in zip(row.call_lines, row.shown_call_lines, strict=True):
+        for call, line in zip(row.call_lines, _lines_of_calls(row), strict=True):
             weights = self._share_and_amount(row, call.weight)
             name_and_place = ["  " * depth + f"↳ called on line {line}", ""]
             gap = [""] * (len(self.titles()) - len(weights) - len(name_and_place))
@@ -123,7 +124,7 @@ class _Layout:
     def _name(self, row: Row) -> str:
         if row.in_notebook and row.is_of_whole_file:
             return self._place_in_notebook(row.in_notebook)
-        return row.name or "(anonymous)"
+        return places.name_of(row)
 
     def _place_in_notebook(self, place: PlaceInNotebook) -> str:
         return labels.place_in_notebook(place, str(place.notebook).removeprefix(self._current_folder))
@@ -132,12 +133,37 @@ class _Layout:
         text = ""
         if row.in_notebook:
             text = "" if row.is_of_whole_file else plain(self._place_in_notebook(row.in_notebook))
+        elif row.file != row.name and (own := places.own_place(row)):
+            text = plain(own) + (" (stale)" if row.is_stale else "")
         elif row.file != row.name:
-            file = (row.file or "").removeprefix(self._current_folder)
+            file = row.library_path or (row.file or "").removeprefix(self._current_folder)
             text = plain(":".join(str(part) for part in (file, row.line) if part))
         if row.shown_call_lines and len(row.shown_call_lines) == 1:
-            text += f" (called on line {row.shown_call_lines[0]})"
+            text += f" (called on line {_lines_of_calls(row)[0]})"
         return text
+
+
+def _lines_of_calls(row: Row) -> list[int]:
+    """In today's text, where the row was placed in that."""
+    recorded = row.shown_call_lines or []
+    if not row.placed_calls:
+        return recorded
+    return [call.place.line or line for call, line in zip(row.placed_calls, recorded, strict=True)]
+
+
+def folding_lines(table: Table) -> Iterator[str]:
+    """What a tree leaves out, to print below it."""
+    if table.folded is None:
+        return
+    left_out = f"rows of {percent(table.folded.heaviest_share)} or less may be left out"
+    if _has_folded_calls(table.rows):
+        left_out += ", and ⋯ stands for calls that pass nearly all their weight on"
+    yield ""
+    yield f"Folded: {left_out}. Give --depth N for every row of N levels, or --focus REGEX."
+
+
+def _has_folded_calls(rows: Sequence[Row]) -> bool:
+    return any(row.calls_folded or _has_folded_calls(row.children or ()) for row in rows)
 
 
 def _cells_of_second(second: SecondMetric, figures: Figures | None) -> list[str]:
@@ -189,6 +215,10 @@ def info_lines(info: Info) -> Iterator[str]:
 
 def annotated_lines(found: Annotations) -> Iterator[str]:
     yield from heading_lines(found.heading)
+    yield from annotated_source_lines(found)
+
+
+def annotated_source_lines(found: Annotations) -> Iterator[str]:
     hot_cells = sorted({each.place.cell for each in found.functions + found.lines if each.is_hot and each.place.cell})
     if not hot_cells:
         yield from _annotated_source(found, found.source or [], cell=None)

@@ -10,8 +10,8 @@ from profls.queries.top import By, TopRequest, top
 
 class RegressionsRequest(Struct, frozen=True, kw_only=True):
     by: By
-    module: str | None
-    points: float
+    module: str | None = None
+    points: float = 0
     """The limit, in percentage points."""
 
 

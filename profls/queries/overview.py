@@ -73,6 +73,13 @@ def heading(context: Context) -> Heading | None:
     return view.heading if view else None
 
 
+def has_function(context: Context, name: str) -> bool:
+    """Whether the active recording or its baseline spells some function in this way."""
+    view = context.active_view()
+    recordings = view.recordings.values() if view else ()
+    return any(function.name == name for recording in recordings for function in recording.profile.functions)
+
+
 def info(context: Context) -> Info | None:
     """Of the active recording."""
     view = context.active_view()

@@ -124,6 +124,7 @@ class Heading(Struct, frozen=True):
     times: RunTimes | None = None
     parked: float = 0
     """The time that `wall` leaves out, whatever the filters."""
+    has_stacks: bool = True
     second_metrics: list[SecondMetric] = []
     other_metrics: list[OtherMetrics] = []
     has_only_pairs: bool = False
@@ -180,6 +181,8 @@ class PlacedCall(NamedTuple):
     """The short name of the function that the line is in."""
     place: ShortPlace
     location: Location | None
+    own_path: str | None
+    """As in `Row`."""
 
 
 class Row(Struct, gc=False):
@@ -202,6 +205,13 @@ class Row(Struct, gc=False):
     """With its class, and without its package."""
     short_place: ShortPlace | None = None
     placed_calls: list[PlacedCall] = []
+    own_path: str | None = None
+    """If its location is in the workspace's own code: the file's path from the workspace's folder."""
+    library_path: str | None = None
+    """If its file is a library's: the path below the folder that holds the libraries."""
+    is_stale: bool = False
+    calls_folded: int = 0
+    """How many calls were left out between this row and the one above it, because they only pass their weight on."""
     definition_count: int = 1
     """How many definitions of one name the row adds up, because the profile does not tell them apart."""
 
@@ -215,11 +225,20 @@ class Row(Struct, gc=False):
         return self.file in (None, self.name)
 
 
+class Folded(NamedTuple):
+    """What a short tree leaves out."""
+
+    lighter_rows: int
+    heaviest_share: float
+    """No row that was left out is heavier than this."""
+
+
 class Table(Struct, frozen=True):
     heading: Heading | None
     """None if no recording is shown."""
     rows: list[Row]
     lead: Lead = "total"
     detail: Detail = "source"
+    folded: Folded | None = None
     subject: Row | None = None
     """The function whose callers or callees the rows are, if the detail is "source"."""

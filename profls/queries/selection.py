@@ -58,6 +58,11 @@ class CallSite(Struct, frozen=True):
     """The document's text when the site was chosen. `line` counts in this text, so later edits do not move it."""
 
     @staticmethod
+    def file_in(spelling: str) -> str | None:
+        found = _FILE_AND_LINE.fullmatch(spelling)
+        return found["file"] if found else None
+
+    @staticmethod
     def parse(spelling: str, documents: Documents) -> "CallSite":
         found = _FILE_AND_LINE.fullmatch(spelling)
         if found is None:

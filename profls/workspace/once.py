@@ -57,7 +57,7 @@ def _read_as_editor(wanted: Wanted, root: Path, load: _LoadIn, tell: _Tell) -> S
     from profls.workspace.workspace import Workspace
 
     _check_is_folder(root)
-    workspace = Workspace([root], {}, _OnlyMessages(tell), AtOnce(load), is_live=False, discovers=not wanted.profiles)
+    workspace = Workspace([root], {}, OnlyMessages(tell), AtOnce(load), is_live=False, discovers=not wanted.profiles)
     snapshot: Future[Snapshot] = Future()
     workspace.pin(Pins(_absolute(wanted.profiles), _absolute(wanted.baseline)), snapshot)
     workspace.refresh()
@@ -125,7 +125,7 @@ def _absolute(paths: Sequence[Path]) -> tuple[Path, ...] | None:
     return tuple(real_path(path) for path in paths) or None
 
 
-class _OnlyMessages:
+class OnlyMessages:
     """A listener for a command, which waits for the final snapshot and so needs no news of progress."""
 
     def __init__(self, tell: _Tell) -> None:

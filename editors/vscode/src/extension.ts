@@ -5,6 +5,7 @@ import { navigationCommands } from './commands/navigation';
 import { announceRecordings } from './commands/pinning';
 import { pullCommand } from './commands/pull';
 import { recordingCommands } from './commands/recording';
+import { reportCommand } from './commands/report';
 import { selectionCommands } from './commands/selection';
 import { showFileShares } from './editor/fileShares';
 import { HintBudget } from './editor/hintBudget';
@@ -13,6 +14,7 @@ import { showStatusBar } from './editor/statusBar';
 import { showFlameGraph } from './flame/view';
 import { Lookout } from './lookout/lookout';
 import { showProfileLenses } from './recording/lenses';
+import { offerToAgents } from './server/agents';
 import { offerMemray } from './server/memray';
 import { Server } from './server/server';
 import { showTimeline } from './timeline/view';
@@ -52,6 +54,8 @@ export function activate(context: vscode.ExtensionContext): void {
     ...recordingCommands(server, context),
     showProfileLenses(),
     offerMemray(server),
+    offerToAgents(server),
+    reportCommand(server),
     pullCommand(server, context),
     ...doctorCommands(server),
   );

@@ -81,6 +81,10 @@ export interface Requests {
     params: FunctionParams;
     result: Identified;
   };
+  report: {
+    params: FigureParams;
+    result: Report;
+  };
   doctor: {
     params: NoParams;
     result: Doctor;
@@ -754,6 +758,9 @@ export interface FlameSearch {
 }
 export interface Identified {
   functions: FunctionIdentity[];
+}
+export interface Report {
+  markdown: string;
 }
 export interface Doctor {
   profiles: FoundProfile[];

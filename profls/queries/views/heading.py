@@ -3,7 +3,7 @@
 from profls.analysis.compare import whole_change
 from profls.analysis.sides import Role, Sides
 from profls.formats.common.metrics import PARKED, WALL
-from profls.model import GC_FRAME, Metric
+from profls.model import GC_FRAME, Metric, Samples
 from profls.queries.replies import Comparison, Heading, RecordingFacts, RunTimes
 from profls.queries.selection import Selection
 from profls.queries.views.measured import Measured
@@ -32,6 +32,7 @@ def heading_of(
         without_stack=recording.profile.without_stack.get(metric.name, 0),
         caveats=list(dict.fromkeys([*_notes_of_run(recording), *(each.caveat for each in with_metric if each.caveat)])),
         times=_run_times(recording),
+        has_stacks=isinstance(recording.profile.data, Samples),
         parked=_parked(recording) if metric == WALL else 0,
         comparison=_comparison(recordings, sides, selection, measured) if measured else None,
     )

@@ -19,6 +19,7 @@ from profls.queries.replies import CallLine, Detail, DocumentId, Location, Place
 from profls.queries.views.cells import cell_of_today
 from profls.queries.views.locator import Locator, Spot, start_of
 from profls.queries.views.naming import name_with_scope, namesakes_in, short_recorded_name
+from profls.queries.views.paths import library_path, own_path
 from profls.queries.views.view import View
 from profls.system.cancellation import check_cancelled
 
@@ -83,7 +84,10 @@ class RowMaker:
         if spot is None and row.in_notebook and row.in_notebook.cell:
             spot = start_of(DocumentId(row.in_notebook.notebook, row.in_notebook.cell))
         row.location = self._locator.location(spot) if spot else None
+        row.own_path = own_path(self._locator.view.recording, spot.document.path) if spot else None
+        row.is_stale = bool(spot and spot.place.stale)
         if is_function:
+            row.library_path = library_path(row.file)
             row.placed_calls = [self._placed_call(call) for call in found.call_lines or ()]
             row.short_place = self._short_place(row.location, row.file, row.line)
             has_several_lines = len(row.placed_calls) > 1 if direction == "callers" else row.definition_count > 1
@@ -128,7 +132,8 @@ class RowMaker:
         if place and spot and spot.place.name:  # the line is gone, and the spot is that of its function
             place = place._replace(line=None)
         caller = self._short_name(locator.function(call.frame), call.frame, Role.CURRENT)
-        return PlacedCall(call.weight, caller, place or ShortPlace(caller, cell=None, line=call.line), location)
+        path = own_path(locator.view.recording, spot.document.path) if spot else None
+        return PlacedCall(call.weight, caller, place or ShortPlace(caller, cell=None, line=call.line), location, path)
 
     def _place_in_notebook(self, found: GroupRow, is_line: bool) -> PlaceInNotebook | None:
         """For a row that was recorded in a cell. Top-level code is known by its cell alone."""

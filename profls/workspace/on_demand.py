@@ -1,0 +1,50 @@
+"""A workspace that is brought up to date when it is asked, so that an answer is never of an older recording."""
+
+import logging
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future
+from pathlib import Path
+
+from profls.errors import ProflsError
+from profls.workspace.background import AtOnce
+from profls.workspace.discovery.polling import Poller
+from profls.workspace.loading.loaded import load
+from profls.workspace.once import OnlyMessages
+from profls.workspace.recording import Recording
+from profls.workspace.snapshot import Snapshot
+from profls.workspace.workspace import Workspace
+
+_log = logging.getLogger(__name__)
+
+
+class OnDemandWorkspace:
+    """For one thread. What has not changed on disk is not read again."""
+
+    def __init__(self, root: Path) -> None:
+        self._workspace = Workspace([root], {}, OnlyMessages(_log.warning), AtOnce(load), is_live=False)
+        self._poller = Poller(time.monotonic)
+
+    def snapshot(self) -> Snapshot:
+        self._workspace.project.scanner.poll(thorough=True)
+        self._workspace.refresh()
+        return self._workspace.snapshot
+
+    def look_around(self) -> float:
+        """Returns the seconds until next time. A new recording must be placed before its source is edited."""
+        if self._poller.poll_if_due(self._workspace.project.scanner):
+            self._workspace.refresh()
+        return self._poller.seconds_left()
+
+    def recording_of(self, paths: Sequence[Path]) -> Recording:
+        recording: Future[Recording] = Future()
+        self._workspace.recording_of(paths, recording)
+        self._workspace.refresh()
+        if not recording.done():
+            recording.cancel()
+            raise ProflsError(f"{paths[0].name} could not be read; it may still be being written")
+        return recording.result()
+
+    def earlier_runs_of(self, recording: Recording) -> Recording | None:
+        project = self._workspace.project
+        return project.history.baseline(recording, project.sources())

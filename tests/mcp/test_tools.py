@@ -1,0 +1,147 @@
+"""Through the SDK's own client, which checks structured content against each tool's schema."""
+
+import os
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+
+from mcp import Client, StdioServerParameters
+
+from tests.support.hostile import MARKUP, check_is_quoted, write_hostile
+from tests.support.platforms import needs_symlinks
+from tests.support.programs import write
+from tests.support.recorded import EDITED, SOURCE, Runs, stacks
+
+
+class Agent:
+    def __init__(self, client):
+        self.client = client
+        self.text = ""
+
+    async def ask(self, tool, **arguments):
+        result = await self._call(tool, arguments)
+        assert not result.is_error, self.text
+        return result.structured_content
+
+    async def refusal(self, tool, **arguments):
+        assert (await self._call(tool, arguments)).is_error
+        return self.text
+
+    async def _call(self, tool, arguments):
+        result = await self.client.call_tool(tool, arguments)
+        [content] = result.content
+        self.text = content.text
+        assert len(self.text) < 6000
+        return result
+
+
+@asynccontextmanager
+async def agent_in(root):
+    words = ["-m", "profls", "mcp", "--root", str(root)]
+    async with Client(StdioServerParameters(command=sys.executable, args=words, env=dict(os.environ))) as client:
+        yield Agent(client)
+
+
+def places(rows):
+    return [(row["name"], row["place"], row["total"]) for row in rows]
+
+
+async def test_from_an_empty_workspace_to_a_verdict_without_a_restart(tmp_path):
+    runs = Runs(tmp_path)
+    async with agent_in(tmp_path) as agent:
+        tools = (await agent.client.list_tools()).tools
+        assert {tool.name: tool.input_schema.get("required", []) for tool in tools} == {
+            **{name: [] for name in ("hot_spots", "hot_path", "compare", "doctor")},
+            "callers": ["name"], "callees": ["name"], "annotate": ["file"],
+        }
+        assert all(tool.annotations.read_only_hint and tool.output_schema["type"] == "object" for tool in tools)
+        assert "profls record -- " in await agent.refusal("hot_spots")
+        assert (await agent.ask("doctor"))["profiles"] == []
+
+        first = runs.add(stacks(4500))
+        found = await agent.ask("hot_spots")
+        assert (found["recording"], found["unit"], found["total"]) == (first.name, "count", 5000)
+        assert found["lines"][0]["source"] == "return sum(range(1000))"
+        assert "| 90.0% (4,500) | `app.py:2` |" in agent.text and first.name in agent.text
+        assert "record the same command again" in await agent.refusal("compare")
+
+        runs.edit("\n" + SOURCE)
+        assert places((await agent.ask("hot_path"))["rows"]) == [("main", "app.py:11", 4500), ("hot", "app.py:3", 4500)]
+
+        runs.edit(EDITED)
+        runs.add(stacks(500))
+        assert (await agent.ask("hot_spots"))["total"] == 1000
+        compared = await agent.ask("compare")
+        assert (compared["whole"]["verdict"], compared["baseline"]) == ("less", first.name)
+        assert [row["name"] for row in compared["rows"]] == ["hot", "main"]
+        assert agent.text.startswith("**Less.**")
+
+
+async def test_calls_annotations_filters_and_limits(tmp_path):
+    write(tmp_path, {"app.py": SOURCE, "new.folded": stacks(900), "old/a.folded": stacks(100)})
+    os.utime(tmp_path / "old/a.folded", (0, 1e9))
+    async with agent_in(tmp_path) as agent:
+        [main] = (await agent.ask("callers", name="hot"))["rows"]
+        assert main["calls"] == [{"place": "app.py:10", "total": 900}]
+        assert (await agent.ask("callers", name="app.py:2"))["rows"] == [main]
+        callees = await agent.ask("callees", name="main", limit=1)
+        assert (places(callees["rows"]), "`limit`" in agent.text) == ([("hot", "app.py:1", 900)], True)
+        assert "the nearest names are: steady" in await agent.refusal("callers", name="stedy")
+
+        annotated = await agent.ask("annotate", file="app.py", limit=2)
+        assert [row["place"] for row in annotated["lines"]] == ["app.py:2", "app.py:10"]
+        assert "return sum(range(1000))" in agent.text and "2 lighter lines" in annotated["left_out"]
+
+        assert (await agent.ask("hot_spots", focus="steady", thread=None))["total"] == 500
+        assert (await agent.ask("hot_spots", profiles="old"))["total"] == 600
+        write(tmp_path, {"old/a.folded": stacks(1000)})
+        assert (await agent.ask("hot_spots", profiles=["old/a.folded"], by="file"))["total"] == 1500
+        assert "the metrics are: samples" in await agent.refusal("hot_spots", metric="cpu")
+        assert "the arguments of callers are" in await agent.refusal("callers", function="hot")
+
+
+@needs_symlinks
+async def test_nothing_outside_the_root_is_read(tmp_path):
+    root = tmp_path / "project"
+    secret = "def hidden():\n    return 'the secret'\n"
+    profile = "hidden (linked.py:2) 900\nhidden (" + str(tmp_path / "secret.py") + ":2) 800\n" + stacks(5)
+    write(
+        tmp_path, {"secret.py": secret, "far.folded": stacks(1), "project/app.py": SOURCE, "project/a.folded": profile}
+    )
+    (root / "linked.py").symlink_to(tmp_path / "secret.py")
+    (root / "runs").mkdir()
+    (root / "runs/far.md").symlink_to(tmp_path / "far.folded")
+    async with agent_in(root) as agent:
+        for path in ("../secret.py", str(tmp_path / "secret.py"), "linked.py"):
+            assert "outside the workspace" in await agent.refusal("annotate", file=path)
+            assert "outside the workspace" in await agent.refusal("callers", name=f"{path}:2")
+            assert "outside the workspace" in await agent.refusal("hot_spots", called_from=f"{path}:2")
+        for path in ("../far.folded", "runs/far.md", "runs"):
+            assert "outside the workspace" in await agent.refusal("hot_spots", profiles=path)
+            assert "outside the workspace" in await agent.refusal("compare", baseline=path)
+        for tool in ("hot_spots", "hot_path"):
+            assert "the secret" not in str(await agent.ask(tool)) + agent.text
+
+
+async def test_names_stay_text_and_answers_stay_short(tmp_path):
+    profile = write_hostile(tmp_path, functions=150, padding="\x1b|`" * 100)
+    async with agent_in(tmp_path) as agent:
+        for tool, arguments in {
+            "hot_spots": {"limit": 0},
+            "hot_path": {"limit": 0},
+            "callers": {"name": "work"},
+            "callees": {"name": "work", "limit": 0},
+            "annotate": {"file": "app.py"},
+            "compare": {"baseline": profile.name},
+            "doctor": {},
+        }.items():
+            await agent.ask(tool, **arguments)
+            check_is_quoted(agent.text)
+        assert "rows fit" in (await agent.ask("hot_spots", limit=0))["left_out"]
+        check_is_quoted(await agent.refusal("callers", name=MARKUP))
+
+
+def test_no_other_command_imports_the_sdk(tmp_path):
+    write(tmp_path, {"app.py": SOURCE, "a.folded": stacks(5)})
+    code = "import sys, profls.cli, profls.lsp; profls.cli.main(['report']); print('mcp' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).split()[-1] == b"False"
