@@ -264,11 +264,7 @@ def _warn_of(heading: Heading) -> None:
 
 
 def _levels(rows: Sequence[Row]) -> int:
-    levels = 0
-    while rows:
-        levels += 1
-        rows = [child for row in rows for child in row.children or ()]
-    return levels
+    return max((1 + row.calls_folded + _levels(row.children or ()) for row in rows), default=0)
 
 
 def _warn_if_cut(levels: int) -> None:

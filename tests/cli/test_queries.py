@@ -3,6 +3,7 @@ import ctypes
 import errno
 import gzip
 import json
+import os
 import subprocess
 import sys
 
@@ -166,7 +167,8 @@ def test_a_terminal_escape_is_shown_and_not_obeyed(tmp_path):
     assert "\x1b" not in run("tree", "p").out
 
 
-def test_a_table_imports_neither_the_server_nor_the_grammars():
+def test_a_table_without_its_source_imports_neither_the_server_nor_the_grammars():
+    os.remove("app.py")
     code = "import sys; from profls.cli import main; main(['top', 'p']); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "numpy" in modules

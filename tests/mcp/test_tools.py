@@ -52,7 +52,9 @@ async def test_from_an_empty_workspace_to_a_verdict_without_a_restart(tmp_path):
         tools = (await agent.client.list_tools()).tools
         assert {tool.name: tool.input_schema.get("required", []) for tool in tools} == {
             **{name: [] for name in ("hot_spots", "hot_path", "compare", "doctor")},
-            "callers": ["name"], "callees": ["name"], "annotate": ["file"],
+            "callers": ["name"],
+            "callees": ["name"],
+            "annotate": ["file"],
         }
         assert all(tool.annotations.read_only_hint and tool.output_schema["type"] == "object" for tool in tools)
         assert "profls record -- " in await agent.refusal("hot_spots")

@@ -9,16 +9,19 @@ from pathlib import Path
 from tests.support.programs import commit, git, write
 
 DOCS = Path(__file__).parents[2] / "docs/agents.md"
-BENCH = "def work():\n    return sum(n * n for n in range({count}))\n\nwork()\nprint('done')\n"
+BENCH = """import time
+while time.process_time() < {seconds}: sum(range(200_000))
+print("done")
+"""
 
 
 def test_a_slower_branch_fails_and_has_its_summary(tmp_path):
     [step] = re.findall(r"- run: >\n(.*?)```", DOCS.read_text(encoding="utf-8"), re.DOTALL)
     root = tmp_path / "project"
-    write(root, {"bench.py": BENCH.format(count=2_000_000)})
+    write(root, {"bench.py": BENCH.format(seconds=0.4)})
     commit(root)
     git(root, "update-ref", "refs/remotes/origin/trunk", "HEAD")
-    write(root, {"bench.py": BENCH.format(count=10_000_000)})
+    write(root, {"bench.py": BENCH.format(seconds=0.9)})
     commit(root)
 
     summary = tmp_path / "summary.md"
