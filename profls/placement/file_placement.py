@@ -120,7 +120,7 @@ class FilePlacement:
         return Place(
             line=definition.line,
             stale=moved.changed or is_doubtful,
-            name=definition.name or self._recorded_names[index] or "(anonymous)",
+            name=definition.name or self._recorded_names.get(index) or "(anonymous)",
             columns=Columns(
                 start=now.character_column(definition.line, definition.name_column),
                 end=now.character_column(definition.line, definition.name_end_column),
