@@ -4,17 +4,22 @@ Cells are matched first, and each pair is compared as two files are. What is lef
 cell is split or two are joined.
 """
 
+from typing import TypeAlias
+
 from profls.documents.cell_matching import match_cells
 from profls.documents.edits import Edits, Moved
 from profls.documents.line_matching import match_equal_lines
 from profls.documents.notebook_outline import NotebookOutline
 from profls.documents.outline import Outline
+from profls.documents.patching import PatchedEdits, PatchedOutline
 
 
-def edits_between(old: Outline, new: Outline) -> "Edits | NotebookEdits":
+def edits_between(old: Outline, new: Outline) -> "AnyEdits":
     """For files of any kind."""
     if isinstance(old, NotebookOutline) and isinstance(new, NotebookOutline):
         return NotebookEdits(old, new)
+    if isinstance(new, PatchedOutline) and not old.has_unreadable:
+        return PatchedEdits(old, new)
     return Edits(old, new)
 
 
@@ -75,3 +80,6 @@ class NotebookEdits:
 def _name_of_owner(outline: Outline, line: int) -> str | None:
     owner = outline.owners[line]
     return None if owner is None else outline.definitions[owner].name
+
+
+AnyEdits: TypeAlias = Edits | NotebookEdits | PatchedEdits

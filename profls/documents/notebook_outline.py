@@ -8,6 +8,7 @@ from profls.documents.identity import is_notebook
 from profls.documents.magics import as_plain_python
 from profls.documents.notebook import script_of
 from profls.documents.outline import Outline
+from profls.documents.patching import PatchedOutline, patched
 from profls.languages import language_of
 
 _PYTHON = language_of(Path("cell.py"))
@@ -16,7 +17,11 @@ _CELLS_REMEMBERED = 1024
 
 def outline_of(path: Path, text: str, earlier: Outline | None = None) -> Outline:
     """For a file of any kind. `earlier` is the outline of a similar text."""
-    return NotebookOutline(text) if is_notebook(path) else Outline(text, language_of(path), earlier)
+    if is_notebook(path):
+        return NotebookOutline(text)
+    if earlier and (without_parsing := patched(earlier, text)):
+        return without_parsing
+    return Outline(text, language_of(path), earlier.parsed if isinstance(earlier, PatchedOutline) else earlier)
 
 
 class NotebookOutline(Outline):

@@ -3,10 +3,12 @@
 import io
 import json
 import logging
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import msgspec
 from cattrs import Converter
+from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from pygls.protocol import (
     JsonRPCNotification,
@@ -18,12 +20,44 @@ from pygls.protocol import (
 from pygls.workspace import TextDocument
 
 
+class _SplitSource(NamedTuple):
+    source: str
+    lines: list[str]
+
+
+_split_sources: WeakKeyDictionary[TextDocument, _SplitSource] = WeakKeyDictionary()
+
+
 def _lines(document: TextDocument) -> list[str]:
     """pygls splits with `str.splitlines`, which takes a form feed for a line break and so corrupts later edits."""
-    return io.StringIO(document.source, newline="").readlines()
+    source = document.source
+    known = _split_sources.get(document)
+    if known is None or known.source is not source:
+        known = _SplitSource(source, _split(source))
+        _split_sources[document] = known
+    return known.lines
+
+
+def _split(text: str) -> list[str]:
+    return io.StringIO(text, newline="").readlines()
+
+
+def _apply_incremental_change(document: TextDocument, change: types.TextDocumentContentChangePartial) -> None:
+    """pygls splits the text and copies it line by line for each key, which in a long file is most of the wait."""
+    lines = _lines(document)
+    edited = document.position_codec.range_from_client_units(lines, change.range)
+    start, end = edited.start, edited.end
+    # The lines on either side are split again too, since the edit may join a CR and an LF.
+    first = max(start.line - 1, 0)
+    before = "".join(lines[first : start.line]) + "".join(lines[start.line : start.line + 1])[: start.character]
+    after = "".join(lines[end.line : end.line + 1])[end.character :] + "".join(lines[end.line + 1 : end.line + 2])
+    new_lines = [*lines[:first], *_split(before + change.text + after), *lines[end.line + 2 :]]
+    document._source = "".join(new_lines)
+    _split_sources[document] = _SplitSource(document._source, new_lines)
 
 
 TextDocument.lines = property(_lines)  # type: ignore[method-assign, assignment]
+TextDocument._apply_incremental_change = _apply_incremental_change  # type: ignore[method-assign, assignment]
 
 
 def converter() -> Converter:

@@ -4,12 +4,11 @@ import threading
 from collections import deque
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
-from profls.documents.edits import Edits
-from profls.documents.notebook_edits import NotebookEdits, edits_between
+from profls.documents.notebook_edits import AnyEdits, edits_between
 from profls.documents.outline import Outline
 from profls.model import NONE, Ints
 from profls.placement.lines.anchoring import UnparsedFunction
@@ -17,7 +16,6 @@ from profls.placement.lines.anchors import Anchors
 from profls.placement.places import Columns, LineSpan, Place, Places
 
 _Target = TypeVar("_Target", bound=Hashable)
-_AnyEdits: TypeAlias = Edits | NotebookEdits
 
 # A slow table may still be working on one version of a buffer while hints are made for the next.
 _TEXTS_REMEMBERED = 2
@@ -112,7 +110,7 @@ class FilePlacement:
                 places.functions[key] = place
         return places
 
-    def _follow_definition(self, index: int, is_doubtful: bool, now: Outline, edits: _AnyEdits) -> Place | None:
+    def _follow_definition(self, index: int, is_doubtful: bool, now: Outline, edits: AnyEdits) -> Place | None:
         moved = edits.definitions.get(index)
         if moved is None:
             return None
@@ -136,7 +134,7 @@ class _Followed:
     places: Places
 
 
-def _follow_unparsed(function: UnparsedFunction, is_doubtful: bool, now: Outline, edits: _AnyEdits) -> Place | None:
+def _follow_unparsed(function: UnparsedFunction, is_doubtful: bool, now: Outline, edits: AnyEdits) -> Place | None:
     """A function that no grammar found goes where its first line went."""
     name = function.name
     moved = edits.line(function.line)
