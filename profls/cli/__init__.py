@@ -11,7 +11,6 @@ from profls.present.escaping import plain
 from profls.system import console
 
 _BAD_INPUT = 2
-_INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -45,4 +44,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or flushing at exit complains again
         return 0
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return console.INTERRUPTED

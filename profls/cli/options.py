@@ -103,8 +103,8 @@ def parser() -> argparse.ArgumentParser:
 
 
 def _add_profiles(command: argparse.ArgumentParser) -> None:
-    help = "files or folders, merged (default: what the editor would show)"
-    command.add_argument("profiles", nargs="*", type=Path, metavar="PROFILE", help=help)
+    help = "files or folders, merged; - is standard input (default: what the editor would show)"
+    command.add_argument("profiles", nargs="*", type=_profile, metavar="PROFILE", help=help)
 
 
 def _add_table_options(command: argparse.ArgumentParser, sort: str) -> None:
@@ -127,7 +127,7 @@ def _add_gates(command: argparse.ArgumentParser) -> None:
 def _comparison_options() -> argparse.ArgumentParser:
     comparison = argparse.ArgumentParser(add_help=False)
     add = comparison.add_argument_group("comparison").add_argument
-    add("--baseline", action="append", type=Path, metavar="PROFILE", help="a file or folder; repeat it for more runs")
+    add("--baseline", action="append", type=_profile, metavar="PROFILE", help="a file or folder; repeat for more runs")
     add("--previous", action="store_true", help="compare with the last runs before the source changed")
     add("--work", type=_amount, metavar="N", help="how much work the profile did, such as iterations")
     add("--baseline-work", type=_amount, metavar="N", help="and how much the baseline did")
@@ -156,6 +156,12 @@ def _query_options() -> argparse.ArgumentParser:
     add("--called-from", metavar="NAME|FILE:LINE", help="keep what this function or line called")
     add("--only-my-code", action="store_true", help="charge library time to the workspace line that called it")
     return common
+
+
+def _profile(text: str) -> Path:
+    """`Path` would turn `./-`, which is a file, into the `-` that means standard input."""
+    path = Path(text)
+    return path.absolute() if path == Path("-") and text != "-" else path
 
 
 def _count(text: str) -> int:

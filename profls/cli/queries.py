@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from profls.cli.piped import pipes_as_files
 from profls.cli.progress import showing_progress
 from profls.errors import ProflsError
 from profls.present import json_replies, terminal
@@ -30,6 +31,7 @@ from profls.queries.replies import Detail, DocumentId, Heading, Row, Table
 from profls.queries.selection import Filters, Work
 from profls.queries.top import TopRequest, top
 from profls.queries.tree import MAX_DEPTH, TreeRequest, tree
+from profls.system import console
 from profls.system.names import real_path
 
 _LIMIT_PASSED = 1
@@ -40,7 +42,8 @@ _LEAST_SHARE_IN_A_FOLDED_TREE = 0.005
 
 
 def run(options: Namespace) -> int:
-    return _COMMANDS[options.command](options) or 0
+    with pipes_as_files(options):
+        return _COMMANDS[options.command](options) or 0
 
 
 def _info(options: Namespace) -> None:
@@ -178,7 +181,7 @@ def _hot_path(options: Namespace) -> None:
 def _timeline(options: Namespace) -> None:
     from profls.cli.timeline import timeline_text  # a table needs none of what it imports
 
-    print(timeline_text(options, _open_for_a_table(options)), flush=True)
+    console.show(timeline_text(options, _open_for_a_table(options)))
 
 
 def _annotate(options: Namespace) -> None:
@@ -284,4 +287,4 @@ def _print_table(options: Namespace, table: Table, with_self: bool) -> None:
 
 def _print(options: Namespace, as_json: Callable[[], msgspec.Struct], lines: Iterable[str]) -> None:
     """Only the form that is asked for is made."""
-    print(json.dumps(msgspec.to_builtins(as_json())) if options.json else "\n".join(lines), flush=True)
+    console.show(json.dumps(msgspec.to_builtins(as_json())) if options.json else "\n".join(lines))

@@ -39,7 +39,8 @@ class Worker:
     def __init__(self) -> None:
         # Nothing in the workspace may be importable: a numpy.py there would run.
         isolation = "-I" if sys.flags.isolated else "-P"
-        command = [sys.executable, isolation, "-c", f"from {__name__} import serve; serve()"]
+        spelling = f"-Xutf8={sys.flags.utf8_mode}"  # both processes must spell a file's name alike
+        command = [sys.executable, isolation, spelling, "-c", f"from {__name__} import serve; serve()"]
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=Path(__file__).parent
         )
