@@ -8,17 +8,20 @@ import numpy as np
 from msgspec.structs import replace
 
 from profls.errors import ProflsError
-from profls.formats import near_misses, registry
+from profls.formats import jfr, memray, near_misses, perf, registry
 from profls.formats.common.declaration import Format
 from profls.formats.common.stream import ProfileStream
 from profls.model import Profile
-from profls.system import memory
+from profls.system import limits, memory
 
 # What indexing and converting raise on data of the wrong shape. Readers check what could be silently misread,
 # and leave the rest to this one boundary.
 _MALFORMED = (msgspec.DecodeError, LookupError, ValueError, TypeError, ArithmeticError, EOFError, zlib.error)
 _LONGEST_CAUSE = 200
 """Characters of an exception's message that are shown. It may quote the file."""
+_READ_BY_OTHER_PROGRAMS = (perf.PERF_DATA, jfr.JFR, memray.MEMRAY)
+_SYMBOLS_BESIDE_A_PROFILE = ".syms.json"
+"""samply writes these, and the reader of Firefox's profiles uses them."""
 
 
 def read_profile(path: Path) -> Profile:
@@ -41,6 +44,21 @@ def sniff(path: Path) -> str | None:
     except (ProflsError, OSError):
         return None
     return format.name if format else None
+
+
+def self_contained_format(path: Path) -> str | None:
+    """Names how a file will be read. None if the result could depend on more than its bytes, or it cannot be read."""
+    try:
+        limits.SIZE.check(path.stat().st_size)
+        head = ProfileStream(path).head(asked=True)
+        if path.with_suffix(_SYMBOLS_BESIDE_A_PROFILE).exists():
+            return None
+        format = registry.detect(head)
+    except (ProflsError, OSError):
+        return None
+    if format is None:
+        return "json" if head.is_json else None  # the whole content will tell which
+    return None if format in _READ_BY_OTHER_PROGRAMS else format.name
 
 
 def _read(source: ProfileStream) -> Profile:

@@ -1,6 +1,7 @@
 """A disposable store. Whatever goes wrong with it, the answer is that nothing is stored.
 
 It holds blobs, which are named by their content; records, which are looked up by a name; and texts for an editor.
+Decoded profiles have a bound of their own, so that they never push out what cannot be made again.
 """
 
 import hashlib
@@ -9,18 +10,26 @@ import logging
 import os
 import shutil
 import tempfile
-from contextlib import suppress
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 import msgspec
 
 from profls.system.files import open_shared, read_shared
+from profls.system.libraries import is_installed
 
 VERSION = "v1"
 MAX_BYTES = 512 << 20
 MAX_ENTRY_BYTES = MAX_BYTES // 4
 """A larger entry is not stored, since it would push out too much else."""
+MAX_DECODED_BYTES = 512 << 20
+"""One entry may take half of this."""
+_CHECKSUM_BYTES = 4
+_PIECE_BYTES = 1 << 19
+"""A piece of this size is still in the processor's cache when its checksum is taken."""
 _TRIMS_PER_FILLING = 32
 """Trimming looks at every entry, so a process does it only after writing 1/32 of the bound."""
 _BLOCK_BYTES = 4096
@@ -73,7 +82,7 @@ def put_file(path: Path, key: str) -> bool:
         _write(blob_path(key), file)
     if _holds(key):
         return True
-    _remove(blob_path(key))  # the file was rewritten after its digest was taken
+    remove(blob_path(key))  # the file was rewritten after its digest was taken
     return False
 
 
@@ -104,23 +113,84 @@ def get_record(name: str, type: type[_T]) -> _T | None:
         return None
 
 
+def decoded_path(key: str) -> Path:
+    return folder() / "decoded" / key
+
+
+def put_decoded(path: Path, pieces: Sequence[bytes | memoryview]) -> None:
+    """Store the pieces end to end, and then a checksum of them and of the entry's name."""
+    size = sum(map(len, pieces)) + _CHECKSUM_BYTES
+    if size > MAX_DECODED_BYTES // 2:
+        return
+    _keep_last_used(path.parent, ["*"], room=MAX_DECODED_BYTES - size)
+    crc32 = _quickest_crc32()
+    checksum = crc32(path.name.encode(), 0)
+    try:
+        with _replacing(path) as file:
+            for piece in pieces:
+                checksum = crc32(piece, checksum)
+                file.write(piece)
+            file.write(checksum.to_bytes(_CHECKSUM_BYTES))
+    except OSError as error:
+        _log.info("cannot write to the cache: %s", error)
+    _keep_last_used(path.parent, ["*"], room=MAX_DECODED_BYTES)  # another process may have written meanwhile
+
+
+def get_decoded(path: Path) -> memoryview | None:
+    """What `put_decoded` stored. A damaged entry is removed."""
+    import numpy as np
+
+    _mark_as_used(path)
+    crc32 = _quickest_crc32()
+    checksum = crc32(path.name.encode(), 0)
+    try:
+        if not path.is_file():
+            return None
+        with open_shared(path) as file:
+            size = min(os.fstat(file.fileno()).st_size, MAX_DECODED_BYTES)
+            # Unlike a bytearray, this is not first filled with zeros, and it gets the system's large pages.
+            content = np.empty(max(size - _CHECKSUM_BYTES, 0), np.uint8).data
+            for start in range(0, len(content), _PIECE_BYTES):
+                piece = content[start : start + _PIECE_BYTES]
+                file.readinto(piece)
+                checksum = crc32(piece, checksum)
+            is_whole = file.read(_CHECKSUM_BYTES) == checksum.to_bytes(_CHECKSUM_BYTES)
+    except OSError:
+        return None
+    if not is_whole:
+        remove(path)
+        return None
+    return content
+
+
+def _quickest_crc32() -> Callable[[bytes | memoryview, int], int]:
+    if not is_installed("isal"):
+        return zlib.crc32
+    from isal import isal_zlib
+
+    return isal_zlib.crc32
+
+
 def trim() -> None:
-    """Keep the entries that were used last, as far as they fit, and remove the others."""
-    entries: dict[Path, os.stat_result] = {}
-    for pattern in ("blobs/*", "records/*", "texts/*/*"):
-        with suppress(OSError):
-            for path in folder().glob(pattern):
-                with suppress(OSError):  # another process may have removed it
-                    entries[path] = path.stat()
     spare = MAX_BYTES // _TRIMS_PER_FILLING
     _room_left[folder()] = spare
-    room = MAX_BYTES - spare
+    _keep_last_used(folder(), ["blobs/*", "records/*", "texts/*/*"], room=MAX_BYTES - spare)
+
+
+def _keep_last_used(parent: Path, patterns: Iterable[str], room: int) -> None:
+    """Keep the entries that were used last, as far as they fit, and remove the others."""
+    entries: dict[Path, os.stat_result] = {}
+    for pattern in patterns:
+        with suppress(OSError):
+            for path in parent.glob(pattern):
+                with suppress(OSError):  # another process may have removed it
+                    entries[path] = path.stat()
     for path in sorted(entries, key=lambda path: entries[path].st_mtime, reverse=True):
         size = max(entries[path].st_size, _BLOCK_BYTES)
         if size <= room:
             room -= size
         else:
-            _remove(path)
+            remove(path)
 
 
 def _record_path(name: str) -> Path:
@@ -149,24 +219,30 @@ def _read(path: Path) -> bytes | None:
 
 
 def _write(path: Path, content: BinaryIO) -> None:
-    """Atomically, since two editors may share the cache."""
     try:
         size = content.seek(0, os.SEEK_END)
         if size > MAX_ENTRY_BYTES:
             return
         content.seek(0)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        handle, temporary = tempfile.mkstemp(dir=path.parent)
-        try:
-            with open(handle, "wb") as file:
-                shutil.copyfileobj(content, file)
-            os.replace(temporary, path)
-        finally:
-            Path(temporary).unlink(missing_ok=True)
+        with _replacing(path) as file:
+            shutil.copyfileobj(content, file)
     except OSError as error:
         _log.info("cannot write to the cache: %s", error)
     else:
         _count_written(size)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes this name only once it is whole, since two editors may share the cache."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    handle, temporary = tempfile.mkstemp(dir=path.parent)
+    try:
+        with open(handle, "wb") as file:
+            yield file
+        os.replace(temporary, path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
 
 
 def _count_written(size: int) -> None:
@@ -177,7 +253,7 @@ def _count_written(size: int) -> None:
         trim()
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
     with suppress(OSError):
         path.unlink()
         if path.parent.parent.name == "texts":

@@ -18,6 +18,9 @@ from profls.model import Profile, Samples, Span
 
 _NAME_WITH_TIME = re.compile(r"-\d{8}-\d{6}(-\d+)?\.")
 _SECONDS_OF_CLOCK_SKEW = 86400
+_STARTED = time.time()
+_LEAST_BYTES_TO_CACHE = 512 << 10
+"""A smaller file is read about as quickly as its entry would be."""
 _BYTES_PER_FUNCTION = 1000
 _BYTES_PER_FRAME = 300
 _BYTES_PER_SAMPLE_OR_STACK = 50
@@ -71,10 +74,15 @@ Load: TypeAlias = Callable[[Path], Loaded]
 def load(path: Path, roots: Sequence[Path]) -> Loaded:
     """`roots` are where to look for the binaries of frames that have no symbols, and for import statements."""
     try:
-        modified = path.stat().st_mtime
+        status = path.stat()
     except OSError as error:
         raise ProflsError(f"{path}: {error.strerror}") from None
-    profile = read_profile(path)
+    if status.st_size < _LEAST_BYTES_TO_CACHE:
+        profile, digest = read_profile(path), None
+    else:
+        from profls.workspace.loading.decoded import read_with_cache  # slow to import
+
+        profile, digest = read_with_cache(path, _STARTED)
     if any(function.address is not None for function in profile.functions):
         from profls.symbolication.symbolicate import symbolise
 
@@ -83,7 +91,7 @@ def load(path: Path, roots: Sequence[Path]) -> Loaded:
         from profls.workspace.loading.import_lines import with_import_lines
 
         profile = with_import_lines(profile, path, roots)
-    return _with_its_facts(Loaded(path, modified, profile))
+    return _with_its_facts(Loaded(path, status.st_mtime, profile, digest))
 
 
 def _with_its_facts(loaded: Loaded) -> Loaded:
@@ -101,7 +109,7 @@ def _with_its_facts(loaded: Loaded) -> Loaded:
         profile = replace(profile, span=Span(facts.period.start, facts.period.end))
     elif profile.span and profile.span.clock == "epoch" and profile.span.start > time.time() + _SECONDS_OF_CLOCK_SKEW:
         profile = replace(profile, span=None)
-    return Loaded(loaded.path, loaded.modified, profile, facts.profile_sha1 if facts else None, facts)
+    return Loaded(loaded.path, loaded.modified, profile, facts.profile_sha1 if facts else loaded.known_digest, facts)
 
 
 def profiles_in(path: Path) -> list[Path]:
