@@ -9,6 +9,7 @@ from profls.placement.lines import traced
 from profls.placement.lines.anchoring import Anchoring, Fit, UnparsedFunction
 from profls.placement.lines.evidence import FunctionEvidence, closures_of, functions_run_as_closure
 from profls.placement.lines.frames import in_definitions, in_owners, on_lines
+from profls.placement.lines.r_calls import call_with_foreign_lines
 
 _CALL = re.compile(r"\b(\w+)(?:!|::<[^(]*)?\s*\(")
 
@@ -242,6 +243,7 @@ def _all_in_only_candidate(evidence: FunctionEvidence) -> dict[int, int]:
 LINE_RULES = (
     top_level_code,
     line_without_a_name,
+    call_with_foreign_lines,
     lines_as_quoted,
     decorator_removed,
     body_of_async_function,

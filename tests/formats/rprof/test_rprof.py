@@ -6,6 +6,7 @@ from profls.errors import ProflsError
 from profls.formats import read_profile
 from tests.support.commands import annotate
 from tests.support.figures import FIXTURES, figures, read, total
+from tests.support.programs import write
 
 FOLDER = FIXTURES / "rprof"
 SECONDS_A_SAMPLE = 0.005
@@ -60,3 +61,39 @@ def test_an_appended_run_numbers_its_files_anew(tmp_path):
 def test_a_cut_sample_and_other_text_are_left_out(tmp_path):
     profile = read(tmp_path, f'{HEADER}"f" "main" \nWarning message\n"f" "main" \n"f" ')
     assert (total(profile), profile.cut_short, len(profile.warnings)) == (2, True, 2)
+
+
+CALLS = """timed <- function(code) code
+f <- function() 1
+g <- function() 2
+twice <- function(f) f()
+main <- function() {
+  timed({
+    f()
+  })
+  twice(g)
+}
+setMethod("area", "Square", function(x) 3)
+"""
+
+
+def annotate_calls(root, *samples):
+    write(root, {"a.R": CALLS, "p.out": f"{HEADER}#File 1: a.R\n" + "".join(f"{each} \n" for each in samples)})
+    found = annotate(root, "a.R", "p.out")
+    assert not any(row["stale"] for row in found["lines"] + found["functions"])
+    lines = {row["line"]: row["total"] for row in found["lines"]}
+    return lines, {row["name"]: row["total"] for row in found["functions"]}
+
+
+def test_an_argument_runs_on_its_callers_lines(tmp_path):
+    found = annotate_calls(tmp_path, '1#2 "f" 1#7 "timed" 1#6 "main"')
+    assert found == ({2: 1, 6: 1, 7: 1}, {"timed": 1, "f": 1, "main": 1})
+
+
+def test_a_function_that_runs_under_the_name_of_another(tmp_path):
+    found = annotate_calls(tmp_path, '1#2 "f"', *['1#3 "f" 1#4 "twice" 1#9 "main"'] * 2)
+    assert found == ({2: 1, 3: 2, 4: 2, 9: 2}, {"f": 1, "g": 2, "twice": 2, "main": 2})
+
+
+def test_a_method_of_s4_has_no_name_in_the_text(tmp_path):
+    assert annotate_calls(tmp_path, '1#11 "area"') == ({11: 1}, {"(anonymous)": 1})
