@@ -1,9 +1,18 @@
 """Julia."""
 
-from profls.languages.language import Language, Syntax
+from profls.languages.language import ImportPaths, Language, Syntax
 
+_CALLED = """[
+  (identifier) @name
+  (operator) @name
+  (parenthesized_expression) @name
+  (field_expression (identifier) .) @name
+  (field_expression (quote_expression (operator) @name))
+  (field_expression (quote_expression (parenthesized_expression (operator) @name)))
+  (parametrized_type_expression . (_) @name)
+]"""
 # A signature is a call, within a return type and within `where`. So is the left side of `f(x) = x + 1`.
-_CALL = "(call_expression . (_) @name)"
+_CALL = f"(call_expression . {_CALLED})"
 _SIGNATURE = f"""[
   {_CALL}
   (typed_expression . {_CALL})
@@ -23,7 +32,7 @@ _QUERY = f"""
 class JuliaLanguage(Language):
     suffixes = (".jl",)
     family = "julia"
-    syntax = Syntax(package="tree_sitter_julia", query=_QUERY)
+    syntax = Syntax(package="tree_sitter_julia", query=_QUERY, name_quotes={"operator": ""})
     comment_prefixes = ("#",)
     has_semicolons = False
     is_exact = False
@@ -32,5 +41,8 @@ class JuliaLanguage(Language):
     closure_starts = (r"#\w*#*\d",)
     nameless_names = ("macro expansion",)
 
+    import_paths = ImportPaths(
+        manifest="Project.toml", declaration=r'\A[^\[]*?^name\s*=\s*"(\w+)"', suffixes=(".jl",), prefix="@"
+    )
     built_in_paths = (r"@(Base|Core|Compiler|juliasrc|julialib)[/\\].*",)
     library_paths = (r"\.julia/packages", r"julia/stdlib/v[\d.]+")

@@ -44,6 +44,8 @@ class ImportPaths(NamedTuple):
     """A pattern whose first group is the module's name in that file."""
     suffixes: tuple[str, ...]
     """The files that are recorded in this way."""
+    prefix: str = ""
+    """What stands before the module's name, if anything marks such a path."""
 
 
 class Language:

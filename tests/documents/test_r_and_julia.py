@@ -70,3 +70,8 @@ def test_julia():
         ("push_all!", 9, 9, False),
         ("timed", 10, 10, False),
     ]
+
+
+def test_julias_operators_and_constructors_have_the_names_that_it_prints():
+    text = "Base.:+(a, b) = 1\nBase.:(==)(a, b) = true\nBox{T}(x) where T = 1\n(box::Box)(x) = 2\n"
+    assert [name for name, *_ in functions("a.jl", text)] == ["+", "==", "Box", "Box"]

@@ -54,9 +54,11 @@ class PathEvidence:
         if path.in_library is not None or path.absolute or len(path.parts) <= 1:
             return path.in_library
         language = language_of(PurePosixPath(path.parts[-1]))
-        if language and language.import_paths and self.survey.files.modules(language.import_paths):
-            return None if self.in_modules else path.parts
-        return None
+        if language is None or language.import_paths is None or self.in_modules:
+            return None
+        if prefix := language.import_paths.prefix:
+            return path.parts if path.parts[0].startswith(prefix) else None
+        return path.parts if self.survey.files.modules(language.import_paths) else None
 
     @cached_property
     def in_modules(self) -> list[Path]:
@@ -68,7 +70,8 @@ class PathEvidence:
         for language in LANGUAGES:
             if language.import_paths and path.parts[-1].endswith(language.import_paths.suffixes):
                 for module in self.survey.files.modules(language.import_paths):
-                    if path.parts[: len(module.name)] == module.name:
+                    first, *others = module.name
+                    if path.parts[: len(module.name)] == (language.import_paths.prefix + first, *others):
                         places.append(module.folder.joinpath(*path.parts[len(module.name) :]))
         return places
 
