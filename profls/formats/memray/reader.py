@@ -59,6 +59,7 @@ def read(source: ProfileStream) -> Profile:
     builder.caveat = ABOUT_MEMORY_METRICS if BYTES.name in sums else _CAVEAT_OF_AGGREGATED
     if not all(part.has_ended for part in parts):
         builder.cut_short()
+        builder.warn("retained_bytes is what was held where the file ends")
     metrics = [metric for metric in _METRICS if metric.name in sums]
     for metric in metrics:
         found = sums[metric.name]

@@ -6,17 +6,21 @@ parts can be read at once. Only Python's frames are asked for: naming native one
 
 import importlib
 import json
+import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryFile
 from typing import Any
 
 _RELEASES = ("FREE", "MUNMAP", "PYMALLOC_FREE")
+_LOGGED_ERROR = b"Memray ERROR"
 
 
 def main(part: str, capture: str) -> None:
     memray = importlib.import_module("memray")
     releases = {int(getattr(memray.AllocatorType, name)) for name in _RELEASES}
-    with memray.FileReader(capture) as reader:
+    with TemporaryFile() as log, _errors_written_to(log.fileno()), memray.FileReader(capture) as reader:
         if part == "held":
             records = {
                 "peak_bytes": reader.get_high_watermark_allocation_records(merge_threads=False),
@@ -27,9 +31,22 @@ def main(part: str, capture: str) -> None:
         else:
             records = {}
         sums = {metric: _sums(each, releases) for metric, each in records.items()}
-        # memray fills in the end when the capture is closed.
-        has_ended = reader.metadata.end_time >= reader.metadata.start_time
+        # memray fills in the end when the capture is closed. At a record that is cut, it only logs an error and stops.
+        log.seek(0)
+        has_ended = reader.metadata.end_time >= reader.metadata.start_time and _LOGGED_ERROR not in log.read()
     json.dump({"sums": sums, "has_ended": has_ended}, sys.stdout)
+
+
+@contextmanager
+def _errors_written_to(descriptor: int) -> Iterator[None]:
+    """Unlike `redirect_stderr`, this holds for compiled code too."""
+    standard_error = sys.stderr.fileno()
+    saved = os.dup(standard_error)
+    os.dup2(descriptor, standard_error)
+    try:
+        yield
+    finally:
+        os.dup2(saved, standard_error)
 
 
 def _sums(records: Iterable[Any], releases: set[int]) -> list[dict[str, Any]]:

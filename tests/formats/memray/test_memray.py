@@ -1,5 +1,7 @@
 import gzip
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -37,6 +39,15 @@ def test_a_cut_capture_is_not_taken_for_a_whole_one(tmp_path):
     data = (FOLDER / "plain.bin").read_bytes()
     with pytest.raises(ProflsError, match="cut short"):
         read(tmp_path, data[: len(data) // 2])
+
+
+@needs_memray
+def test_a_killed_run_has_a_warning(tmp_path):
+    program = "import os; kept = bytearray(500_000); os.kill(os.getpid(), 9)"
+    subprocess.run([sys.executable, "-m", "memray", "run", "-q", "-o", tmp_path / "p.bin", "-c", program], check=False)
+    profile = read_profile(tmp_path / "p.bin")
+    assert profile.cut_short and total(profile, "retained_bytes") > 500_000
+    assert not read_profile(FOLDER / "plain.bin").cut_short
 
 
 @needs_memray
