@@ -1,6 +1,6 @@
 """Several profiles as one: which metrics they share, and what can be said of the whole."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import TypeVar
@@ -226,6 +226,7 @@ def _merge(profiles: Sequence[Profile], are_runs: bool = False) -> Profile:
         costs_by_run=tuple(costs_by_run),
         without_stack={name: sum(profile.without_stack.get(name, 0) for profile in profiles) for name in names},
         quoted_lines=_common([profile.quoted_lines for profile in profiles]) or {},
+        line_totals=sum((Counter(profile.line_totals) for profile in profiles), Counter()),
     )
 
 

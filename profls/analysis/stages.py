@@ -7,16 +7,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
 
-from profls.analysis.aggregator import Aggregator, Measure
+from profls.analysis.aggregator import Aggregator, Keys, Measure
 from profls.analysis.cost_aggregator import CostAggregator
 from profls.analysis.filters import FilteredSamples, SampleFilter, filter_samples
 from profls.analysis.patterns import frames_matching
 from profls.analysis.stack_aggregator import StackAggregator
-from profls.model import SAMPLES, Bools, Floats, Ints, Profile, Samples, Stacks
+from profls.model import NONE, SAMPLES, Bools, Floats, Ints, Profile, Samples, Stacks
 from profls.model.arrays import sum_by
 
 
@@ -69,10 +70,33 @@ class SampleAggregator(StackAggregator):
         transformed: TransformedStacks,
         filtered: FilteredSamples,
         weigh_stacks: Callable[[Measure], Floats],
+        is_scaled: bool,
     ) -> None:
         super().__init__(profile, transformed.stacks, weigh_stacks)
         self.transformed = transformed
         self.filtered = filtered
+        self._is_scaled = is_scaled
+
+    def totals(self, keys: Keys, measure: Measure) -> Floats:
+        counted = super().totals(keys, measure)
+        if keys.are_lines and self.profile.line_totals and self._takes_all_samples(measure):
+            return np.maximum(counted, sum_by(keys.of_frame, self._stated_totals, keys.size))
+        return counted
+
+    def _takes_all_samples(self, measure: Measure) -> bool:
+        if measure.metric != SAMPLES.name or measure.run is not None or self._is_scaled:
+            return False
+        return self.transformed.became is None and bool(self.filtered.kept_rows.all() & self.filtered.kept_stacks.all())
+
+    @cached_property
+    def _stated_totals(self) -> Floats:
+        """By frame. The first frame of a line gets all of that line's total."""
+        frames = self.profile.frames
+        left = dict(self.profile.line_totals)
+        places = zip(frames.file.tolist(), frames.line.tolist(), strict=True)
+        return np.array(
+            [0 if file == NONE else left.pop((frames.files[file], line), 0) for file, line in places], float
+        )
 
 
 def aggregator_of(
@@ -88,7 +112,7 @@ def aggregator_of(
             return weights
         return sum_by(transformed.became, weights, len(transformed.stacks))
 
-    return SampleAggregator(profile, transformed, filtered, weigh_stacks)
+    return SampleAggregator(profile, transformed, filtered, weigh_stacks, is_scaled=scales is not None)
 
 
 def unfiltered(profile: Profile) -> Aggregator:

@@ -204,6 +204,11 @@ class Profile(Struct, frozen=True, eq=False, dict=True):
     """By metric, the weight of the samples that had no stack, and so count nowhere."""
     quoted_lines: Mapping[str, Mapping[int, str]] = {}
     """The source text that the file quotes, by recorded file and line."""
+    line_totals: Mapping[tuple[str, int], float] = {}
+    """Totals in `samples` by recorded file and line, from a producer that counts lines but leaves them out of stacks.
+
+    Nothing says which samples they are of, so they hold only while no filter applies.
+    """
 
     def __post_init__(self) -> None:
         names = [metric.name for metric in self.metrics]

@@ -5,6 +5,7 @@ one sample is at more than one of them. So their counts cannot simply be added.
 """
 
 import math
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from profls.model import SAMPLES
 
 _MOST_DOUBT = 0.01
 """A sum is given as a total if recursion could have added no more than this share of it."""
+_MOST_CHANCE = 0.1
+"""Two counts that are equal are no evidence if more than this share of the numbers around them are counts too."""
 
 
 class CountedPlace(NamedTuple):
@@ -30,7 +33,11 @@ class CountedPlace(NamedTuple):
 def total_of(places: Sequence[CountedPlace], whole: float) -> float:
     """How many of the `whole` samples are at any of the places. It is NaN if their counts do not tell."""
     least = max(max(place.total for place in places), sum(place.self for place in places))
-    most = min(sum(place.total for place in places), whole)
+    return total_between(least, min(sum(place.total for place in places), max(whole, least)))
+
+
+def total_between(least: float, most: float) -> float:
+    """NaN unless the bounds are close."""
     return most if most - least <= _MOST_DOUBT * most else math.nan
 
 
@@ -61,17 +68,48 @@ def state_totals_of_lines(
     builder.frame_totals(frames, {SAMPLES: shares})
 
 
+class _CallCounts:
+    """Finds evidence that a function is not recursive.
+
+    The totals of its places then add up to just the samples in which it was called. If one place of another function
+    has that many samples in calls, it is taken for the only caller. Recursion would have added to the sum.
+    """
+
+    def __init__(self, places: Sequence[CountedPlace]) -> None:
+        self._by_calls: dict[float, list[CountedPlace]] = defaultdict(list)
+        for place in places:
+            self._by_calls[place.total - place.self].append(place)
+        self._counts = sorted(self._by_calls)
+
+    def has_only_caller(self, function: Sequence[CountedPlace]) -> bool:
+        """False where so many places have similar counts that one may fit by chance."""
+        total = sum(place.total for place in function)
+        others_near = bisect_right(self._counts, 2 * total) - bisect_left(self._counts, total / 2) - 1
+        if others_near > _MOST_CHANCE * (2 * total - total / 2):
+            return False
+        return any(place.function != function[0].function for place in self._by_calls.get(total, []))
+
+
 def add_places_without_calls(builder: CostBuilder, places: Sequence[CountedPlace], advice: str) -> None:
     """`advice` says how to record stacks."""
     whole = sum(place.self for place in places)
     builder.traits = replace(builder.traits, lacks_calls=True)
     builder.costs([place.frame for place in places], {SAMPLES: [place.self for place in places]})
     builder.calls([], [], {SAMPLES: []})
-    lines = by_line(places)
-    line_totals = [total_of(line, whole) for line in lines]
-    state_totals_of_lines(builder, lines, line_totals)
     functions = by_function(places)
-    function_totals = [total_of(function, whole) for function in functions]
+    calls = _CallCounts(places)
+    never_nested = {function[0].function for function in functions if calls.has_only_caller(function)}
+
+    def total(group: Sequence[CountedPlace]) -> float:
+        function = group[0].function
+        if function in never_nested and all(place.function == function for place in group):
+            return sum(place.total for place in group)
+        return total_of(group, whole)
+
+    lines = by_line(places)
+    line_totals = [total(line) for line in lines]
+    state_totals_of_lines(builder, lines, line_totals)
+    function_totals = [total(function) for function in functions]
     builder.function_totals([function[0].function for function in functions], {SAMPLES: function_totals})
     note_if_left_out(builder, [*line_totals, *function_totals], advice)
 

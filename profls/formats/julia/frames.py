@@ -21,6 +21,10 @@ class JuliaFrame(NamedTuple):
     file: str = ""
     line: int = 0
 
+    @property
+    def is_inlined(self) -> bool:
+        return not self.text.endswith(")")
+
     def function_in(self, builder: Builder) -> int:
         """All the methods that a file gives a function are one function, whatever types they were compiled for."""
         name = _name_in(self.text)

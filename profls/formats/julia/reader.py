@@ -1,14 +1,16 @@
 """Julia's printed profile. The tree has whole stacks, and the flat table has the counts of each line alone."""
 
+import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from profls.errors import ProflsError
 from profls.formats.common.base_builder import Builder
 from profls.formats.common.builder import StackBuilder
 from profls.formats.common.cost_builder import CostBuilder
-from profls.formats.common.stated_totals import CountedPlace, add_places_without_calls
+from profls.formats.common.stated_totals import CountedPlace, add_places_without_calls, total_between
 from profls.formats.common.stream import ProfileStream
 from profls.formats.julia import COLOURS, FLAT_HEADER, JULIA, TREE_HEADER
 from profls.formats.julia.frames import JuliaFrame
@@ -20,6 +22,9 @@ _FLAT_ROW = re.compile(
     r" *(?P<count>\d+) +(?P<own>\d+) (?:(?P<file>.+?) +(?P<line>\d{1,9}|\?) (?P<function>.*?)|(?P<unknown>[\[@].*?))\s*"
 )
 _GROUP = re.compile(r"\s*(?:Thread (?P<thread>\d+)|Task 0x)")
+_LEAST_SUSPECT_COUNT = 5
+_LEAST_TELLING_COUNT = 10
+"""Smaller counts are often equal by chance."""
 _TOTAL = "Total snapshots:"
 _IDLE_TASKS = ("start_profile_listener", "profile_printing_listener", "task_done_hook")
 """A stack that starts in one of these and ends in the scheduler is that of a thread with nothing to do."""
@@ -49,12 +54,23 @@ def read(source: ProfileStream) -> Profile:
     if not any(_TOTAL in line for line in lines):
         _note_cut(builder, is_tree)
     if isinstance(builder, CostBuilder):
-        add_places_without_calls(builder, _flat_places(lines, builder), _HOW_TO_GET_STACKS)
+        places = _flat_places(lines, builder)
+        add_places_without_calls(builder, places, _HOW_TO_GET_STACKS)
         if any(function.name in _IDLE_TASKS for function in builder.functions):
             builder.caveat = f"{builder.caveat or ''} {_IDLE_IN_FLAT}".strip()
-        return builder.finish(SAMPLES, sampled=[SAMPLES])
-    _add_tree(builder, _tree_rows(lines))
+        _warn_if_pruned(builder, [place.total for place in places], "the shares are too large")
+    else:
+        rows = _tree_rows(lines)
+        _add_tree(builder, rows)
+        _warn_if_pruned(builder, [row.samples for row in rows], "the rows that are missing count as their callers' own")
     return builder.finish(SAMPLES, sampled=[SAMPLES])
+
+
+def _warn_if_pruned(builder: Builder, counts: Sequence[float], consequence: str) -> None:
+    """The report does not say that `mincount` was given, but without it some rows are nearly always tiny."""
+    least = min(counts, default=0)
+    if least >= _LEAST_SUSPECT_COUNT:
+        builder.warn(f"no row has fewer than {least:,} samples; if it was printed with `mincount`, {consequence}")
 
 
 def _note_cut(builder: Builder, is_tree: bool) -> None:
@@ -135,8 +151,22 @@ def _flat_places(lines: list[str], builder: CostBuilder) -> list[CountedPlace]:
         )
         own[frame] += int(found["own"])
         totals[frame] += int(found["count"])
+    by_frame: dict[int, list[JuliaFrame]] = defaultdict(list)
+    for frame in totals:
+        by_frame[frame.frame_in(builder)].append(frame)
     places = []
-    for frame, total in totals.items():
-        line = (frame.file, frame.line) if frame.line else frame
-        places.append(CountedPlace(frame.function_in(builder), frame.frame_in(builder), line, own[frame], total))
+    for index, frames in by_frame.items():
+        line = (frames[0].file, frames[0].line) if frames[0].line else index
+        rows = [CountedPlace(each.function_in(builder), index, line, own[each], totals[each]) for each in frames]
+        is_also_inlined = [each.is_inlined for each in frames] in ([True, False], [False, True])
+        places += _without_self_inlining(rows) if is_also_inlined else rows
     return places
+
+
+def _without_self_inlining(rows: list[CountedPlace]) -> list[CountedPlace]:
+    """A recursive function is inlined into itself, and a line of it then has two rows of nearly the same samples."""
+    fewer, more = sorted(rows, key=lambda place: place.total)
+    if fewer.total < _LEAST_TELLING_COUNT or math.isnan(total_between(fewer.total, more.total)):
+        return rows
+    own = fewer.self + more.self
+    return [more._replace(self=own)] if own <= more.total else rows

@@ -20,6 +20,7 @@ _CAVEAT = (
     "peak_bytes is what was held at the peak, without the allocator's overhead. Massif records nothing else by place."
 )
 _CAVEAT_OF_PAGES = "peak_bytes is the pages that were mapped at the peak, whether or not they were used."
+_CAVEAT_OF_THRESHOLD = "The totals of callers lack what was below its threshold; `--threshold=0` keeps that."
 _LEAST_PART_OF_PEAK = 0.98
 """Massif itself lets its peak be 1% off."""
 
@@ -44,6 +45,8 @@ class _Chain:
     """The innermost first."""
     size: int
     """The bytes that none of the node's children account for."""
+    lacks_callers: bool = False
+    """It ends in callers that Massif added up, because each was below its threshold."""
 
 
 def read(source: ProfileStream) -> Profile:
@@ -70,6 +73,8 @@ def read(source: ProfileStream) -> Profile:
         )
 
     chains = [chain for chain in _chains(peak, builder) if chain.size]
+    if any(chain.lacks_callers for chain in chains):
+        builder.caveat += f" {_CAVEAT_OF_THRESHOLD}"
     frames = [frame for chain in chains for frame in reversed(chain.frames)]
     stacks = builder.stacks(frames, [len(chain.frames) for chain in chains])
     builder.samples(stacks, {PEAK_BYTES: [chain.size for chain in chains]})
@@ -111,6 +116,7 @@ def _chains(snapshot: _MassifSnapshot, builder: StackBuilder) -> list[_Chain]:
             raise ProflsError("the indentation of its tree is damaged")
         del above[depth:]
         chain = _Chain([*above[-1].frames, frame_of(node["text"])], int(node["bytes"]))
+        chain.lacks_callers = depth > 1 and _BELOW_THRESHOLD.match(node["text"]) is not None
         above[-1].size -= chain.size
         if above[-1].size < 0:
             raise ProflsError("a node of its tree is smaller than the nodes below it")

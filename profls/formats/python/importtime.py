@@ -1,6 +1,6 @@
 """What `python -X importtime` prints: a tree of modules, each after those that it imported.
 
-It names no file and no line. `symbolication/imports.py` finds the import statements.
+It names no file and no line. `workspace/loading/import_lines.py` finds the import statements.
 """
 
 import re

@@ -15,6 +15,16 @@ class LineCounts(NamedTuple):
     """It counts a sample each time that the stack has the line."""
     self: _Count
 
+    @property
+    def calls(self) -> int:
+        return self.total - self.self
+
+
+class EqualSamples(NamedTuple):
+    items: list[int]
+    """Methods or lines, the outermost first."""
+    samples: int
+
 
 class RubyMethod(msgspec.Struct, gc=False):
     name: str

@@ -1,4 +1,4 @@
-"""Plain data from Ruby's Marshal format. It knows numbers, strings, arrays and hashes, and builds no object."""
+"""Plain data from Ruby's Marshal format: numbers, strings, arrays and hashes. Any other object is read as None."""
 
 from typing import Any
 
@@ -59,11 +59,36 @@ class _RubyMarshal:
                 pairs = self._pairs(depth)
                 self.value(depth + 1)
                 return pairs
+            case "C" | "e":  # a plain value, after the name of its subclass or of a module that extends it
+                self.value(depth + 1)
+                return self.value(depth + 1)
             case "I":  # a value with attributes, such as the encoding of a string
                 value = self.value(depth + 1)
                 self._pairs(depth)
                 return value
-        raise ProflsError(f"it is damaged near byte {self._position:,}, or its metadata is more than plain data")
+        self._skip_object(kind, depth)
+        return None
+
+    def _skip_object(self, kind: str, depth: int) -> None:
+        """A dump's metadata can hold anything, such as a `Time`."""
+        self._linkable(None)
+        match kind:
+            case "o" | "S":  # the class, and the variables of an object or a struct
+                self.value(depth + 1)
+                self._pairs(depth)
+            case "u":  # the class, and bytes in a form of its own
+                self.value(depth + 1)
+                self._text()
+            case "U":  # the class, and the value that stands for the object
+                self.value(depth + 1)
+                self.value(depth + 1)
+            case "c" | "m":  # a class or a module
+                self._text()
+            case "/":  # a regular expression and its options
+                self._text()
+                self._take(1)
+            case _:
+                raise ProflsError(f"it is damaged near byte {self._position:,}")
 
     def _pairs(self, depth: int) -> dict[Any, Any]:
         return {self.value(depth + 1): self.value(depth + 1) for _ in range(self._size())}

@@ -1,9 +1,9 @@
 """The stacks of a dump that was recorded with `raw: true`."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,17 +11,11 @@ from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
 from profls.formats.common.timing import MICROSECOND
 from profls.formats.stackprof import STACKPROF
-from profls.formats.stackprof.dump import RubyMethod, StackprofDump
+from profls.formats.stackprof.dump import EqualSamples, RubyMethod, StackprofDump
 from profls.model import NONE, SAMPLES
 from profls.system import limits
 
 _BYTES_PER_SAMPLE = 8
-
-
-class _EqualSamples(NamedTuple):
-    items: list[int]
-    """Methods or lines, the outermost first."""
-    samples: int
 
 
 class RawStacks:
@@ -33,11 +27,10 @@ class RawStacks:
 
     def __init__(self, dump: StackprofDump) -> None:
         self.builder = StackBuilder(STACKPROF.name)
-        self.lacks_lines_of_calls = False
         self._methods = dump.frames
         self._frame = cache(lambda method, line: dump.frames[method].frame_in(self.builder, line))
         self._lines_of_calls = cache(lambda method: _lines_of_calls(dump.frames[method]))
-        runs = list(_runs(dump.raw or []))
+        self.runs = runs = list(_runs(dump.raw or []))
         if dump.raw_lines:
             lines = _runs(dump.raw_lines)
             stacks = [self._stack(run.items, own.items) for run, own in zip(runs, lines, strict=True)]
@@ -58,13 +51,13 @@ class RawStacks:
             stack = self.builder.child(stack, self._frame(method, line))
         return stack
 
-    def _stacks_without_lines(self, runs: list[_EqualSamples]) -> list[int]:
+    def _stacks_without_lines(self, runs: list[EqualSamples]) -> list[int]:
         sources, targets, shares = [], [], []
         known: dict[tuple[int, ...], int] = {(): NONE}
         for methods in [run.items for run in runs]:
             if tuple(methods) in known:
                 continue
-            lines = [self._line_of_call(caller, callee) for caller, callee in pairwise(methods)]
+            lines = [self._lines_of_calls(caller).get(callee, 0) for caller, callee in pairwise(methods)]
             stack = self._stack(methods, [*lines, 0])
             known[tuple(methods)] = stack
             innermost = self._methods[methods[-1]]
@@ -76,32 +69,35 @@ class RawStacks:
         self.builder.split_self(sources, targets, shares)
         return [known[tuple(run.items)] for run in runs]
 
-    def _line_of_call(self, caller: int, callee: int) -> int:
-        line: int = self._lines_of_calls(caller).get(callee, 0)
-        if not line and self._methods[caller].lines:
-            self.lacks_lines_of_calls = True
-        return line
 
-
-def _runs(numbers: list[int]) -> Iterator[_EqualSamples]:
+def _runs(numbers: list[int]) -> Iterator[EqualSamples]:
     start = 0
     while start < len(numbers):
         end = start + 1 + numbers[start]
         if not start < end < len(numbers) or numbers[end] < 0:
             raise ProflsError("its raw stacks are damaged")
-        yield _EqualSamples(numbers[start + 1 : end], numbers[end])
+        yield EqualSamples(numbers[start + 1 : end], numbers[end])
         start = end + 1
 
 
 def _lines_of_calls(method: RubyMethod) -> dict[int, int]:
     """By callee. It is empty unless every line that calls is accounted for."""
-    calling = {line: counts.total - counts.self for line, counts in method.lines.items() if counts.total > counts.self}
-    found = {}
-    for callee, count in method.edges.items():
-        lines = [line for line, calls in calling.items() if calls == count]
-        if len(lines) == 1 and list(method.edges.values()).count(count) == 1:
-            found[callee] = lines[0]
+    calling = {line: counts.calls for line, counts in method.lines.items() if counts.calls > 0}
+    callees_by_count = Counter(method.edges.values())
+    lines_by_count = Counter(calling.values())
+    line_with_count = {count: line for line, count in calling.items()}
+    found = {
+        callee: line_with_count[count]
+        for callee, count in method.edges.items()
+        if callees_by_count[count] == lines_by_count[count] == 1
+    }
     other_lines = calling.keys() - found.values()
-    if len(other_lines) == 1:
-        return dict.fromkeys(method.edges, other_lines.pop()) | found
-    return {} if other_lines else found
+    if len(other_lines) > 1:
+        return {}
+    if other_lines:
+        found = dict.fromkeys(method.edges, other_lines.pop()) | found
+    # Below such a call, the method's self would be divided among lines that did not run there, and swell their totals.
+    sampled_lines = {line for line, counts in method.lines.items() if counts.self}
+    if method.recurs and len(sampled_lines) > 1:
+        return {callee: line for callee, line in found.items() if line not in sampled_lines}
+    return found

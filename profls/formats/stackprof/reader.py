@@ -2,8 +2,10 @@
 
 import math
 from collections import defaultdict
+from typing import NamedTuple, cast
 
 import msgspec
+from msgspec.structs import replace
 
 from profls.formats.common.base_builder import Builder
 from profls.formats.common.cost_builder import CostBuilder
@@ -11,7 +13,8 @@ from profls.formats.common.stated_totals import CountedPlace, by_line, state_tot
 from profls.formats.common.stream import ProfileStream
 from profls.formats.common.timing import MICROSECOND
 from profls.formats.stackprof import MARSHAL_START, STACKPROF, marshal
-from profls.formats.stackprof.dump import RubyMethod, StackprofDump
+from profls.formats.stackprof.dump import EqualSamples, StackprofDump
+from profls.formats.stackprof.line_totals import totals_of_lines
 from profls.formats.stackprof.raw import RawStacks
 from profls.model import SAMPLES, Profile, Traits
 
@@ -22,6 +25,15 @@ _LEFT_OUT = (
 )
 
 
+class _CountedLine(NamedTuple):
+    place: tuple[str, int]
+    """A file and a line."""
+    parts: list[CountedPlace]
+    """One for each method that has the line."""
+    total: float
+    """NaN if it is left out."""
+
+
 def read(source: ProfileStream) -> Profile:
     data = source.read()
     if data.startswith(MARSHAL_START):
@@ -29,18 +41,24 @@ def read(source: ProfileStream) -> Profile:
     else:
         dump = msgspec.json.decode(data, type=StackprofDump)
     if dump.raw:
-        stacks = RawStacks(dump)
-        _describe(stacks.builder, dump, lacks_totals=stacks.lacks_lines_of_calls)
-        return stacks.builder.finish(SAMPLES, sampled=[SAMPLES])
+        return _with_stacks(dump)
     builder = CostBuilder(STACKPROF.name)
-    line_totals = _add_counts(builder, dump)
-    _describe(builder, dump, lacks_totals=any(map(math.isnan, line_totals)))
+    lines = _add_counts(builder, dump)
+    _describe(builder, dump, lines)
     return builder.finish(SAMPLES, sampled=[SAMPLES])
 
 
-def _describe(builder: Builder, dump: StackprofDump, lacks_totals: bool) -> None:
+def _with_stacks(dump: StackprofDump) -> Profile:
+    stacks = RawStacks(dump)
+    lines = [] if dump.raw_lines else _counted_lines(_places(dump, stacks.runs, stacks.builder))
+    _describe(stacks.builder, dump, lines)
+    totals = {line.place: line.total for line in lines if not math.isnan(line.total)}
+    return replace(stacks.builder.finish(SAMPLES, sampled=[SAMPLES]), line_totals=totals)
+
+
+def _describe(builder: Builder, dump: StackprofDump, lines: list[_CountedLine]) -> None:
     builder.traits = Traits(functions_have_files=True)
-    caveats = [_LEFT_OUT] if lacks_totals else []
+    caveats = [_LEFT_OUT] if any(math.isnan(line.total) for line in lines) else []
     if dump.mode in _TIMED_MODES and dump.interval:
         builder.interval = dump.interval * MICROSECOND
     elif dump.mode == "object":
@@ -50,17 +68,13 @@ def _describe(builder: Builder, dump: StackprofDump, lacks_totals: bool) -> None
     builder.caveat = " ".join(caveats) or None
 
 
-def _add_counts(builder: CostBuilder, dump: StackprofDump) -> list[float]:
-    """Returns the total of each line, which is NaN where it is left out."""
+def _add_counts(builder: CostBuilder, dump: StackprofDump) -> list[_CountedLine]:
     methods = list(dump.frames.values())
-    places = [place for method in methods for place in _places_of(method, builder)]
+    places = _places(dump, [], builder)
     builder.costs([place.frame for place in places], {SAMPLES: [place.self for place in places]})
     whole = sum(method.samples for method in methods)
-    lines = by_line(place for place in places if place.line)
-    line_totals = [
-        math.nan if any(math.isnan(each.total) for each in line) else total_of(line, whole) for line in lines
-    ]
-    state_totals_of_lines(builder, lines, line_totals)
+    lines = _counted_lines(places)
+    state_totals_of_lines(builder, [line.parts for line in lines], [line.total for line in lines])
 
     # Two blocks that start on one line have one name, and so are one function.
     namesakes = defaultdict(list)
@@ -76,17 +90,27 @@ def _add_counts(builder: CostBuilder, dump: StackprofDump) -> list[float]:
         # A stack can have a call twice only if it has both its ends twice.
         {SAMPLES: [math.nan if caller.recurs and callee.recurs else count for caller, callee, count in calls]},
     )
-    return line_totals
+    return lines
 
 
-def _places_of(method: RubyMethod, builder: CostBuilder) -> list[CountedPlace]:
-    """Its lines, and a place without a line for the samples that they lack."""
-    function = method.function_in(builder)
+def _places(dump: StackprofDump, runs: list[EqualSamples], builder: Builder) -> list[CountedPlace]:
+    """The lines of each method, and a place without a line for the samples that they lack."""
+    totals = totals_of_lines(dump.frames, runs)
     places = []
-    for line, counts in method.lines.items():
-        total: float = counts.total
-        if method.recurs and counts.total > counts.self:
-            total = method.total_samples if len(method.lines) == 1 else math.nan
-        places.append(CountedPlace(function, method.frame_in(builder, line), (method.file, line), counts.self, total))
-    rest = max(method.samples - sum(counts.self for counts in method.lines.values()), 0)
-    return [*places, CountedPlace(function, method.frame_in(builder), None, rest, rest)]
+    for key, method in dump.frames.items():
+        function = method.function_in(builder)
+        for line, counts in method.lines.items():
+            frame = method.frame_in(builder, line)
+            places.append(CountedPlace(function, frame, (method.file, line), counts.self, totals[key][line]))
+        rest = max(method.samples - sum(counts.self for counts in method.lines.values()), 0)
+        places.append(CountedPlace(function, method.frame_in(builder), None, rest, rest))
+    return places
+
+
+def _counted_lines(places: list[CountedPlace]) -> list[_CountedLine]:
+    whole = sum(place.self for place in places)
+    lines = []
+    for parts in by_line(place for place in places if place.line):
+        total = math.nan if any(math.isnan(part.total) for part in parts) else total_of(parts, whole)
+        lines.append(_CountedLine(cast(tuple[str, int], parts[0].line), parts, total))
+    return lines

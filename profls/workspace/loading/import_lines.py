@@ -17,8 +17,10 @@ from profls.workspace.loading.import_statements import ImportingFile, ImportStat
 
 _MOST_SCRIPTS_TRIED = 2000
 _END_OF_START_UP = "site"
-_NEVER_REPORTED = ("sys", "builtins", "_imp", "_thread", "_warnings", "_weakref", "__main__", "os.path")
-"""Python has these from its start, or under another name."""
+_NEVER_REPORTED = ("sys", "builtins", "_imp", "_thread", "_warnings", "_weakref", "__main__")
+"""Python has these from its start."""
+_ALIASES = ("os.path", "collections.abc", "importlib._bootstrap", "six.moves", "typing.io", "requests.packages")
+"""Their packages put these into `sys.modules`, so they are never imported under these names."""
 _NO_SCRIPT = "the script that ran could not be told from its imports, so its own import statements have no figures"
 
 
@@ -152,13 +154,18 @@ def _find_script(folders: list[Path], outermost: list[str], imported: set[str]) 
         package = _package_of(path)
         is_imported = ".".join([*package, path.stem]).removesuffix(".__init__") in imported
         file = None if is_imported else read_imports(path, package)
-        if file and all(each.modules[0] in imported or each.modules[0] in _NEVER_REPORTED for each in file.certain):
+        if file and all(_has_run(each.modules[0], imported) for each in file.certain):
             explained = [file.first_to_import(module) for module in outermost]
             lines = [each.line for each in explained if each and not each.is_in_function]
             if lines == sorted(lines):
                 by_score[len(lines)].append(file)
     best = max(by_score, default=0)
     return by_score[best][0] if best and len(by_score[best]) == 1 else None
+
+
+def _has_run(module: str, imported: set[str]) -> bool:
+    """Whether the report allows that an import of the module ran."""
+    return module in imported or module in _NEVER_REPORTED or module.startswith(_ALIASES)
 
 
 def _python_files(folder: Path) -> Iterator[Path]:

@@ -10,6 +10,7 @@ from profls.formats.common.builder import StackBuilder
 from profls.formats.julia.frames import JuliaFrame
 from tests.support.commands import annotate
 from tests.support.figures import FIXTURES, figures, read, total
+from tests.support.programs import write
 
 FOLDER = FIXTURES / "julia"
 TREE = (FOLDER / "tree.txt").read_text(encoding="utf-8")
@@ -77,3 +78,28 @@ def test_a_cut_tree_has_a_warning_and_a_cut_table_is_refused(tmp_path):
 def test_two_reports_in_one_file_are_not_added(tmp_path):
     with pytest.raises(ProflsError, match="several reports"):
         read(tmp_path, TREE + FLAT)
+
+
+def tree_of(*rows):
+    header = "Overhead ╎ [+additional indent] Count File:Line  Function\n"
+    return header + "".join(f"  ╎{row}\n" for row in rows) + "Total snapshots: 9\n"
+
+
+def test_a_package_is_found_by_its_project_and_a_dependency_is_not_taken_for_it(tmp_path):
+    files = {"Project.toml": 'name = "Shop"\n', "src/utils.jl": "half(x) = x / 2\nthird(x) = x / 3\n"}
+    report = tree_of("3 @Shop/src/utils.jl:1  half", "1 @JSON/src/utils.jl:2  parse")
+    write(tmp_path, {f"Shop.jl/{name}": text for name, text in files.items()} | {"p.txt": report})
+    for root in (tmp_path, tmp_path / "Shop.jl"):
+        found = annotate(root, tmp_path / "Shop.jl/src/utils.jl", tmp_path / "p.txt")
+        assert {row["line"]: row["self"] for row in found["lines"]} == {1: 3}
+
+
+def test_a_report_without_small_rows_may_be_pruned(tmp_path):
+    assert "`mincount`" in read(tmp_path, tree_of("90 a.jl:1  f", " 20 a.jl:2  g")).warnings[0]
+    assert not read(tmp_path, TREE).warnings
+
+
+def test_a_function_that_is_inlined_into_itself_counts_once_in_the_table(tmp_path):
+    rows = ["55 0 a.jl 4 fib", "55 32 a.jl 4 fib(n::Int64)", "99 99 b.jl 1 g"]
+    text = "\n".join(["Count Overhead File Line Function", *rows, "Total snapshots: 9\n"])
+    assert figures(read(tmp_path, text), by="line")["a.jl", 4] == (32, 55)

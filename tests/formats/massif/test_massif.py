@@ -40,6 +40,7 @@ def test_small_places_stay_in_the_whole(tmp_path):
 """
     found = figures(read(tmp_path, START + snapshot(100, "peak", tree)))
     assert found == {"f": (99, 99), "main": (0, 98), "(places below Massif's threshold)": (1, 2)}
+    assert "totals of callers lack" in read(tmp_path, START + snapshot(100, "peak", tree)).caveat
 
 
 def test_a_heap_that_grew_after_the_last_free(tmp_path):

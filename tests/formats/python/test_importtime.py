@@ -84,3 +84,9 @@ def test_a_cut_report_has_the_modules_that_are_whole(tmp_path):
     assert profile.cut_short
     assert figures(profile)["json"][1] == CUMULATIVE["json"]
     assert "shelf.paper" not in figures(profile)
+
+
+def test_a_script_may_import_a_module_that_is_never_reported(root):
+    expected = totals(root, "app.py")
+    write(root, {"app.py": (root / "app.py").read_text() + "import collections.abc\n"})
+    assert expected and totals(root, "app.py") == expected

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections import Counter, defaultdict
+from itertools import pairwise
 
 import pytest
 
@@ -10,6 +12,7 @@ from profls.formats import read_profile
 from profls.formats.stackprof import marshal
 from tests.support.commands import annotate
 from tests.support.figures import FIXTURES, callers, figures, read, total
+from tests.support.programs import write
 
 FOLDER = FIXTURES / "stackprof"
 FORMS = ["counts.dump", "raw.dump", "raw.json"]
@@ -70,7 +73,63 @@ def test_marshal(data, value):
 
 
 def test_marshal_builds_no_object_and_notices_a_cut(tmp_path):
-    with pytest.raises(ProflsError, match="more than plain data"):
-        marshal.load(b"\x04\x08o:\x0bObject\x00")
+    an_object, a_time = b"o:\x0bObject\x06:\x07@ai\x06", b"u:\x09Time\x07ab"
+    assert marshal.load(b"\x04\x08[\x09" + an_object + a_time + b'"\x06x@\x08') == [None, None, "x", "x"]
     with pytest.raises(ProflsError, match="cut short"):
         read(tmp_path, (FOLDER / "counts.dump").read_bytes()[:-9])
+
+
+BLOCKS = """def run
+  parse(text)
+  rows.each do |row|
+    check(row)
+  end
+  rows.map { |row| check(row) }
+  parse(more) + check(more)
+end
+"""
+"""The stacks below are of this method, which is frame 1. Each has the lines of its frames of `run`, and its samples."""
+NAMES = {1: "run", 2: "parse", 3: "Array#each", 4: "check", 5: "Array#map"}
+
+
+def dump_of(stacks, is_raw):
+    """What stackprof 0.2.21 makes of these stacks."""
+    frames = {key: {"name": name, "total_samples": 0, "samples": 0, "edges": Counter()} for key, name in NAMES.items()}
+    lines = defaultdict(lambda: [0, 0])
+    raw = []
+    for methods, lines_of_run, count in stacks:
+        raw += [len(methods), *methods, count]
+        frames[methods[-1]]["samples"] += count
+        for method in set(methods):
+            frames[method]["total_samples"] += count
+        for caller, callee in pairwise(methods):
+            frames[caller]["edges"][callee] += count
+        for line in lines_of_run:
+            lines[line][0] += count
+        if methods[-1] == 1:
+            lines[lines_of_run[-1]][1] += count
+    frames[1] |= {"file": "a.rb", "line": 1, "lines": lines}
+    return json.dumps({"mode": "cpu", "gc_samples": 0, "missed_samples": 0, "frames": frames, "raw": raw * is_raw})
+
+
+@pytest.mark.parametrize("is_raw", [False, True])
+def test_the_lines_of_a_method_with_a_block_have_totals(tmp_path, is_raw):
+    stacks = [([1, 2], [2], 40), ([1, 3, 1, 4], [3, 4], 25), ([1, 3, 1], [3, 4], 5), ([1, 2], [7], 9), ([1, 4], [7], 8)]
+    write(tmp_path, {"a.rb": BLOCKS, "p.json": dump_of(stacks, is_raw), "q.json": dump_of(stacks, is_raw)})
+    expected = {2: 40, 3: 30, 4: 30, 7: 17}
+    assert {row["line"]: row["total"] for row in annotate(tmp_path, "a.rb", "p.json")["lines"]} == expected
+    merged = annotate(tmp_path, "a.rb", "p.json", "q.json")["lines"]
+    assert {row["line"]: row["total"] / 2 for row in merged} == expected
+
+
+@pytest.mark.parametrize("is_raw", [False, True])
+def test_a_block_on_the_line_of_its_call_is_not_counted_twice(tmp_path, is_raw):
+    stacks = [([1, 5, 1], [6, 6], 50), ([1, 3, 1], [3, 4], 30)]
+    found = figures(read(tmp_path, dump_of(stacks, is_raw)), by="line")
+    assert [found["a.rb", line][1] for line in (3, 4, 6)] == pytest.approx([30, 30, 50])
+
+
+def test_the_counts_of_lines_do_not_hold_under_a_filter(tmp_path):
+    profile = read(tmp_path, dump_of([([1, 2], [2], 40), ([1, 2], [7], 9), ([1, 4], [7], 8)], is_raw=True))
+    assert figures(profile, by="line")["a.rb", 2] == (0, 40)
+    assert ("a.rb", 2) not in figures(profile, by="line", focus="check")

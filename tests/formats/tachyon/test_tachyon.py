@@ -9,6 +9,10 @@ import pytest
 
 from profls.errors import ProflsError
 from profls.formats import read_profile
+from profls.formats.common.cost_builder import CostBuilder
+from profls.formats.common.stated_totals import add_places_without_calls
+from profls.formats.tachyon.frames import TachyonFrame
+from profls.model import SAMPLES
 from tests.support.commands import annotate, ask, run
 from tests.support.figures import FIXTURES, callers, figures, read, total
 
@@ -45,7 +49,7 @@ def test_recursion_is_counted_once_or_left_out(name):
     expected = reference(lambda name, _line: name)
     assert found["squares"] == expected["squares"]
     assert found["fib"] in (expected["fib"], (expected["fib"][0], None))
-    assert found.get("main") == (None if name == "app.jsonl" else expected["main"])
+    assert found["main"] == expected["main"]
 
 
 @pytest.mark.parametrize("name", WITH_STACKS)
@@ -115,3 +119,14 @@ def test_a_capture_of_a_big_endian_computer_without_compression(tmp_path):
     body += samples + strings + frames
     profile = read(tmp_path, body + struct.pack(">IIQ16x", 3, 2, len(body) + 32))
     assert figures(profile, by="line") == {("a.py", 3): (1, 4), ("a.py", 7): (3, 3)}
+
+
+@pytest.mark.parametrize(("calls", "expected"), [(110, 110), (100, None)])
+def test_places_add_up_if_their_function_was_called_just_that_often(calls, expected):
+    builder = CostBuilder("test")
+    counts = [("main", 1, 0, calls), ("work", 3, 10, 10), ("work", 3, 0, 100), ("leaf", 5, 200, 200)]
+    places = [TachyonFrame("a.py", line, name).counted(builder, own, total) for name, line, own, total in counts]
+    add_places_without_calls(builder, places, "")
+    profile = builder.finish(SAMPLES)
+    assert figures(profile)["work"] == (10, expected)
+    assert figures(profile, by="line")["a.py", 3] == (10, expected or 10)
