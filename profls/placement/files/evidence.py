@@ -57,7 +57,9 @@ class PathEvidence:
         if language is None or language.import_paths is None or self.in_modules:
             return None
         if prefix := language.import_paths.prefix:
-            return path.parts if path.parts[0].startswith(prefix) else None
+            # An application's manifest declares no module, but shows that the workspace is no bare copy of one.
+            has_manifest = bool(self.survey.files.named(language.import_paths.manifest))
+            return path.parts if has_manifest and path.parts[0].startswith(prefix) else None
         return path.parts if self.survey.files.modules(language.import_paths) else None
 
     @cached_property
