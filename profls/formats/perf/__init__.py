@@ -40,7 +40,9 @@ def _is_perf_script(head: Head) -> bool:
         return starts_the_file and (_has_frames(samples) or first_event.startswith(headers.NOT_A_SAMPLE))
     if _has_frames(samples):
         return True
-    return bool(starts_the_file and first_event and re.fullmatch(headers.TASK, headers.decode(samples.tasks[0])))
+    # A heading such as `v2.9: May 02 2022:` has the shape of a sample, but no event is named by a number.
+    names_an_event = bool(first_event) and not first_event.isdecimal()
+    return bool(starts_the_file and names_an_event and re.fullmatch(headers.TASK, headers.decode(samples.tasks[0])))
 
 
 def _has_frames(samples: headers.SampleTexts) -> bool:
