@@ -5,51 +5,59 @@ import numpy as np
 from profls.analysis.aggregator import Keys, Measure
 from profls.analysis.stack_aggregator import StackAggregator
 from profls.model import NONE, Bools, Floats, Ints
-from profls.model.arrays import sum_by
-from profls.model.stacks import Cursor
+from profls.model.arrays import ranges, rows_of, sum_by
+from profls.model.stacks import Cursor, Stacks
+from profls.system.cancellation import check_cancelled
 
 
 def with_several_callers(aggregator: StackAggregator, functions: Keys, measure: Measure) -> Bools:
     """For each function, whether two or more other functions call it."""
     stacks = aggregator.stacks
-    passing = aggregator.passing(measure)
-    keys = functions.of_frame
-    # A function has several callers if its lowest caller is not its highest. That takes no sorting.
-    lowest = np.full(functions.size, functions.size, keys.dtype)
-    highest = np.full(functions.size, NONE, keys.dtype)
-    for entries, owners in stacks.chunks():
-        called = Cursor(np.arange(entries.start, entries.stop), owners).where(passing[owners] != 0)
-        calling, sources = stacks.callers(called)
-        callers = keys[stacks.frames[calling.entries]]
-        callees = keys[stacks.frames[called.entries[sources]]]
-        is_other = callers != callees
-        np.minimum.at(lowest, callees[is_other], callers[is_other])
-        np.maximum.at(highest, callees[is_other], callers[is_other])
-    return lowest < highest
+    has_weight = aggregator.passing(measure) != 0
+    one_caller = np.full(functions.size, NONE, functions.of_frame.dtype)
+    has_several = np.zeros(functions.size, np.bool_)
+    for chunk in stacks.chunks():
+        callees = functions.of_frame.take(stacks.frames[chunk.entries])
+        calling_frames = stacks.calling_frames(chunk)
+        callers = functions.of_frame.take(calling_frames)
+        # Most calls are of a function that is already known to have several callers.
+        is_news = ~has_several.take(callees) & (callers != callees) & (calling_frames != NONE)
+        news = rows_of(is_news & has_weight.take(chunk.owners))
+        callers, callees = callers[news], callees[news]
+        is_first = one_caller[callees] == NONE
+        one_caller[callees[is_first]] = callers[is_first]
+        has_several[callees[one_caller[callees] != callers]] = True
+    return has_several
 
 
 def lifted(aggregator: StackAggregator, function_of_frame: Ints, is_lifted: Bools) -> StackAggregator:
     """Cut each stack, so that it starts at the last call from another function into a lifted one."""
     stacks = aggregator.stacks
-    first_kept = stacks.offsets[:-1].copy()
-    parents = stacks.parents.copy()
-    kept = np.empty(len(stacks.frames), np.bool_)
-
-    def function_at(cursor: Cursor) -> Ints:
-        return function_of_frame[stacks.frames[cursor.entries]]
-
-    for entries, owners in stacks.chunks():
-        chunk = Cursor(np.arange(entries.start, entries.stop), owners)
-        called = chunk.where(is_lifted[function_of_frame[stacks.frames[entries]]])
-        calling, sources = stacks.callers(called)
-        called = called.where(sources)
-        cuts = called.where(function_at(calling) != function_at(called))
-        np.maximum.at(first_kept, cuts.owners, cuts.entries)
-        parents[cuts.owners] = NONE
-        kept[entries] = chunk.entries >= first_kept[owners]
-    cut_stacks, became = stacks.keeping(kept, parents)
+    last_cuts = _last_cuts(stacks, function_of_frame, is_lifted)
+    is_cut = last_cuts != NONE
+    first_kept = np.where(is_cut, last_cuts, stacks.offsets[:-1])
+    lengths = stacks.offsets[1:] - first_kept
+    frames = stacks.frames[ranges(first_kept, lengths)]
+    cut_stacks, became = Stacks.build(frames, lengths, np.where(is_cut, NONE, stacks.parents))
 
     def weigh_stacks(measure: Measure) -> Floats:
         return sum_by(became, aggregator.stack_weights(measure), len(cut_stacks))
 
     return StackAggregator(aggregator.profile, cut_stacks, weigh_stacks)
+
+
+def _last_cuts(stacks: Stacks, function_of_frame: Ints, is_lifted: Bools) -> Ints:
+    """For each run, its last entry that is a call from another function into a lifted one, or NONE."""
+    last_cuts = np.full(len(stacks), NONE)
+    # All runs are walked backwards together. Most have a cut near their end, and then drop out.
+    cursor = Cursor(stacks.offsets[1:] - 1, np.arange(len(stacks)))
+    while len(cursor.entries):
+        check_cancelled()
+        calling, sources = stacks.callers(cursor)
+        called = cursor.where(sources)
+        callees = function_of_frame[stacks.frames[called.entries]]
+        is_cut = is_lifted[callees] & (callees != function_of_frame[stacks.frames[calling.entries]])
+        cuts = called.where(is_cut)
+        last_cuts[cuts.owners] = cuts.entries
+        cursor = calling.where(~is_cut & (calling.owners == called.owners))
+    return last_cuts

@@ -163,6 +163,14 @@ class Stacks(Struct, frozen=True, eq=False, dict=True):
         sources = np.flatnonzero(owners != NONE)
         return MovedCursor(Cursor(entries, owners).where(sources), sources)
 
+    def calling_frames(self, chunk: EntryChunk) -> Ints:
+        """For each entry, the frame that called it, or NONE for a root. It is far quicker than `callers`."""
+        calling = np.roll(self.frames[chunk.entries], 1)
+        runs = slice(chunk.owners[0], chunk.owners[-1] + 1)
+        parents = self.parents[runs]
+        calling[self.offsets[runs] - chunk.entries.start] = np.where(parents == NONE, NONE, self.leaves[parents])
+        return calling
+
     def callees(self, cursor: Cursor) -> MovedCursor:
         """The entries that these distinct ones called."""
         # Within a run, the callee is the next entry.
@@ -209,13 +217,11 @@ class Stacks(Struct, frozen=True, eq=False, dict=True):
             entries = slice(self.offsets[first], self.offsets[end])
             yield EntryChunk(entries, np.repeat(np.arange(first, end), lengths[first:end]))
 
-    def keeping(self, entries: Bools, parents: Ints | None = None) -> BuiltStacks:
-        """With only the marked entries, and with other parents if those are given."""
+    def keeping(self, entries: Bools) -> BuiltStacks:
+        """With only the marked entries."""
         lengths = np.add.reduceat(entries, self.offsets[:-1], dtype=np.int32) if len(self) else self.lengths
         check_cancelled()
         frames = self.frames[entries]
-        if parents is not None:
-            return Stacks.build(frames, lengths, parents)
         runs = _without_empty(lengths, self.parents)
         return BuiltStacks(_from_preorder(frames, runs.lengths, runs.parents), runs.became)
 
