@@ -26,7 +26,7 @@ class OnDemandWorkspace:
         self._poller = Poller(time.monotonic)
 
     def snapshot(self) -> Snapshot:
-        self._workspace.project.scanner.poll(thorough=True)
+        self._workspace.project.scanner.poll()
         self._workspace.refresh()
         return self._workspace.snapshot
 

@@ -129,7 +129,7 @@ class Watched(Notes):
 
     def wait(self, seconds=MOMENT):
         end = self.background.time + seconds
-        self.workspace.project.scanner.poll(thorough=True)
+        self.workspace.project.scanner.poll()
         while True:
             self.workspace.refresh()
             while self.background.finish_one():

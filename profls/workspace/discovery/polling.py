@@ -7,16 +7,19 @@ from profls.workspace.discovery.scanner import Scanner
 
 _LEAST_SECONDS = 0.5
 """The shortest time between two polls."""
+_MOST_SECONDS = 4.0
+"""The longest. In a workspace of more than a few thousand folders, polling takes more than its share for this."""
 _SHARE_OF_A_CORE = 0.003
-_THOROUGH_EVERY = 20
-"""One poll in this many looks at every file that could become a profile."""
+_THOROUGH_SECONDS = 10.0
+"""The shortest time between two looks at every file that could become a profile."""
 
 
 class Poller:
-    def __init__(self, now: Callable[[], float]) -> None:
+    def __init__(self, now: Callable[[], float], cpu_time: Callable[[], float] = time.thread_time) -> None:
         self._now = now
-        self._polls = 0
+        self._cpu_time = cpu_time
         self._due = now() + _LEAST_SECONDS
+        self._thorough_due = now() + _THOROUGH_SECONDS
 
     def seconds_left(self) -> float:
         return max(self._due - self._now(), 0)
@@ -25,9 +28,18 @@ class Poller:
         """Returns whether it polled."""
         if self.seconds_left():
             return False
-        self._polls += 1
-        started = time.thread_time()
-        scanner.poll(thorough=self._polls % _THOROUGH_EVERY == 0)
-        cost = time.thread_time() - started
-        self._due = self._now() + max(_LEAST_SECONDS, cost / _SHARE_OF_A_CORE)
+        started = self._cpu_time()
+        changed = scanner.changed_folders()
+        scanner.poll_files(thorough=False)
+        pause = self._pause_for_work_since(started)
+        # This does not count: it is done once, and after a checkout it would put the next poll off for long.
+        scanner.list_again(changed)
+        if self._now() >= self._thorough_due:
+            started = self._cpu_time()
+            scanner.poll_files(thorough=True)
+            self._thorough_due = self._now() + max(_THOROUGH_SECONDS, self._pause_for_work_since(started))
+        self._due = self._now() + min(max(_LEAST_SECONDS, pause), _MOST_SECONDS)
         return True
+
+    def _pause_for_work_since(self, started: float) -> float:
+        return (self._cpu_time() - started) / _SHARE_OF_A_CORE

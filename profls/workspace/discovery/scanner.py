@@ -99,18 +99,27 @@ class Scanner:
                 self._look_at_file(path)
             else:
                 folders |= {path, os.path.dirname(path)}
-        for path in sorted(folders):
-            if folder := self._folders.get(path):
-                self._walk(folder)
+        self.list_again(folders)
 
-    def poll(self, thorough: bool) -> None:
-        """Look for changes without being told. A folder's own stamp shows all of them but the writes to its files."""
-        for path, folder in list(self._folders.items()):
-            if path in self._folders and stamp_of(path) != folder.stamp:
-                self._walk(folder)
+    def poll(self) -> None:
+        """Look for every change at once, without being told."""
+        self.list_again(self.changed_folders())
+        self.poll_files(thorough=True)
+
+    def changed_folders(self) -> list[str]:
+        """Those to look at again. A folder's own stamp shows all changes in it but the writes to its files."""
+        return [path for path, folder in self._folders.items() if stamp_of(path) != folder.stamp]
+
+    def poll_files(self, thorough: bool) -> None:
+        """Look for writes to the profiles and to files that may soon be. If `thorough`, to any that could be one."""
         paths = set(self._stamps) if thorough else self._unsettled | set(map(str, self.profiles))
         for path in paths:
             self._look_at_file(path)
+
+    def list_again(self, folders: Iterable[str]) -> None:
+        for path in sorted(folders):
+            if folder := self._folders.get(path):
+                self._walk(folder)
 
     def identify(self, seconds: float, quiet_seconds: float = 0) -> None:
         """Read the start of each file that changed, the likeliest profiles first, for about this long.
