@@ -12,7 +12,7 @@ import pytest
 from profls.errors import ProflsError
 from profls.workspace.loading import pool
 from profls.workspace.loading.loaded import load
-from profls.workspace.loading.worker import Worker
+from profls.workspace.loading.worker import CpuTime, Worker
 from tests.support.programs import folded, write
 from tests.support.workspaces import wait_for
 
@@ -25,6 +25,8 @@ class FakeWorker:
         self.answers = queue.Queue()
         self.has_order = threading.Event()
         self.is_alive = True
+        self.checks = 0
+        self.cpu_seconds_per_check = 1e-6
 
     def wait_until_started(self):
         return
@@ -39,6 +41,10 @@ class FakeWorker:
 
     def result(self):
         return self.answers.get()
+
+    def cpu_time(self):
+        self.checks += 1
+        return CpuTime(own=self.checks * self.cpu_seconds_per_check, of_programs=0)
 
     def kill(self):
         self.is_alive = False
@@ -122,6 +128,44 @@ def test_workers_that_died_while_idle_are_not_held_against_a_file(fakes, monkeyp
     for worker in fakes.workers:
         worker.kill()
     assert fakes.load("quick").result(15) is fakes.loaded
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(pool, "_STUCK_SECONDS", 0.05)
+    monkeypatch.setattr(pool, "_CHECK_SECONDS", 0.001)
+    monkeypatch.setattr(pool, "_STALLED_SECONDS", 0.005)
+
+
+@pytest.mark.parametrize(("cpu_seconds", "complaint"), [(0, "did nothing for"), (100, "had not finished after 300 s")])
+def test_a_load_that_stands_still_or_loops_is_ended_with_a_message(fakes, impatient, cpu_seconds, complaint):
+    fakes.workers[0].cpu_seconds_per_check = cpu_seconds
+    with pytest.raises(ProflsError, match=f"slow: the process that was reading it {complaint}"):
+        fakes.load("slow").result(15)
+    wait_for(lambda: not fakes.workers[0].is_alive)
+    assert fakes.load("quick").result(15) is fakes.loaded
+
+
+def test_a_slow_load_that_is_at_work_goes_on(fakes, impatient):
+    slow = fakes.load("slow")
+    wait_for(lambda: fakes.workers[0].checks > 50)
+    fakes.workers[0].answers.put(fakes.loaded)
+    assert slow.result(15) is fakes.loaded
+
+
+def test_a_worker_that_hangs_as_it_starts_is_replaced(fakes, monkeypatch):
+    def start():
+        worker = fakes.start()
+        if len(fakes.workers) == 2:
+            worker.wait_until_started = worker.answers.get
+            worker.result = lambda: None
+        return worker
+
+    monkeypatch.setattr(pool, "_STARTING_SECONDS", 0.05)
+    second = pool.WorkerPool(start)
+    assert second.load(Path("quick"), []).result(15) is fakes.loaded
+    assert not fakes.workers[1].is_alive
+    second.close()
 
 
 def test_a_load_fails_if_no_process_can_be_started():

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from profls.errors import ProflsError
+from profls.system.stamps import stamp_of
 from profls.workspace.loading.loaded import Loaded
 from profls.workspace.loading.worker import LoadOrder, Worker
 
@@ -24,6 +25,13 @@ _SPARE_SECONDS = 2.0
 """How long a second idle worker is kept."""
 _STUCK_SECONDS = 5.0
 """A worker that has not even taken its order by then is replaced."""
+_STARTING_SECONDS = 60
+_STALLED_SECONDS = 15
+"""A load is given up if neither the worker nor a program that it runs has used the processor for this long."""
+_CHECK_SECONDS = 1.0
+_MOST_CPU_SECONDS = 300
+_MOST_CPU_SECONDS_PER_BYTE = 60e-6
+"""A worker that uses more than these two allow is in a loop. It is many times what the slowest reader needs."""
 _MOST_DEATHS = 2
 """A file is tried again once, since its worker may have died of something else."""
 _LARGE_BYTES = 8 << 20
@@ -109,7 +117,12 @@ class WorkerPool:
 
     def _use(self, worker: Worker) -> None:
         """Give the worker one load after another, for as long as it is needed and fit."""
+        # A worker that hangs as it starts would count as free for ever.
+        deadline = threading.Timer(_STARTING_SECONDS, worker.kill)
+        deadline.daemon = True
+        deadline.start()
         worker.wait_until_started()
+        deadline.cancel()
         while self._do_next_load(worker):
             pass
         worker.close()
@@ -166,15 +179,36 @@ class WorkerPool:
                 return
             self._keep_one_free()
             self._changed.wait_for(has_ended, _STUCK_SECONDS)
-            if attempt.is_taken:
-                self._changed.wait_for(has_ended)
+        complaint = self._complaint_about(worker, load.order.path, has_ended) if attempt.is_taken else None
+        with self._changed:
             if attempt.is_over:
                 return
             attempt.is_interrupted = True
+        if complaint:
+            load.finish(ProflsError(f"{load.order.path}: {complaint}; save the file again to try once more"))
         worker.interrupt()
 
+    def _complaint_about(self, worker: Worker, path: Path, has_ended: Callable[[], bool]) -> str | None:
+        """Waits until the load has ended, or else says how it is stuck. A slow load that is at work may go on."""
+        stamp = stamp_of(path)
+        allowed = _MOST_CPU_SECONDS + _MOST_CPU_SECONDS_PER_BYTE * (stamp.size if stamp else 0)
+        first = worker.cpu_time()
+        last = first
+        stalled = 0.0  # counted by checks and not by the clock, which runs on while the machine sleeps
+        while True:
+            with self._changed:
+                if self._changed.wait_for(has_ended, _CHECK_SECONDS):
+                    return None
+            used = worker.cpu_time()
+            stalled = stalled + _CHECK_SECONDS if used == last else 0
+            last = used
+            if stalled >= _STALLED_SECONDS:
+                return f"the process that was reading it did nothing for {_STALLED_SECONDS} s, and was ended"
+            if used.own - first.own > allowed:
+                return f"the process that was reading it had not finished after {allowed:.0f} s, and was ended"
+
     def _after_death(self, load: _QueuedLoad, attempt: _Attempt) -> None:
-        if load.future.cancelled() or self._is_closed:
+        if load.future.done() or self._is_closed:
             return
         path = load.order.path
         _log.warning("the worker died while reading %s", path)

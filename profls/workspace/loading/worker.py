@@ -16,6 +16,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from profls.errors import ProflsError
 from profls.model.sharing import shared
@@ -31,6 +32,14 @@ _log = logging.getLogger(__name__)
 class LoadOrder:
     path: Path
     roots: Sequence[Path]
+
+
+class CpuTime(NamedTuple):
+    """In seconds."""
+
+    own: float
+    of_programs: float
+    """Of those that it is running, such as perf. Each has a time-out of its own."""
 
 
 class Worker:
@@ -60,6 +69,17 @@ class Worker:
         """Waits for the outcome of the order. None means that the process died."""
         answer = self._receive()
         return answer if isinstance(answer, Loaded | ProflsError) else None
+
+    def cpu_time(self) -> CpuTime:
+        import psutil  # only a slow load needs it
+
+        try:
+            process = psutil.Process(self._process.pid)
+            times = [each.cpu_times() for each in (process, *process.children(recursive=True))]
+        except psutil.Error:  # one of them has just ended
+            return CpuTime(0, 0)
+        own, *of_programs = [each.user + each.system for each in times]
+        return CpuTime(own, sum(of_programs))
 
     def interrupt(self) -> None:
         """End the process, but let it first stop a program that it runs, such as perf, and delete temporary files."""
