@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from profls.model.paths import base_name
 from profls.placement.advice import Adviser
 from profls.placement.definition_lines import DefinitionLines
 from profls.placement.file_placement import FilePlacement
-from profls.placement.files.by_name import find_by_name
+from profls.placement.files.by_name import NameSearch
 from profls.placement.files.evidence import PathEvidence
 from profls.placement.files.index import SourceIndex
 from profls.placement.files.moves import MovedFiles
@@ -60,10 +60,11 @@ class Placer:
         self._recorded_stems: set[str] = set()
 
         visits = Visits(profile)
-        self._has_recorded_paths = len(visits) > 0
         self._chosen: dict[str, Path] = {}
         self._definition_homes: dict[int, DocumentId] = {}
         self._has_searched = False
+        self.limits: list[str] = []
+        """The searches that were given up as too large, in words."""
         self._has_cells = False
         self._notebooks_awaited: dict[Path, Stamp | None] = {}
         self._visits = visits
@@ -73,8 +74,9 @@ class Placer:
         survey = Survey(files, visits, self._text)
         settled = self._choose_notebooks(visits)
         self._choose_files_by_path(survey, visits, visits.frames_in, known_texts={}, settled=settled)
-        self._choose_files_by_name(survey, visits.without_a_file())
+        self._name_search = self._choose_files_by_name(survey, visits.without_a_file())
         self._has_searched |= survey.classes.has_searched
+        self.limits += survey.classes.limits
         profiled_text.keep(self._my_documents())
         for document in self._my_documents():
             self._follow_source_map(self._reached[document])
@@ -117,15 +119,16 @@ class Placer:
         file = self._reached.get(document)
         return file.placement() if file else None
 
-    def depends_on(self, stems: set[str], any_source: bool, any_notebook: bool = False) -> bool:
+    def depends_on(self, stems: set[str], sources: Collection[str], any_notebook: bool = False) -> bool:
         """Whether adding or removing some files could change which files were chosen.
 
-        `stems` are their names up to the first dot, in lower case. `any_source` says whether one of them is source.
+        `stems` are their names up to the first dot, in lower case. `sources` are those that are source code.
         """
         if not stems.isdisjoint(self._recorded_stems) or (any_notebook and self._has_cells):
             return True
-        # Any source file could define a function or a class that was sought by name, or be a file that has moved.
-        if any_source and (self._has_searched or not self._has_recorded_paths):
+        if sources and self._has_searched:  # Any of them could declare a class that was sought, or have moved.
+            return True
+        if sources and self._name_search.depends_on(sources):
             return True
         manifests = [language.import_paths.manifest for language in LANGUAGES if language.import_paths]
         manifests += [language.package_manifest for language in LANGUAGES if language.package_manifest]
@@ -221,9 +224,10 @@ class Placer:
         moved = MovedFiles(survey, self.profiled_text)
         resolutions |= moved.find(missing, taken={each.path for each in resolutions.values() if each.path})
         self._has_searched |= moved.has_searched
+        self.limits += moved.limits
         return resolutions
 
-    def _choose_files_by_name(self, survey: Survey, without_a_file: dict[int, Visit]) -> None:
+    def _choose_files_by_name(self, survey: Survey, without_a_file: dict[int, Visit]) -> NameSearch:
         # A native function may have no recorded line but those of code that was inlined or included into it.
         # So every function is looked for that has no frame yet in a file of the workspace that could define it.
         documents = list(self._reached)
@@ -237,7 +241,8 @@ class Placer:
                 if my_keys:
                     only_included.add(index)
 
-        definitions = find_by_name(self.profile, visits, survey)
+        search = NameSearch(self.profile, visits)
+        definitions = search.find(survey, kept=self.profiled_text.seen_paths())
         for index, visit in visits.items():
             function = self.profile.functions[index]
             qualified_class = top_level_class(function.name) if any(visit.lines.values()) else None
@@ -257,6 +262,7 @@ class Placer:
                 self._definition_homes[index] = file.document
                 if file.key not in self.document_keys[list(visit.lines)]:
                     file.visit_makers.append([visit].copy)
+        return search
 
     def _could_define(self, path: Path, visit: Visit) -> bool:
         """For a file in which the function has lines. It is not parsed, because most files are never opened."""

@@ -31,6 +31,21 @@ def read_shared(path: Path) -> bytes:
         return file.read()
 
 
+def read_start(path: bytes, size: int) -> bytes:
+    """The first `size` bytes. For many small files, since it takes half the time of `read_shared`."""
+    if sys.platform == "win32":
+        with open_shared(Path(os.fsdecode(path))) as file:
+            return file.read(size)
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        content = os.read(descriptor, size)
+        while len(content) < size and (rest := os.read(descriptor, size - len(content))):
+            content += rest
+        return content
+    finally:
+        os.close(descriptor)
+
+
 def replace_patiently(new: Path, old: Path) -> None:
     """Raises PermissionError if `old` stays open. A virus scanner or an indexer lets go of it within moments."""
     deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_OTHERS

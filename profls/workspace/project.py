@@ -27,14 +27,14 @@ class SourceChanges:
 
     stems: frozenset[str] = frozenset()
     """Their names up to the first dot, in lower case."""
-    has_code: bool = False
-    """Whether any of them is in a language that profls knows."""
+    code: frozenset[str] = frozenset()
+    """The paths of those in a language that profls knows."""
     has_notebook: bool = False
     is_everything: bool = False
     """The folders, or the settings that say what is in them, have changed."""
 
     def may_concern(self, recording: Recording) -> bool:
-        return self.is_everything or recording.placer.depends_on(set(self.stems), self.has_code, self.has_notebook)
+        return self.is_everything or recording.placer.depends_on(set(self.stems), self.code, self.has_notebook)
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Project:
             return None
         return SourceChanges(
             stems=frozenset(folded(name.split(".")[0]) for name in names),
-            has_code=any(os.path.splitext(name)[1] in SOURCE_SUFFIXES for name in names),
+            code=frozenset(path for path in come_or_gone if os.path.splitext(path)[1] in SOURCE_SUFFIXES),
             has_notebook=any(is_notebook(Path(name)) for name in names),
         )
 

@@ -80,14 +80,19 @@ def test_a_recording_that_fitted_no_text_fits_after_a_checkout(root):
 def test_which_new_files_could_change_the_choice(root):
     write(root, {"Cart.java": "class Cart {\n  int parse() {}\n}\n", "gone": "parse (text.py:2) 5\n"})
     write(root, {"by path": "parse (Cart$Item.class:2) 5\n", "by name": "main;parse 5\n"})
-    assert place(root, "gone").depends_on({"other"}, any_source=True)
+    other = [str(root / "other.py")]
+    assert place(root, "gone").depends_on({"other"}, sources=other)
     by_path = place(root, "by path")
-    assert by_path.depends_on({"cart"}, any_source=True)
-    assert by_path.depends_on({"go"}, any_source=False)
-    assert not by_path.depends_on({"other"}, any_source=True)
+    assert by_path.depends_on({"cart"}, sources=other)
+    assert by_path.depends_on({"go"}, sources=[])
+    assert not by_path.depends_on({"other"}, sources=other)
     by_name = place(root, "by name")
-    assert by_name.depends_on({"other"}, any_source=True)
-    assert not by_name.depends_on({"other"}, any_source=False)
+    write(root, {"other.py": "def unrelated(): pass\n"})
+    assert not by_name.depends_on({"other"}, sources=other)
+    write(root, {"other.py": "def parse(): pass\n"})
+    assert by_name.depends_on({"other"}, sources=other)
+    (root / "Cart.java").unlink()
+    assert by_name.depends_on({"cart"}, sources=[str(root / "Cart.java")])
 
 
 def test_the_name_of_a_function_without_a_grammar_ends_within_its_line(root):

@@ -13,6 +13,10 @@ from profls.placement.files.index import SourceIndex
 # A package's files are in a folder of its last name, or else at the top of a tree of sources.
 _TOPS_OF_SOURCES = ("kotlin", "java", "scala", "src")
 _MOST_KOTLIN_FILES_READ = 2000
+_TOO_MANY_KOTLIN_FILES = (
+    f"the workspace has more than {_MOST_KOTLIN_FILES_READ:,} Kotlin files, "
+    "so a class lacks its figures if its folder is not named after its package"
+)
 _PACKAGE = re.compile(r"^package +([\w.]+)", re.MULTILINE)
 _TOP_LEVEL_CLASS = re.compile(
     r"^(?:(?:@[\w.:]+(?:\(.*?\))?|[a-z-]+) +)*(?:class|object|interface|trait|enum|record) +(?!class\b)(\w+)",
@@ -29,6 +33,7 @@ class DeclaredClasses:
         self._read_folders: set[str] = set()
         self._read_files: set[Path] = set()
         self._has_read_kotlin = False
+        self.limits: list[str] = []
         self._declaring: dict[tuple[str, ...], list[Path]] = defaultdict(list)
 
     def files_of(self, qualified_class: Sequence[str]) -> list[Path]:
@@ -58,9 +63,11 @@ class DeclaredClasses:
         """Kotlin allows a file in any folder."""
         self._has_read_kotlin = True
         paths = list(self._files.with_suffixes((".kt",)))
-        if len(paths) <= _MOST_KOTLIN_FILES_READ:
-            for path in paths:
-                self._read(path)
+        if len(paths) > _MOST_KOTLIN_FILES_READ:
+            self.limits.append(_TOO_MANY_KOTLIN_FILES)
+            return
+        for path in paths:
+            self._read(path)
 
     def _read(self, path: Path) -> None:
         if path in self._read_files:

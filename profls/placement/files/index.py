@@ -17,13 +17,41 @@ from profls.system.names import folded
 
 # Among more files of one name than this, one would fit by chance.
 _MOST_NAMESAKES = 100
-# In the place of a folder's name, this stands for a top folder of the workspace.
-_AT_ROOT = ""
+# So many can each be compared with a recorded path, although the folders of some agree better.
+_FEW_NAMESAKES = 16
 
 
 class DeclaredModule(NamedTuple):
     name: tuple[str, ...]
     folder: Path
+
+
+class _Top(NamedTuple):
+    """A folder of the workspace, or one that a link leads to."""
+
+    prefix: str
+    depth: int
+
+
+class _Namesakes:
+    """The files whose paths end in the same `depth` components, whatever their case."""
+
+    def __init__(self, in_workspace: dict[Path, tuple[str, ...]], depth: int) -> None:
+        """`in_workspace` has the components of each path below its workspace folder."""
+        self.paths = list(in_workspace)
+        self.at_roots = [path for path, parts in in_workspace.items() if len(parts) <= depth]
+        """Those that have no further folder in the workspace."""
+        self._in_workspace = in_workspace
+        self._depth = depth
+
+    @cached_property
+    def by_folder(self) -> dict[str, "_Namesakes"]:
+        """The others, by their next folder up."""
+        groups: dict[str, dict[Path, tuple[str, ...]]] = defaultdict(dict)
+        for path, parts in self._in_workspace.items():
+            if len(parts) > self._depth:
+                groups[folded(parts[-self._depth - 1])][path] = parts
+        return {folder: _Namesakes(group, self._depth + 1) for folder, group in groups.items()}
 
 
 class SourceIndex:
@@ -39,15 +67,13 @@ class SourceIndex:
         """`mappings` takes prefixes of recorded paths to folders here. `linked` are folders that links lead to."""
         self.roots = tuple(roots)
         self.mappings = mappings
-        self._linked = tuple(linked)
+        tops = [_Top(os.path.normcase(os.path.join(top, "")), len(top.parts)) for top in (*self.roots, *linked)]
+        self._tops = sorted(tops, key=lambda top: top.depth, reverse=True)
         self._by_name: dict[str, list[str]] = defaultdict(list)
-        self._by_name_and_folder: dict[str, dict[str, list[Path]]] = {}
+        self._namesakes: dict[str, _Namesakes] = {}
         self._modules: dict[ImportPaths, list[DeclaredModule]] = {}
         for path in paths:
-            self._by_name[folded(os.path.basename(path))].append(path)
-
-    def __iter__(self) -> Iterator[Path]:
-        return (Path(path) for paths in self._by_name.values() for path in paths)
+            self._by_name[folded(path.rpartition(os.sep)[2])].append(path)
 
     def named(self, name: str) -> list[Path]:
         """The files of this name, whatever its case and Unicode form."""
@@ -55,33 +81,44 @@ class SourceIndex:
 
     def with_suffixes(self, suffixes: tuple[str, ...]) -> Iterator[Path]:
         """The suffixes are in lower case, and match any."""
-        return (Path(path) for name, paths in self._by_name.items() if name.endswith(suffixes) for path in paths)
+        return map(Path, self.spelled_with_suffixes(suffixes))
+
+    def spelled_with_suffixes(self, suffixes: tuple[str, ...]) -> list[str]:
+        """As `with_suffixes`, for a caller that cannot afford a `Path` for each file."""
+        return [path for name, paths in self._by_name.items() if name.endswith(suffixes) for path in paths]
 
     def namesakes(self, parts: Sequence[str]) -> list[Path]:
         """The files that a recorded path could mean, going by its name.
 
         If some of them are in a folder of the recorded folder's name, only those and the ones at a root are returned.
+        While many are left, the next folder up narrows them in the same way.
         """
-        by_folder = self._by_folder(folded(parts[-1]))
-        at_roots = by_folder.get(_AT_ROOT, [])
-        if len(parts) > 1 and (in_same_folder := by_folder.get(folded(parts[-2]))):
-            return [*in_same_folder, *at_roots]
-        everywhere = [path for paths in by_folder.values() for path in paths]
-        return everywhere if len(everywhere) <= _MOST_NAMESAKES else at_roots
-
-    def _by_folder(self, name: str) -> dict[str, list[Path]]:
-        if name not in self._by_name_and_folder:
-            by_folder = defaultdict(list)
-            for path in self.named(name):
-                folder = _AT_ROOT if path.parent in self.roots else folded(path.parent.name)
-                by_folder[folder].append(path)
-            self._by_name_and_folder[name] = by_folder
-        return self._by_name_and_folder[name]
+        name = folded(parts[-1])
+        if name not in self._namesakes:
+            in_workspace = {path: self.relative(path) or path.parts for path in self.named(name)}
+            self._namesakes[name] = _Namesakes(in_workspace, depth=1)
+        every = self._namesakes[name]
+        narrowed = every
+        at_roots: list[Path] = []
+        for folder in reversed(parts[:-1]):
+            in_same_folder = narrowed.by_folder.get(folded(folder))
+            if in_same_folder is None:
+                break
+            at_roots = narrowed.at_roots + at_roots
+            narrowed = in_same_folder
+            if len(narrowed.paths) <= _FEW_NAMESAKES:
+                break
+        if narrowed is every and len(every.paths) > _MOST_NAMESAKES:
+            return every.at_roots
+        return narrowed.paths + at_roots
 
     def relative(self, path: Path) -> tuple[str, ...] | None:
         """The path's components below the innermost workspace folder that has it."""
-        below = [path.relative_to(root).parts for root in (*self.roots, *self._linked) if path.is_relative_to(root)]
-        return min(below, key=len, default=None)
+        spelled = os.path.normcase(os.path.join(path, ""))
+        for top in self._tops:
+            if spelled.startswith(top.prefix):
+                return path.parts[top.depth :]
+        return None
 
     def is_mine(self, path: Path) -> bool:
         """Whether the file is in the workspace, and is no dependency."""

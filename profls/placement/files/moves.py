@@ -24,6 +24,14 @@ from profls.system.names import real_path
 # A profile of another project can lack any number of files, and each may cost a call to git.
 _MOST_FILES_SOUGHT = 200
 _MOST_CHARACTERS_SEARCHED = 64 << 20
+_TOO_MANY_TO_SEEK = (
+    f"of the recorded files that are missing, only {_MOST_FILES_SOUGHT} were looked for under other names, "
+    "so a file that was moved may lack its figures"
+)
+_TOO_MUCH_TO_SEARCH = (
+    "the recorded files that are missing were not looked for under other names, as more than "
+    f"{_MOST_CHARACTERS_SEARCHED >> 20} MiB of source is newer than the recording; a moved file lacks its figures"
+)
 # A file is the old one if this share of their lines is the same, and no other file comes close to it.
 _LEAST_LIKENESS = 0.6
 _LEAD_OVER_NEXT = 0.1
@@ -52,20 +60,26 @@ class MovedFiles:
         self._survey = survey
         self._profiled_text = profiled_text
         self.has_searched = False
+        self.limits: list[str] = []
 
     def find(self, missing: Sequence[PathEvidence], taken: Collection[Path]) -> dict[str, Resolution]:
         """By recorded path, for those that were found. `taken` are the files that other recorded paths mean."""
         places = {evidence.recorded: self._former_places(evidence, taken) for evidence in missing}
-        sought = [evidence for evidence in missing if places[evidence.recorded]][:_MOST_FILES_SOUGHT]
+        sought = [evidence for evidence in missing if places[evidence.recorded]]
         if not sought:
             return {}
         self.has_searched = True
         arrivals = _texts_of(self._arrivals([places[evidence.recorded][0] for evidence in sought], taken))
+        if arrivals is None:
+            self.limits.append(_TOO_MUCH_TO_SEARCH)
+            return {}
+        if arrivals and len(sought) > _MOST_FILES_SOUGHT:
+            self.limits.append(_TOO_MANY_TO_SEEK)
         # Git is asked only about files whose functions, if they have any, are named in some file that has arrived.
         words = {word for text in arrivals.values() for word in re.findall(r"\w+", text)}
         gone = [
             self._gone_file(evidence, places[evidence.recorded])
-            for evidence in sought
+            for evidence in sought[:_MOST_FILES_SOUGHT]
             if arrivals and (not _names_in(evidence) or _names_in(evidence) & words)
         ]
         found = {}
@@ -142,15 +156,15 @@ def _names_in(evidence: PathEvidence) -> set[str]:
     return {name.simple for name in names if name.kind == "named" and name.simple.isidentifier()}
 
 
-def _texts_of(paths: list[Path]) -> dict[Path, str]:
-    """Empty if they are too many, because the files that were left out might hold a better match."""
+def _texts_of(paths: list[Path]) -> dict[Path, str] | None:
+    """None if they are too many, because the files that were left out might hold a better match."""
     texts = {}
     characters = 0
     for path in paths:
         texts[path] = saved_text(DocumentId(path)) or ""
         characters += len(texts[path])
         if characters > _MOST_CHARACTERS_SEARCHED:
-            return {}
+            return None
     return texts
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,6 +61,7 @@ class Survey:
         self.classes = DeclaredClasses(files, text)
         self.visits = lru_cache(_FILES_REMEMBERED)(visits.__getitem__)
         self._outline = lru_cache(_FILES_REMEMBERED)(lambda path: Outline(text(path) or "", language_of(path)))
+        self._real_path = cache(real_path)
         self._fits: dict[tuple[str, Path], TextFit] = {}
         self.paths = {recorded: path for recorded in visits if (path := parse_path(recorded))}
         """By recorded spelling. What is no file is left out."""
@@ -112,8 +113,8 @@ class Survey:
             return None
         depth_in_workspace = len(self.files.relative(path) or path.parts)
         if depth < depth_in_workspace:
-            return Namesake(real_path(path), depth, root=None)
-        return Namesake(real_path(path), depth_in_workspace, root=parts[:-depth_in_workspace])
+            return Namesake(self._real_path(path), depth, root=None)
+        return Namesake(self._real_path(path), depth_in_workspace, root=parts[:-depth_in_workspace])
 
     def _group_by_root(self) -> dict[tuple[str, ...], list[str]]:
         by_root = defaultdict(list)

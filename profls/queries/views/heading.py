@@ -42,7 +42,8 @@ def facts_of(recording: Recording) -> RecordingFacts:
     of_files = {warning for file in recording.files for warning in file.profile.warnings}
     file_warnings = [f"{file.path}: {warning}" for file in recording.files for warning in file.profile.warnings]
     file_warnings += [f"{recording.name}: {each}" for each in recording.profile.warnings if each not in of_files]
-    warnings = list(recording.profile.warnings)
+    file_warnings += [f"{recording.name}: {each}" for each in recording.limits_of_placing]
+    warnings = [*recording.profile.warnings, *recording.limits_of_placing]
     if not is_installed("tree_sitter"):
         warnings.append(_NO_PARSER)
         file_warnings.append(_NO_PARSER)

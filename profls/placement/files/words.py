@@ -1,0 +1,166 @@
+"""Which source files could define some names. An index in the cache saves reading every file for each recording.
+
+The index has a hash of each word in each file. Once a file has been parsed, it has only those of the file's
+definitions. A file whose entry is missing or out of date is read again, so the index only ever saves time.
+"""
+
+import os
+import re
+import stat
+import string
+import time
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+from zlib import crc32
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from profls import __version__
+from profls.documents.text import MAX_BYTES
+from profls.system import cache
+from profls.system.cancellation import check_cancelled
+from profls.system.decoding import decode
+from profls.system.files import read_start
+
+Key: TypeAlias = int
+"""The hash of a word. A file that defines a name has the name's key."""
+Examine: TypeAlias = Callable[[str, set[Key]], Iterable[str] | None]
+"""Looks at a file that has these keys. Returns the names of all its definitions, if it came to know them."""
+
+_LAYOUT = 1
+"""Raise it when a page's layout or the keys change."""
+_FILES_PER_PAGE = 2048
+_MOST_PAGES = 64
+_MOST_BYTES_PER_PAGE = 2 << 20
+"""So an index takes at most 128 MiB. The files that find no room are read each time."""
+_CLOCK_TICK_SECONDS = 2
+"""A file that is newer could change again and keep its times, so it gets no entry."""
+_WORD = re.compile(r"\w+", re.ASCII)
+_WORD_BYTES = (string.ascii_letters + string.digits + "_").encode()
+_ALL_ELSE_TO_SPACES = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
+_KEY_OF_ODD_NAMES = crc32(b" ")
+"""It stands for operators, and for all names outside ASCII, which a file may spell in any encoding."""
+_BYTES_PER_ENTRY = 16
+"""Besides its path and its keys."""
+
+
+class _Entry(msgspec.Struct, array_like=True, gc=False):
+    path: bytes
+    stamp: int | None
+    """Changes with the file's content. None if that cannot be relied on."""
+    keys: bytes
+    """An array of 32-bit keys."""
+
+
+class _Page(NamedTuple):
+    """A part of the index, as the cache has it."""
+
+    entries: bytes
+    checksum: int
+    """A damaged key would hide a definition."""
+
+
+def key_of(name: str) -> Key:
+    """That of its longest word, since a name such as `operator+` or `print.cart` is no single word."""
+    words = _WORD.findall(name)
+    if not words or not name.isascii():
+        return _KEY_OF_ODD_NAMES
+    return crc32(max(words, key=len).encode())
+
+
+def may_define(text: str, keys: Collection[Key]) -> bool:
+    return any(key in keys for key in array("I", _keys_in(text.encode(errors="replace"))))
+
+
+def search(roots: Sequence[Path], paths: Sequence[str], keys: Collection[Key], examine: Examine) -> None:
+    """Examine each of the workspace's source files that has some of the keys."""
+    wanted = np.array(list(keys), np.uint32)
+    for number, own_paths in enumerate(_in_pages(paths)):
+        name = f"words {_LAYOUT} {__version__} {number} {' '.join(map(str, roots))}"
+        stored = cache.get_record(name, _Page)
+        kept = {entry.path: entry for entry in _entries_of(stored)}
+        entries = []
+        for path in own_paths:
+            check_cancelled()
+            entries.append(_current_entry(path, kept.get(path)))
+        for index, found in _keys_found(entries, wanted).items():
+            check_cancelled()
+            names = examine(os.fsdecode(entries[index].path), found)
+            if names is not None:
+                entries[index].keys = _packed(map(key_of, names))
+        page = _page_of(entries)
+        if page != stored:
+            cache.put_record(name, page)
+
+
+def _in_pages(paths: Sequence[str]) -> list[list[bytes]]:
+    """A hash chooses the page, so that a file keeps it when others come and go."""
+    count = 1
+    while count < _MOST_PAGES and count * _FILES_PER_PAGE < len(paths):
+        count *= 2
+    pages: list[list[bytes]] = [[] for _ in range(count)]
+    for path in sorted(map(os.fsencode, paths)):
+        pages[crc32(path) % count].append(path)
+    return pages
+
+
+def _current_entry(path: bytes, kept: _Entry | None) -> _Entry:
+    try:
+        status = os.stat(path)
+        stamp = hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size))
+        if kept and kept.stamp == stamp:
+            return kept
+        is_readable = stat.S_ISREG(status.st_mode) and 0 < status.st_size <= MAX_BYTES
+        content = read_start(path, status.st_size) if is_readable else b""
+    except OSError:
+        return _Entry(path, None, b"")
+    is_recent = abs(time.time() - status.st_mtime) < _CLOCK_TICK_SECONDS
+    return _Entry(path, None if is_recent else stamp, _keys_in(content))
+
+
+def _keys_in(content: bytes) -> bytes:
+    odd_names = []
+    if not content.isascii():
+        content = decode(content).encode("ascii", "replace")
+        odd_names = [_KEY_OF_ODD_NAMES]
+    words = set(content.translate(_ALL_ELSE_TO_SPACES).split())
+    return _packed([*map(crc32, words), *odd_names])
+
+
+def _packed(keys: Iterable[Key]) -> bytes:
+    return array("I", keys).tobytes()
+
+
+def _keys_found(entries: Sequence[_Entry], wanted: NDArray[np.uint32]) -> dict[int, set[Key]]:
+    """The wanted keys that each entry has, by the entry's index. Entries with none are left out."""
+    keys = np.frombuffer(b"".join(entry.keys for entry in entries), np.uint32)
+    ends = np.cumsum([len(entry.keys) // keys.itemsize for entry in entries])
+    positions = np.flatnonzero(np.isin(keys, wanted))
+    owners = np.searchsorted(ends, positions, side="right")
+    found = defaultdict(set)
+    for index, key in zip(owners.tolist(), keys[positions].tolist(), strict=True):
+        found[index].add(key)
+    return found
+
+
+def _entries_of(page: _Page | None) -> list[_Entry]:
+    if page is None or crc32(page.entries) != page.checksum or not page.entries:
+        return []
+    return msgspec.msgpack.decode(page.entries, type=list[_Entry])
+
+
+def _page_of(entries: Iterable[_Entry]) -> _Page:
+    kept = []
+    room = _MOST_BYTES_PER_PAGE
+    for entry in entries:
+        size = _BYTES_PER_ENTRY + len(entry.path) + len(entry.keys)
+        if entry.stamp is not None and size <= room:
+            kept.append(entry)
+            room -= size
+    encoded = msgspec.msgpack.encode(kept)
+    return _Page(encoded, crc32(encoded))
