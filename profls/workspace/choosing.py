@@ -1,31 +1,23 @@
 """Chooses which profile files to read, and the recordings they make. Nothing here touches a file or keeps state."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from profls.workspace.loading.loaded import Loaded
+from profls.workspace.loading.parts import BURST_SECONDS, FoundFile, possible_parts
 from profls.workspace.loading.runs import group_runs
 
-BURST_SECONDS = 10
-"""Files that were written within this time of each other are a burst, and may be parts of one run."""
 MOST_PER_FORMAT = 24
 MOST_PER_BURST = 256
 """The newest files of each format are read: `MOST_PER_FORMAT` of them, or this many of the newest burst."""
+MOST_PER_RUN = 4096
+"""The rest of a run that those files begin is read too, up to this many files."""
 MOST_RECORDINGS = 48
 LEAST_REACH = 0.01
 """A recording with less of its weight in the workspace is of some other program, which merely touched it."""
-
-
-@dataclass(frozen=True)
-class FoundFile:
-    """A profile file, as far as it is known without reading it."""
-
-    path: Path
-    format: str | None
-    modified: float
 
 
 @dataclass(frozen=True)
@@ -41,6 +33,8 @@ class RecordingPlan:
 
     runs: tuple[tuple[Loaded, ...], ...]
     is_committed: bool
+    unread: frozenset[Path] = frozenset()
+    """The files that may be further parts of it, and have no figures."""
 
     @cached_property
     def files(self) -> list[Loaded]:
@@ -64,6 +58,8 @@ class RecordingPlans:
     pinned: RecordingPlan | None = None
     found: tuple[RecordingPlan, ...] = ()
     """One for each run in the workspace, the best first."""
+    parts: Mapping[RecordingPlan, Sequence[Path]] = field(default_factory=dict)
+    """For each of those, its files and then all that must be read to know that it is whole."""
 
 
 def choose_files(ranked: Iterable[FoundFile]) -> list[Path]:
@@ -80,16 +76,28 @@ def choose_files(ranked: Iterable[FoundFile]) -> list[Path]:
     return chosen
 
 
-def choose_recordings(files: Sequence[ReadFile], pins: Sequence[ReadFile]) -> RecordingPlans:
-    """`files` are those found in the workspace, the best first. `pins` are those that the user chose."""
+def choose_recordings(
+    files: Sequence[ReadFile], pins: Sequence[ReadFile], listed: Sequence[FoundFile] = ()
+) -> RecordingPlans:
+    """`files` are those read in the workspace, the best first, and `listed` has the unread ones too.
+
+    `pins` are those that the user chose.
+    """
     distinct = _without_copies(files)
     distinct.sort(key=lambda file: (file.is_committed, -file.loaded.modified))
     committed = {file.loaded for file in distinct if file.is_committed}
-    found = []
+    read = {file.loaded.path for file in files}
+    parts = {}
     for runs in _in_series(group_runs([file.loaded for file in distinct]))[:MOST_RECORDINGS]:
-        is_committed = all(committed.issuperset(run) for run in runs)
-        found.append(RecordingPlan(tuple(tuple(run) for run in runs), is_committed))
-    return RecordingPlans(plan_of(pins) if pins else None, tuple(found))
+        own = [file for run in runs for file in run]
+        possible = [file.path for file in possible_parts(own, listed)]
+        plan = RecordingPlan(
+            runs=tuple(tuple(run) for run in runs),
+            is_committed=committed.issuperset(own),
+            unread=frozenset(possible) - read,
+        )
+        parts[plan] = list(dict.fromkeys([*(file.path for file in own), *possible]))[:MOST_PER_RUN]
+    return RecordingPlans(plan_of(pins) if pins else None, tuple(parts), parts)
 
 
 def _in_series(runs: Sequence[list[Loaded]]) -> list[list[list[Loaded]]]:

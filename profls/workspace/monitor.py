@@ -26,6 +26,8 @@ _EVENTS_SECONDS = 0.01
 """One write comes as several events, so the monitor waits this long for the rest."""
 _SCANNING_PAUSE_SECONDS = 0.05
 """The pause between two rounds of identifying files, in which the profiles that were found get on."""
+_QUEUE_SECONDS = 0.05
+"""Each round looks at every profile file, so queued loads are taken in several at a time."""
 _RETRY_SECONDS = 0.5
 _log = logging.getLogger(__name__)
 
@@ -114,6 +116,8 @@ class Monitor:
             except Exception:
                 _log.exception("refreshing the workspace")
                 seconds = _RETRY_SECONDS
+            if workspace.has_queued_loads:
+                time.sleep(_QUEUE_SECONDS)
             mail = self._receive(seconds)
         watcher.close()
 

@@ -9,8 +9,9 @@ from profls.errors import ProflsError
 from profls.placement.files.index import SourceIndex
 from profls.system.cancellation import Cancelled, check_cancelled
 from profls.workspace.background import Background
-from profls.workspace.choosing import BURST_SECONDS, RecordingPlan
+from profls.workspace.choosing import RecordingPlan
 from profls.workspace.history.earlier_runs import History
+from profls.workspace.loading.parts import BURST_SECONDS
 from profls.workspace.project import Project, SourceChanges
 from profls.workspace.recording import Recording
 from profls.workspace.territory import territory_of
@@ -93,7 +94,7 @@ class Preparer:
         """A plan waits for those before it, so a new profile, which comes first, waits for none."""
         while missing := [plan for plan in dict.fromkeys(plans) if not self.current(plan)]:
             first = missing[0]
-            if self._is_running(first) or len(self._batches) >= MOST_BATCHES:
+            if self._is_running(first) or self._is_running_a_part_of(first) or len(self._batches) >= MOST_BATCHES:
                 return
             # What was written together appears together.
             burst = [plan for plan in missing if abs(plan.modified - first.modified) < BURST_SECONDS]
@@ -116,6 +117,10 @@ class Preparer:
     def _is_running(self, plan: RecordingPlan) -> bool:
         return any(plan in batch.plans for batch in self._batches)
 
+    def _is_running_a_part_of(self, plan: RecordingPlan) -> bool:
+        """While workers end one after another, their run is merged by one thread at a time."""
+        return any(running.paths < plan.paths for batch in self._batches for running in batch.plans)
+
     def _start(self, plans: Sequence[RecordingPlan]) -> None:
         sources = self._project.sources()
         history = self._project.history if self._project.settings.compare else None
@@ -135,7 +140,7 @@ def _prepare_all(
             if prepared.recording:
                 _ = prepared.recording.placer  # placing keeps the source's text, which must happen before an edit
                 _ = prepared.recording.reach, territory_of(prepared.recording)  # choosing what to show must not wait
-                if history:
+                if history and not plan.unread:
                     history.remember(prepared.recording)
         except Cancelled:
             raise
@@ -151,8 +156,18 @@ def _prepare_all(
 
 def _merge(plan: RecordingPlan, sources: SourceIndex) -> PreparedRecording:
     try:
-        return PreparedRecording(plan, Recording(plan.runs, lambda: sources, plan.is_committed))
+        recording = Recording(plan.runs, lambda: sources, plan.is_committed)
+        if plan.unread:
+            recording.warn(_lacks_files(plan))
+        return PreparedRecording(plan, recording)
     except ProflsError as error:  # for example, two files give one name to metrics in different units
         if len(plan.runs) > 1:
             return PreparedRecording(plan, None, str(error))
-        return PreparedRecording(plan, Recording([plan.files[:1]], lambda: sources, plan.is_committed), str(error))
+        first_alone = Recording([plan.files[:1]], lambda: sources, plan.is_committed)
+        first_alone.warn(f"the figures are of only 1 of the run's {len(plan.files)} files, as they cannot be merged")
+        return PreparedRecording(plan, first_alone, str(error))
+
+
+def _lacks_files(plan: RecordingPlan) -> str:
+    others = f" and {len(plan.unread) - 1} more" if len(plan.unread) > 1 else ""
+    return f"the figures may be of only a part of the run, as they leave out {min(plan.unread).name}{others}"

@@ -1,8 +1,11 @@
 """What is shown as one: the files of a run, or the runs that the user merged."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from threading import Lock
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from profls.analysis.aggregator import Measure
 from profls.analysis.merge import merge_parts, merge_runs
@@ -59,6 +62,12 @@ class Recording:
     def parts(self) -> "Sequence[Recording]":
         """One recording for each thing that its runs measure. Each has its own clock, and its own profiled text."""
         return self._parts or [self]
+
+    def warn(self, warning: str) -> None:
+        """Have this said beside the figures. Call it before the recording is placed or shared."""
+        for part in self.parts:
+            part.profile = replace(part.profile, warnings=(*part.profile.warnings, warning))
+        self.profile = self.parts[0].profile
 
     def part_with(self, metric: str | None) -> "Recording":
         """Several parts may have a metric such as `samples`. It is then that of the one which opens on it."""
@@ -120,6 +129,11 @@ class Recording:
         return self._placer
 
     @property
+    def limits_of_placing(self) -> list[str]:
+        """What placing left out, in words. It is empty for a table that needs no source."""
+        return list(dict.fromkeys(self._placer.limits)) if self._placer else []
+
+    @property
     def reach(self) -> float:
         """The share of its weight that passes through the workspace's own code."""
         if self._reach is None:
@@ -167,7 +181,8 @@ def _recording_of(
 def _names_of(runs: Sequence[Sequence[Loaded]]) -> list[str]:
     """A different name for each run, for messages."""
     names = [str(run[0].path) for run in runs]
-    return [name if names.count(name) == 1 else f"{name} ({number})" for number, name in enumerate(names, 1)]
+    uses = Counter(names)
+    return [name if uses[name] == 1 else f"{name} ({number})" for number, name in enumerate(names, 1)]
 
 
 def _start_of(file: Loaded) -> float:

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,6 @@ from profls.errors import ProflsError
 from profls.system.files import QUIET_SECONDS_BEFORE_PEEKING
 from profls.workspace.background import Alarm, Background
 from profls.workspace.choosing import (
-    FoundFile,
     ReadFile,
     RecordingPlan,
     RecordingPlans,
@@ -28,6 +28,7 @@ from profls.workspace.handicaps import find_handicaps
 from profls.workspace.history.baselines import Baselines
 from profls.workspace.history.kept_baseline import KeptBaseline
 from profls.workspace.loading.loaded import Loaded
+from profls.workspace.loading.parts import FoundFile
 from profls.workspace.loading.store import ProfileStore
 from profls.workspace.loading.watched_file import Phase, WatchedFile
 from profls.workspace.preparing import Preparer
@@ -48,6 +49,8 @@ class _Candidates:
 
     found: tuple[ReadFile, ...] = ()
     pinned: tuple[ReadFile, ...] = ()
+    listed: tuple[FoundFile, ...] = ()
+    """All that were found and are still there, read or not."""
 
 
 class Workspace:
@@ -81,6 +84,10 @@ class Workspace:
         """The files that were found or pinned, and those of them that were deleted but still have figures."""
         self._candidates = _Candidates()
         self._plans = RecordingPlans()
+
+    @property
+    def has_queued_loads(self) -> bool:
+        return self._store.has_queue
 
     def pin(self, pins: Pins, future: Future[Snapshot], kept_baseline: KeptBaseline | None = None) -> None:
         """The future gets the first snapshot that shows these pins. If they cannot be shown, nothing changes.
@@ -124,8 +131,8 @@ class Workspace:
             self._observe()
             self._read()
         if not self._store.is_gathering:
-            self._choose()
-        self._preparer.prepare_in_order(self._plans_in_order())
+            self._choose_and_read_on()
+        self._preparer.prepare_in_order(list(takewhile(self._is_gathered, self._plans_in_order())))
         is_preparing = not self._preparer.has_all(self._plans_in_order())
         is_up_to_date = self._update_snapshot(is_preparing)
         self._preparer.keep_only([*self._plans_in_order(), *self._requests.plans])
@@ -160,28 +167,53 @@ class Workspace:
     def _listed_files(self) -> list[WatchedFile]:
         return [file for file in self._store.ranked() if file.path in self._listed]
 
-    def _read(self) -> None:
+    def _as_found(self, files: Sequence[WatchedFile]) -> tuple[FoundFile, ...]:
         formats = self.project.scanner.profiles
-        found = [FoundFile(file.path, formats.get(file.path), file.stamp.modified) for file in self._listed_files()]
+        return tuple(FoundFile(file.path, formats.get(file.path), file.stamp.modified) for file in files)
+
+    def _read(self) -> None:
+        newest_first = choose_files(self._as_found(self._listed_files()))
         shown = [file.path for recording in self.snapshot.recordings for file in recording.files]
-        newest_first = choose_files(found)
+        in_view = [*newest_first[:1], *shown]
+        parts_in_view = self._parts_of_runs_with(in_view)
         self._store.advance(
-            wanted=[*self._pinned, *newest_first],
-            in_use=[*self._pinned, *newest_first[:1], *shown, *self._requests.paths],
+            wanted=[*self._pinned, *newest_first, *parts_in_view, *self._parts_of_runs_with(newest_first)],
+            in_use=[*self._pinned, *in_view, *parts_in_view, *self._requests.paths],
             asked=self._requests.unread_paths,
+            parts=set(parts_in_view),
         )
+
+    def _parts_of_runs_with(self, paths: Sequence[Path]) -> list[Path]:
+        return [part for plan, parts in self._plans.parts.items() if not plan.paths.isdisjoint(paths) for part in parts]
+
+    def _choose_and_read_on(self) -> None:
+        """A run may turn out to have more files, and those may lead to yet more."""
+        while True:
+            plans = self._plans
+            self._choose()
+            if self._plans.parts == plans.parts:
+                return
+            self._read()
+            if self._store.is_gathering:
+                return
+
+    def _is_gathered(self, plan: RecordingPlan) -> bool:
+        """A run is merged once, when all its parts have been read."""
+        has_grown = any(self._store.files[path].loaded for path in plan.unread & self._store.files.keys())
+        return not has_grown and not self._store.is_about_to_read(plan.unread)
 
     def _choose(self) -> None:
         profiles = self.project.scanner.profiles
         found = [file for file in self._listed_files() if file.path in profiles or file.phase is Phase.GONE]
         pinned = [self._store.files[path] for path in self._pinned if path in self._store.files]
-        candidates = _Candidates(_as_read(found), _as_read(pinned))
-        if candidates != self._candidates:  # grouping compares every file with every other
+        listed = self._as_found([file for file in found if file.phase is not Phase.GONE])
+        candidates = _Candidates(_as_read(found), _as_read(pinned), listed)
+        if candidates != self._candidates:  # grouping takes time
             paths = {file.loaded.path for file in candidates.found}
             if any(file.loaded.facts and file.loaded.path not in paths for file in self._candidates.found):
                 self.project.history.notice_a_deleted_run()
             self._candidates = candidates
-            self._plans = choose_recordings(candidates.found, candidates.pinned)
+            self._plans = choose_recordings(candidates.found, candidates.pinned, candidates.listed)
 
     def _plans_in_order(self) -> list[RecordingPlan]:
         """Runs that are not shown are prepared too, so that they are remembered with the source that they ran."""

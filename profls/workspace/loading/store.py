@@ -1,7 +1,8 @@
 """Decides which profile files are read, in which order, and which are dropped from memory.
 
 Files are read one at a time, the newest first, so that an older run is never shown on the way to a newer one. A newer
-file does not wait for an older one's load, and a small file does not wait long for any.
+file does not wait for an older one's load, and a small file does not wait long for any. The small parts of a run are
+queued together, so that the worker never waits for its next order.
 """
 
 import time
@@ -12,8 +13,8 @@ from pathlib import Path
 from profls.system import git
 from profls.system.stamps import stamp_of
 from profls.workspace.background import Alarm
-from profls.workspace.choosing import BURST_SECONDS
 from profls.workspace.loading.loaded import Loaded
+from profls.workspace.loading.parts import BURST_SECONDS
 from profls.workspace.loading.watched_file import (
     GRACE_SECONDS,
     QUIET_SECONDS,
@@ -33,13 +34,14 @@ SLOW_SECONDS = 2.0
 NEXT_PART_SECONDS = 0.3
 GATHERING_SECONDS = 5.0
 """Files that were written together are shown together, unless one takes `NEXT_PART_SECONDS` or all take this long."""
+_SLOWEST_PART = 3
+"""A run waits longer for its next part if its parts are slow: this many times as long as the last one took."""
+_MOST_QUEUED_PARTS = 32
 
 
 class ProfileStore:
     def __init__(self, load: Callable[[Path], Future[Loaded]], alarm: Alarm, waits_for_writers: bool) -> None:
         self.files: dict[Path, WatchedFile] = {}
-        self.is_busy = False
-        """Whether a file is being read, or is about to be."""
         self._load = load
         self._alarm = alarm
         self._waits_for_writers = waits_for_writers
@@ -47,6 +49,20 @@ class ProfileStore:
         """The file whose load ended since `advance` was last called."""
         self._next_part: RunningLoad | None = None
         self._gathering_since = 0.0
+        self._pending: set[Path] = set()
+        self._next_part_due = 0.0
+        self._queued: set[WatchedFile] = set()
+        """The parts whose loads were started ahead of their turn, and have not ended."""
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether a file is being read, or is about to be."""
+        return bool(self._pending)
+
+    @property
+    def has_queue(self) -> bool:
+        """Whether so many loads have been started that the worker will not run out of them at once."""
+        return len(self._queued) > MOST_LOADS
 
     @property
     def is_gathering(self) -> bool:
@@ -55,6 +71,11 @@ class ProfileStore:
             return False
         end = min(self._next_part.started + NEXT_PART_SECONDS, self._gathering_since + GATHERING_SECONDS)
         return not self._alarm.has_come(end)
+
+    def is_about_to_read(self, paths: Collection[Path]) -> bool:
+        """Whether some of these files are yet to be read, and loads end often enough to wait for that."""
+        changes = [self.files[path].changed_at for path in self._pending.intersection(paths) if path in self.files]
+        return bool(changes) and not self._alarm.has_come(max(self._next_part_due, max(changes) + NEXT_PART_SECONDS))
 
     def observe(self, paths: Collection[Path]) -> None:
         """Look at these files on disk. Any other file is forgotten, but a deleted one only after a while."""
@@ -79,28 +100,32 @@ class ProfileStore:
     def ranked(self) -> list[WatchedFile]:
         """The newest first. Files that git has as they are come after all others."""
 
-        def rank(file: WatchedFile) -> tuple[bool, float, float, Path]:
+        def rank(file: WatchedFile) -> tuple[bool, float, float, str]:
             span = file.loaded.profile.span if file.loaded else None
             ended = span.end if span and span.clock == "epoch" else 0
-            return file.is_committed, -file.stamp.modified, -ended, file.path
+            return file.is_committed, -file.stamp.modified, -ended, str(file.path)
 
         return sorted(self.files.values(), key=rank)
 
-    def advance(self, wanted: Sequence[Path], in_use: Sequence[Path], asked: Sequence[Path]) -> None:
+    def advance(
+        self, wanted: Sequence[Path], in_use: Sequence[Path], asked: Sequence[Path], parts: Collection[Path]
+    ) -> None:
         """Take in the loads that have ended, start those that are due, and unload the files that are not needed.
 
         `wanted` are kept, in that order, as far as memory allows. `in_use` are always kept. So are `asked`, which a
-        request is waiting for: they are read at once, beside the others.
+        request is waiting for: they are read at once, beside the others. `parts` may complete a run that is being read.
         """
         previous_part = self._next_part
         self._last_read = None
         for file in list(self.files.values()):
             self._update(file)
+        self._queued = {file for file in self._queued if file.load}
         self._read_asked(self._existing(asked))
         kept = self._read_wanted(self._existing([*wanted, *in_use]), {*in_use, *asked}, set(asked))
+        self._queue_parts(self._existing([path for path in wanted if path in parts and path in kept]))
         for path in self.files.keys() - kept - set(asked):
             self.files[path].unload()
-        self.is_busy = any(file.is_pending for file in self._existing([*kept, *asked]))
+        self._pending = {file.path for file in self._existing([*kept, *asked]) if file.is_pending}
         if self._next_part and not any(file.load is self._next_part for file in self.files.values()):
             self._next_part = None
         if previous_part is None:
@@ -142,21 +167,38 @@ class ProfileStore:
         kept = set()
         memory = 0
         ahead: list[RunningLoad] = []
+        queued: RunningLoad | None = None
         for file in files:
             if memory > MEMORY_BYTES and file.path not in in_use:
                 continue
             kept.add(file.path)
             if file.path in asked:
                 continue
+            if file in self._queued:
+                queued = queued or file.load
+                continue
             if len(ahead) >= MOST_LOADS:
                 file.cancel_load()  # newer files have taken its place
-            elif self._is_due(file) and all(self._may_pass(file, load) for load in ahead):
+            elif self._is_due(file) and all(self._may_pass(file, load) for load in [*ahead, queued] if load):
                 self._start(file)
             if file.load:
                 ahead.append(file.load)
             if file.loaded and file.path not in in_use:
                 memory += file.loaded.memory
         return kept
+
+    def _queue_parts(self, files: Sequence[WatchedFile]) -> None:
+        """Together they are no larger than one small file, so a new profile does not wait long behind them."""
+        size = sum(file.stamp.size for file in self._queued)
+        for file in files:
+            if file.load or not self._is_due(file):
+                continue
+            size += file.stamp.size
+            if size > SMALL_BYTES or len(self._queued) >= _MOST_QUEUED_PARTS:
+                return
+            self._start(file)
+            if file.load:
+                self._queued.add(file)
 
     def _is_due(self, file: WatchedFile) -> bool:
         due = file.due
@@ -189,7 +231,9 @@ class ProfileStore:
         if file.load and file.load.future.done():
             self._look_again(file)  # this cancels the load of a file that has gone
         if file.load and file.load.future.done():
-            file.end_load(self._alarm.now())
+            now = self._alarm.now()
+            self._next_part_due = now + max(NEXT_PART_SECONDS, _SLOWEST_PART * (now - file.load.started))
+            file.end_load(now)
             self._last_read = file
 
     def _look_again(self, file: WatchedFile) -> bool:
