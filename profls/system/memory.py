@@ -1,11 +1,13 @@
 """All tuning of the garbage collector and of glibc's allocator. None of it changes a result."""
 
 import gc
+import mmap
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _LARGEST_REUSED_BLOCK = 30 << 20
+_LEAST_RETURNABLE_BLOCK = 1 << 18
 _M_ARENA_MAX = -8
 """The option of glibc's `mallopt` that limits the number of heaps."""
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
@@ -25,6 +27,15 @@ def bulk_allocation() -> Iterator[None]:
     finally:
         if was_collecting:
             gc.enable()
+
+
+def returnable_copy(content: memoryview) -> mmap.mmap | bytes:
+    """If it is large, the system gets its memory back as soon as it is freed. The C library would keep that."""
+    if content.nbytes < _LEAST_RETURNABLE_BLOCK:
+        return content.tobytes()
+    block = mmap.mmap(-1, content.nbytes, access=mmap.ACCESS_COPY)
+    block.write(content)
+    return block
 
 
 def tune_for_one_query() -> None:

@@ -17,6 +17,7 @@ GZIP_MAGIC = b"\x1f\x8b"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 _READ_SIZE = 1 << 16
+_USUAL_EXPANSION = 4
 _ZLIB_FLAG_FOR_GZIP = zlib.MAX_WBITS | 16
 
 
@@ -87,7 +88,7 @@ class Decompression:
                 return
             data = b""
             if member.needs_input:
-                data = self._file.read(_READ_SIZE)
+                data = self._file.read(max(_READ_SIZE, size // _USUAL_EXPANSION))
                 if not data:
                     return
 

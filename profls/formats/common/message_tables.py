@@ -42,6 +42,14 @@ class NumberLists(NamedTuple):
         """The last number of each list. In protobuf, that is the value of a field that is not repeated."""
         return np.where(self.lengths > 0, np.append(absent, self.values)[np.cumsum(self.lengths)], absent)
 
+    def followed_by(self, later: "NumberLists") -> "NumberLists":
+        """Each list with its counterpart appended."""
+        if not len(later.values):
+            return self
+        positions = np.repeat(np.cumsum(self.lengths), later.lengths)
+        values = self.values.astype(np.result_type(self.values, later.values), copy=False)
+        return NumberLists(np.insert(values, positions, later.values), self.lengths + later.lengths)
+
     def distinct(self) -> DistinctItems[list[int]]:
         if not len(self.values):
             return DistinctItems([[]], np.zeros(len(self.lengths), np.int64))
@@ -121,8 +129,8 @@ class MessageTable(ABC, Generic[_Row]):
     def take(self, indices: Sequence[int]) -> Self:
         return self.of([self.rows[index] for index in indices])
 
-    def batches(self) -> Iterator[Self]:
-        return (self.of(self.rows[start : start + BATCH]) for start in range(0, len(self), BATCH))
+    def batches(self, size: int = BATCH) -> Iterator[Self]:
+        return (self.of(self.rows[start : start + size]) for start in range(0, len(self), size))
 
     @property
     def owners(self) -> Ints:

@@ -16,8 +16,10 @@ from google.protobuf.message import DecodeError
 
 from profls.errors import ProflsError
 from profls.formats.common.message_tables import BATCH, MessageTable, NumberLists
+from profls.formats.common.packed_lists import PackedLists, take_leading_lists
 from profls.formats.common.wire import likely_end
 from profls.model import Bools, Ints
+from profls.model.arrays import offsets_of
 
 _NUMBER_MARKER = -0x5EED_C0DE_7A11_B0A7
 _BYTES_MARKER = b"\x07profls\xff"
@@ -45,8 +47,10 @@ class SplitMessage(NamedTuple):
 
 
 class ListsAndChildren(NamedTuple):
+    leading: PackedLists
+    """What the rows start with of the first field. It is not decoded yet."""
     lists: dict[str, NumberLists]
-    """By field."""
+    """By field. Those of the first field are what follows `leading`."""
     children: "Messages"
 
 
@@ -96,13 +100,21 @@ class Messages(MessageTable[bytes]):
     def lists_and_children(self, list_fields: Sequence[str], children_field: str) -> ListsAndChildren:
         """`lists` of some fields and `children` of another, in one pass over a batch."""
         wanted = [self._of_numbers(field) for field in list_fields]
-        *numbers, children = self._parse(*wanted, self._of_messages(children_field))
+        wanted.append(self._of_messages(children_field))
+        parser = _parser_of(tuple(wanted))
+        joined = bytearray(parser.marker).join([*self.rows, b""])  # the last marker is only padding
+        sizes = np.fromiter(map(len, self.rows), np.int64, len(self))
+        starts = offsets_of(sizes + len(parser.marker))[:-1]
+        leading = take_leading_lists(joined, starts, sizes, wanted[0].number)
+        *numbers, children = parser.fields_of(parser.parse(memoryview(joined)[: -len(parser.marker)]))
         lists = {field: self._lists(parsed) for field, parsed in zip(list_fields, numbers, strict=True)}
-        return ListsAndChildren(lists, self._children(children))
+        return ListsAndChildren(leading, lists, self._children(children))
 
     def split(self, field: str) -> SplitMessage:
         """Of a single message."""
-        message = self._parse_message((self._of_messages(field),))
+        parser = _parser_of((self._of_messages(field),))
+        [row] = self.rows
+        message = parser.parse(row)
         name = _field_name(0)
         children = self.of(getattr(message, name)[:])
         message.ClearField(name)
@@ -120,15 +132,8 @@ class Messages(MessageTable[bytes]):
 
     def _parse(self, *fields: _WantedField) -> list[Any]:
         """For each field, its values in all rows, with a marker between two rows."""
-        message = self._parse_message(fields)
-        return [getattr(message, _field_name(index)) for index in range(len(fields))]
-
-    def _parse_message(self, fields: tuple[_WantedField, ...]) -> Any:
         parser = _parser_of(fields)
-        try:
-            return parser.message_class.FromString(parser.marker.join(self.rows))
-        except DecodeError:
-            raise _damaged() from None
+        return parser.fields_of(parser.parse(parser.marker.join(self.rows)))
 
     def _lists(self, parsed: Any) -> NumberLists:
         values = np.asarray(parsed, np.int64)
@@ -185,6 +190,15 @@ class _ColumnParser(NamedTuple):
     message_class: Any
     marker: bytes
     """An encoded message with the marker in each field."""
+
+    def parse(self, data: bytes | memoryview) -> Any:
+        try:
+            return self.message_class.FromString(data)
+        except DecodeError:
+            raise _damaged() from None
+
+    def fields_of(self, message: Any) -> list[Any]:
+        return [getattr(message, field.name) for field in message.DESCRIPTOR.fields]
 
 
 @cache

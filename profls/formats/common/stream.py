@@ -3,18 +3,21 @@
 import io
 import stat
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 from typing import BinaryIO
 
 from profls.errors import ProflsError
 from profls.formats.common.compression import Decompression, is_compressed
 from profls.formats.common.head import HEAD_SIZE, Head
+from profls.formats.common.second_core import results_of
 from profls.system import decoding, limits
 from profls.system.files import open_shared, read_shared
 
 _BLOCK_SIZE = 1 << 20
+_BLOCKS_AHEAD = 2
 _MAGIC_SIZE = 4
 """No magic number or byte order mark is longer."""
 # A *bomb* is a small file that expands beyond the size limit. One is suspected when both of these are passed.
@@ -59,7 +62,7 @@ class ProfileStream:
         limits.SIZE.check(self.path.stat().st_size)
         size = 0
         is_measured = False
-        for block in self._blocks(_BLOCK_SIZE):
+        for block in self._blocks_read_ahead():
             if not is_measured and self._may_be_a_bomb(size):
                 self._check_whole_size()  # measuring a bomb takes seconds, and parsing it would take minutes
                 is_measured = True
@@ -107,6 +110,15 @@ class ProfileStream:
         for block in ProfileStream(self.path)._blocks(_BLOCK_SIZE):
             size += len(block)
             limits.SIZE.check(size)
+
+    def _blocks_read_ahead(self) -> Iterator[bytes]:
+        """The next blocks are read and decompressed while the reader parses one."""
+        blocks = self._blocks(_BLOCK_SIZE)
+        with closing(results_of(repeat(partial(next, blocks, None)), _BLOCKS_AHEAD)) as results:
+            for block in results:
+                if block is None:
+                    return
+                yield block
 
     def _blocks(self, size: int) -> Iterator[bytes]:
         """Without the size limit. Content with a byte order mark is turned into UTF-8; any other may be binary."""

@@ -104,13 +104,18 @@ def _field_at(data: bytes, offset: int) -> WireField:
     return WireField(number, wire_type, start, end)
 
 
+def delimited_key(number: int) -> int:
+    """The key of a field that holds a message, a text or a packed list."""
+    return number << _TYPE_BITS | _DELIMITED_TYPE
+
+
 def likely_end(data: bytes | bytearray, number: int) -> int:
     """An offset near the end of `data`, the start of a message, at which a field probably ends. 0 if none is found.
 
     The evidence is that several fields with this number follow one another there.
     """
     window = bytes(data[-_WINDOW:])
-    key = number << _TYPE_BITS | _DELIMITED_TYPE
+    key = delimited_key(number)
     start = len(window)
     while (start := window.rfind(key, 0, start)) >= 0:
         try:

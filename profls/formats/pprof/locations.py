@@ -1,12 +1,14 @@
 """The table of locations that pprof and OTLP share, as frames and stacks."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from profls.formats.common.builder import StackBuilder
 from profls.formats.common.message_tables import NumberLists
+from profls.formats.common.second_core import results_of
 from profls.formats.pprof.pruning import Pruner
 from profls.formats.pprof.symbols import FunctionRow, MappingRow, add_named, add_unnamed, unsigned
 from profls.model import NONE, Ints
@@ -52,18 +54,44 @@ class LocationFrames:
 
     def stacks(self, stacks: NumberLists, pruner: Pruner | None = None) -> Ints:
         """Add stacks of locations, each leaf first, and return their ids."""
-        check_indices(stacks.values, len(self._counts), "location")
-        rows = self._with_inlined(stacks) if self._has_inlining else stacks
-        # Reversing the lot turns each stack root first, and the order of the stacks around.
-        frames = NumberLists(self._frames.take(rows.values)[::-1], rows.lengths[::-1])
-        if pruner:
-            frames = pruner.prune(frames)
+        frames = self._reversed_frames(stacks, pruner)
         return self._builder.stacks(frames.values, frames.lengths)[::-1]
+
+    def many_stacks(self, batches: deque[NumberLists], rows_of: Callable[[Ints], Ints], pruner: Pruner | None) -> Ints:
+        """`stacks` for batches of ids, which `rows_of` turns into locations. It uses the batches up.
+
+        The frames are written straight into the one array that the profile keeps.
+        """
+        if self._has_inlining:
+            most = sum(int(self._counts.take(rows_of(batch.values), mode="clip").sum()) for batch in batches)
+            limits.SIZE.check(most * self._frames.itemsize)
+        else:
+            most = sum(len(batch.values) for batch in batches)
+
+        def next_frames() -> NumberLists:
+            batch = batches.pop()  # from the last, since each batch is turned around too
+            return self._reversed_frames(NumberLists(rows_of(batch.values), batch.lengths), pruner)
+
+        all_frames = np.empty(most, np.int32)
+        lengths = [np.zeros(0, np.int64)]
+        end = 0
+        for frames in results_of([next_frames] * len(batches), backlog=2):
+            all_frames[end : end + len(frames.values)] = frames.values
+            end += len(frames.values)
+            lengths.append(frames.lengths)
+        return self._builder.stacks(all_frames[:end], np.concatenate(lengths))[::-1]
 
     def reserve(self, frames: int) -> None:
         """Checks the size limit. Stacks share their parts in the file, so a small one could unfold without bound."""
         self._frames_reserved += frames
         limits.SIZE.check(self._frames_reserved * self._frames.itemsize)
+
+    def _reversed_frames(self, stacks: NumberLists, pruner: Pruner | None) -> NumberLists:
+        """Reversing the lot turns each stack root first, and the order of the stacks around."""
+        check_indices(stacks.values, len(self._counts), "location")
+        rows = self._with_inlined(stacks) if self._has_inlining else stacks
+        frames = NumberLists(self._frames.take(rows.values)[::-1], rows.lengths[::-1])
+        return pruner.prune(frames) if pruner else frames
 
     def _with_inlined(self, stacks: NumberLists) -> NumberLists:
         """With each location replaced by its rows in `_frames`."""

@@ -1,6 +1,8 @@
 """Reads profile.proto."""
 
 from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +10,8 @@ import numpy as np
 from profls.errors import ProflsError
 from profls.formats.common.builder import StackBuilder
 from profls.formats.common.message_tables import NumberLists, distinct, pick
-from profls.formats.common.messages import Messages, numbered_in_order, split_stream
+from profls.formats.common.messages import ListsAndChildren, Messages, numbered_in_order, split_stream
+from profls.formats.common.second_core import results_of
 from profls.formats.common.stream import ProfileStream
 from profls.formats.common.timing import START_LABEL, date_of
 from profls.formats.pprof import PPROF, meaning
@@ -18,6 +21,7 @@ from profls.formats.pprof.pruning import Pruner
 from profls.formats.pprof.symbols import FunctionRow, read_functions, read_mappings
 from profls.model import Floats, Ints, Metric, Profile, Traits
 from profls.model.arrays import offsets_of
+from profls.system import memory
 
 _SCHEMA = numbered_in_order(
     {
@@ -33,6 +37,9 @@ _SCHEMA = numbered_in_order(
     }
 )
 _TIMESTAMP_KEYS = (START_LABEL, "end_timestamp_ns")  # the second is Datadog's
+_SAMPLES_IN_A_BATCH = 16_384
+"""Many, because a thread must wait for the GIL after each step on a batch."""
+_BATCHES_AHEAD = 3
 _LARGEST_NARROW_ID = np.iinfo(np.int32).max
 _TYPES_OF_WAITS = ["contentions", "delay"]
 _CAVEAT_OF_WAITS = (
@@ -56,25 +63,33 @@ class _PprofFile:
     """The samples are the bulk of a file, and are read as they stream by. The tables may come after them."""
 
     def __init__(self, source: ProfileStream) -> None:
-        self.stacks: deque[NumberLists] = deque()
-        """The ids of each sample's locations, a batch of samples at a time."""
         values = []
         labels: list[bytes] = []
         label_counts = [np.zeros(0, np.int64)]
         rest = []
-        for piece in split_stream(_SCHEMA, source.blocks(), "profile.samples"):
-            rest.append(piece.rest)
-            for batch in piece.children.batches():
-                fields = batch.lists_and_children(["sample.locations", "sample.values"], "sample.labels")
-                self.stacks.append(_narrowed(fields.lists["sample.locations"]))
-                values.append(fields.lists["sample.values"])
-                labels += fields.children.rows
-                label_counts.append(fields.children.counts)
+
+        def read_all_but_stacks() -> Iterator[Callable[[], NumberLists]]:
+            """Yields the job of decoding the stacks of each batch."""
+            for piece in split_stream(_SCHEMA, source.blocks(), "profile.samples"):
+                rest.append(piece.rest)
+                for batch in piece.children.batches(_SAMPLES_IN_A_BATCH):
+                    fields = batch.lists_and_children(["sample.locations", "sample.values"], "sample.labels")
+                    values.append(fields.lists["sample.values"])
+                    labels.extend(fields.children.rows)
+                    label_counts.append(fields.children.counts)
+                    yield partial(_location_ids, batch, fields)
+
+        self.stacks = deque(results_of(read_all_but_stacks(), _BATCHES_AHEAD))
+        """The ids of each sample's locations, a batch of samples at a time."""
         self.values = NumberLists.concatenate(values)
         self.labels = Messages(_SCHEMA, labels, np.concatenate(label_counts))
-        self.profile = Messages(_SCHEMA, [b"".join(rest)])
-        """All fields but the samples, as one row."""
-        self.strings = self.profile.strings("profile.strings")
+        # Each field is found by a pass over its message, so the long tables are taken out first.
+        self.locations, unread = Messages(_SCHEMA, [b"".join(rest)]).split("profile.locations")
+        self.functions, unread = Messages(_SCHEMA, [unread]).split("profile.functions")
+        strings, unread = Messages(_SCHEMA, [unread]).split("profile.strings")
+        self.strings = [row.decode(errors="replace") for row in strings.rows]
+        self.profile = Messages(_SCHEMA, [unread])
+        """All other fields, as one row."""
 
     def texts(self, table: Messages, field: str) -> list[str]:
         """For each row, the string that a field refers to."""
@@ -130,6 +145,17 @@ def read(source: ProfileStream) -> Profile:
     return builder.finish(default, sampled=() if is_difference else meaning.sampled_of(metrics))
 
 
+def _location_ids(batch: Messages, fields: ListsAndChildren) -> NumberLists:
+    leading = fields.leading.decode()
+    if leading is None:
+        ids = _narrowed(batch.lists("sample.locations"))
+    else:
+        ids = leading.followed_by(_narrowed(fields.lists["sample.locations"]))
+    # These are freed one by one while the frames are written, so the two are never both in memory whole.
+    values = np.frombuffer(memory.returnable_copy(ids.values.data), ids.values.dtype, len(ids.values))
+    return NumberLists(values, ids.lengths)
+
+
 def _narrowed(ids: NumberLists) -> NumberLists:
     """In half the memory, if all fit."""
     all_bits = np.bitwise_or.reduce(ids.values)  # one pass, where a minimum and a maximum would take two
@@ -152,16 +178,12 @@ def _read_sample_types(file: _PprofFile) -> dict[Metric, float]:
 
 def _add_stacks(builder: StackBuilder, file: _PprofFile) -> Ints:
     """The id of each sample's stack."""
-    table = file.profile.children("profile.locations")
+    table = file.locations
     ids, mapping_ids, addresses = table.columns("location.id", "location.mapping", "location.address")
     frames = _add_locations(builder, file, table, mapping_ids, addresses)
     index = IdIndex(ids, "location")
     pruner = Pruner.of(builder, drop=file.text("profile.drop_frames"), keep=file.text("profile.keep_frames"))
-    stacks = [np.zeros(0, np.int64)]
-    while file.stacks:
-        batch = file.stacks.popleft()  # its memory is freed as the builder's grows
-        stacks.append(frames.stacks(NumberLists(index.rows(batch.values), batch.lengths), pruner))
-    return np.concatenate(stacks)
+    return frames.many_stacks(file.stacks, index.rows, pruner)
 
 
 def _add_locations(
@@ -171,7 +193,7 @@ def _add_locations(
     build_ids = [build_id or None for build_id in file.texts(mapping_table, "mapping.build_id")]
     mappings = read_mappings(mapping_table, file.strings, build_ids)
 
-    function_table = file.profile.children("profile.functions")
+    function_table = file.functions
     functions = [*read_functions(function_table, file.strings), FunctionRow()]  # the last is for the id 0
     line_table = table.children("location.lines")
     function_ids, line_numbers = line_table.columns("line.function", "line.line")
