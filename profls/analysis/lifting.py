@@ -37,8 +37,17 @@ def lifted(aggregator: StackAggregator, function_of_frame: Ints, is_lifted: Bool
     is_cut = last_cuts != NONE
     first_kept = np.where(is_cut, last_cuts, stacks.offsets[:-1])
     lengths = stacks.offsets[1:] - first_kept
-    frames = stacks.frames[ranges(first_kept, lengths)]
-    cut_stacks, became = Stacks.build(frames, lengths, np.where(is_cut, NONE, stacks.parents))
+    parents = np.where(is_cut, NONE, stacks.parents)
+
+    # Most runs are now a root of one frame. One of each kind is kept: an empty run becomes its parent.
+    lone = np.flatnonzero((parents == NONE) & (lengths == 1))
+    kept_for_frame = np.empty(len(function_of_frame), np.int64)
+    kept_for_frame[stacks.leaves[lone]] = lone
+    repeated = lone[kept_for_frame[stacks.leaves[lone]] != lone]
+    parents[repeated] = kept_for_frame[stacks.leaves[repeated]]
+    lengths[repeated] = 0
+
+    cut_stacks, became = Stacks.build(stacks.frames[ranges(first_kept, lengths)], lengths, parents)
 
     def weigh_stacks(measure: Measure) -> Floats:
         return sum_by(became, aggregator.stack_weights(measure), len(cut_stacks))

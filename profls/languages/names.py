@@ -5,6 +5,7 @@ and one sequence of steps removes the punctuation of all languages.
 """
 
 import re
+import sys
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -94,7 +95,7 @@ def parse_name(recorded: str, module: str | None = None) -> Name:
     else:
         parts = split_name(text) or [""]
 
-    qualifiers = tuple(parts[:-1])
+    qualifiers = tuple(map(sys.intern, parts[:-1]))  # thousands of names share them
     simple = parts[-1]
     if simple in _CONSTRUCTORS and qualifiers:
         simple = qualifiers[-1]
