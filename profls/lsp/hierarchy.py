@@ -11,10 +11,13 @@ from profls.present import labels
 from profls.present.escaping import plain
 from profls.present.numbers import amount, percent
 from profls.present.summaries import join_present
-from profls.queries.calls import Direction, call_hierarchy, hierarchy_root
+from profls.queries.calls import MOST_CALLS_IN_A_HIERARCHY, Direction, call_hierarchy, hierarchy_root
 from profls.queries.context import Context
 from profls.queries.replies import DocumentId, Heading, Location, Row
 from profls.queries.scheduling import TABLES
+
+_NOTICE = "notice"
+"""The `data` of an item that is no function."""
 
 
 class _CallItem(NamedTuple):
@@ -29,6 +32,8 @@ class _Site(NamedTuple):
 
 def register(server: Server) -> None:
     async def calls_of(item: types.CallHierarchyItem, direction: Direction) -> list[_CallItem]:
+        if item.data == _NOTICE:
+            return []
         return await server.answer_about(item.uri, partial(_calls, server, item, direction), TABLES) or []
 
     @server.feature(types.TEXT_DOCUMENT_PREPARE_CALL_HIERARCHY)
@@ -80,7 +85,18 @@ def _calls(
             items += [_named_by_weight(found.heading, definition, site) for site in sites]
         else:
             items.append(_CallItem(definition, [site.range for site in sites]))
+    if found.is_cut:
+        items.append(_notice_of_more(asked, direction))
     return items
+
+
+def _notice_of_more(asked: types.CallHierarchyItem, direction: Direction) -> _CallItem:
+    """The protocol has no place for a note, so this is an item that leads back to the function."""
+    notice = copy(asked)
+    notice.name = f"Only the {MOST_CALLS_IN_A_HIERARCHY} heaviest {direction} are listed"
+    notice.detail = f"`profls {direction}` has them all"
+    notice.data = _NOTICE
+    return _CallItem(notice, [asked.selection_range])
 
 
 def _detail(heading: Heading, row: Row) -> str:

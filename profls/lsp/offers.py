@@ -54,7 +54,7 @@ def _filters(overview: Overview, active: Info) -> Iterator[Offer]:
 
 
 def _metrics(active: Info) -> Iterator[Offer]:
-    others = [metric.name for metric, _total in active.metrics if metric != active.heading.metric][:_MOST_CHOICES]
+    others = [each.metric.name for each in active.metrics if each.metric != active.heading.metric][:_MOST_CHOICES]
     for name in others:
         yield Offer(f"Select Metric {name}", "select", {"metric": name})
     shown = [second.metric.name for second in active.heading.second_metrics]

@@ -35,6 +35,7 @@ class RecordingJson(Struct, kw_only=True):
     first_file: str
     other_files: str | None
     measures: str
+    has_times: bool
     pinned: bool
 
 
@@ -109,6 +110,7 @@ def status_json(overview: Overview, positions: Positions, generation: int, is_lo
         first_file=overview.active.files[0].name,
         other_files=_other_files(overview.active),
         measures=metric_in_words(heading.metric.name),
+        has_times=overview.active.has_times,
         pinned=overview.choices.is_active_pinned,
     )
     if comparison := heading.comparison:

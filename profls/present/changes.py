@@ -10,6 +10,7 @@ CANNOT_TELL = "too few runs to tell"
 _CLOCKS = {"cpu": "CPU time", "elapsed": "elapsed time"}
 _ONE_RUN_A_SIDE = 2
 _MOST_BENCHMARKS = 5
+_ROUNDING_OF_A_RATIO = 0.005
 _LONGEST_BENCHMARK = 60
 _ELAPSED_TIME_DISAGREES = 1.25
 """A note gives the elapsed time if it changed by this factor more, or less, than the CPU time."""
@@ -63,7 +64,7 @@ def whole_change(heading: Heading, comparison: Comparison) -> str:
     change = comparison.change
     remarks = []
     if change.ratio is not None:
-        remarks.append(f"{change.ratio - 1:+.1%}")
+        remarks.append(_ratio(change.ratio, comparison))
     if change.low is not None and change.high is not None and not comparison.is_exact:
         remarks.append(f"between {change.low - 1:+.0%} and {change.high - 1:+.0%}")
     if change.verdict in ("same", "unknown"):
@@ -78,7 +79,8 @@ def whole_change(heading: Heading, comparison: Comparison) -> str:
         is_scaled = comparison.scale != 1 or comparison.work in (WorkKnowledge.GIVEN, WorkKnowledge.COUNTED)
     if is_scaled:
         amounts += " for as many runs" if comparison.work is WorkKnowledge.ASSUMED else " for the same work"
-    return f"whole run: {amounts} ({', '.join(remarks)})" if remarks else f"whole run: {amounts}"
+    text = f"{_what_is_compared(heading)}: {amounts}"
+    return f"{text} ({', '.join(remarks)})" if remarks else text
 
 
 def headline(heading: Heading, comparison: Comparison) -> str:
@@ -97,8 +99,22 @@ def brief_whole_change(heading: Heading, comparison: Comparison) -> str:
     change = comparison.change
     if change.ratio is None:
         return whole_change(heading, comparison)
-    ratio = f"whole run {change.ratio - 1:+.1%}"
+    ratio = f"{_what_is_compared(heading)} {_ratio(change.ratio, comparison)}"
     return ratio if change.verdict in ("less", "more") else f"{ratio}, {_in_words(change.verdict, comparison)}"
+
+
+def _what_is_compared(heading: Heading) -> str:
+    return "selected part" if heading.filters else "whole run"
+
+
+def _ratio(ratio: float, comparison: Comparison) -> str:
+    """Under a filter the amounts are as recorded, but their ratio is corrected by the time the system measured."""
+    change = comparison.change
+    text = f"{ratio - 1:+.1%}"
+    fits_amounts = math.isclose(change.before * ratio, change.after, rel_tol=_ROUNDING_OF_A_RATIO)
+    if fits_amounts or change.is_process_time or comparison.clock is None:
+        return text
+    return f"{text} in {_CLOCKS[comparison.clock]}"
 
 
 def comparison_notes(comparison: Comparison) -> list[str]:

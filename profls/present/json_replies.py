@@ -154,8 +154,8 @@ def info_json(info: Info) -> InfoJson:
 
 def metrics_json(info: Info) -> list[MetricJson]:
     return [
-        MetricJson(name=metric.name, unit=metric.unit, total=number(total), label=amount(total, metric))
-        for metric, total in info.metrics
+        MetricJson(name=metric.name, unit=metric.unit, total=number(total), label=amount(busy, metric))
+        for metric, total, busy in info.metrics
     ]
 
 

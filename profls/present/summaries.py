@@ -32,7 +32,8 @@ def summary(heading: Heading) -> str:
         text += f" in {_seconds(heading.seconds)}"
     if heading.seconds and metric.unit == "bytes" and metric.kind != "held":
         text += f" ({amount(heading.whole.total / heading.seconds, metric)}/s)"
-    times = _run_times(heading.times) if heading.times else None
+    # Beside a range, the length of the whole run would pass for that of the range.
+    times = _run_times(heading.times) if heading.times and not heading.has_time_range else None
     return join_present(text, *map(plain, heading.filters), times)
 
 
@@ -79,6 +80,10 @@ def notes(heading: Heading) -> list[str]:
         found.append(f"These are the figures of {heading.namesakes} functions that have this name, taken together.")
     if heading.lacks_generated_lines:
         found.append(f"Some lines are left out. {WHY_NO_LINES}")
+    if heading.comparison and heading.has_time_range:
+        found.append(
+            "The range is compared with the same seconds of the baseline, in which it may have done other work."
+        )
     if heading.comparison:
         found += comparison_notes(heading.comparison)
     return found + [plain(caveat, _LONGEST_CAVEAT) for caveat in heading.caveats]

@@ -205,7 +205,7 @@ def info_lines(info: Info) -> Iterator[str]:
     yield from heading_lines(info.heading)
     yield f"format   {info.format}"
     title = "metrics"
-    for metric, total in info.metrics:
+    for metric, total, _busy in info.metrics:
         default = " (default)" if metric.name == info.default_metric else ""
         yield plain(f"{title:9}{metric.name}: {amount(total, metric)}{default}")
         title = ""

@@ -7,7 +7,7 @@ from msgspec import UNSET, Struct, UnsetType
 from profls.present import summaries
 from profls.present.escaping import plain
 from profls.present.numbers import amount, counted, duration, number
-from profls.queries.replies import BYTES, TIME, TRACED, Metric
+from profls.queries.replies import BYTES, TIME, TRACED, WALL, Metric
 from profls.queries.timeline import ThreadTrack, Timeline, TimelineFacts, TimeRange, Tracks, in_steps
 
 SECOND = 1e9
@@ -138,7 +138,7 @@ def scale(tracks: Tracks) -> str:
     if metric.kind == "held":
         return f"a full bar is {amount(tracks.full_weight, metric)} that came to be held within {duration(length)}"
     if metric.unit == "nanoseconds" and tracks.full_weight <= length * _ABOUT_THE_SAME:
-        return "a full bar means fully busy"
+        return "a full bar is all of the time, waiting or not" if metric == WALL else "a full bar means fully busy"
     return f"a full bar is {named_amount(tracks.full_weight, metric)} in {duration(length)}"
 
 

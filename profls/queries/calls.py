@@ -11,7 +11,7 @@ from profls.queries.functions import FunctionChoice, find_function
 from profls.queries.replies import Detail, SourcePosition, Table
 from profls.queries.views.rows import RowMaker, frames_of_function, function_of_id
 
-_MOST_CALLS_IN_A_HIERARCHY = 200
+MOST_CALLS_IN_A_HIERARCHY = 200
 
 
 class CallsRequest(Struct, frozen=True, kw_only=True):
@@ -61,9 +61,10 @@ def call_hierarchy(context: Context, position: SourcePosition, direction: Direct
     if function is None or function.frames is None:
         return None
     view = function.locator.view
-    found = call_rows(view.tables, [function.frames], direction, limit=_MOST_CALLS_IN_A_HIERARCHY, with_frames=True)
-    rows = RowMaker(context, function.locator, "source").rows(found)
-    return Table(view.heading, [row for row in rows if row.location], lead="pair")
+    # One row more tells whether the list is complete.
+    found = call_rows(view.tables, [function.frames], direction, limit=MOST_CALLS_IN_A_HIERARCHY + 1, with_frames=True)
+    rows = RowMaker(context, function.locator, "source").rows(found[:MOST_CALLS_IN_A_HIERARCHY])
+    return Table(view.heading, [row for row in rows if row.location], lead="pair", is_cut=len(found) > len(rows))
 
 
 def hierarchy_root(context: Context, position: SourcePosition) -> Table | None:

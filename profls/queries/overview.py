@@ -9,6 +9,7 @@ from profls.analysis.aggregator import Measure
 from profls.analysis.stages import unfiltered
 from profls.analysis.thread_names import thread_names
 from profls.errors import ProflsError
+from profls.model import Samples
 from profls.queries.choices import Choices, choices
 from profls.queries.context import KEYS_OF_ONE_RECORDING, Context
 from profls.queries.replies import Heading, Metric
@@ -26,6 +27,8 @@ _WHY_PASSED_OVER = {
 class MetricTotal(NamedTuple):
     metric: Metric
     total: float
+    busy: float
+    """Without V8's `(idle)`."""
 
 
 class Info(Struct, frozen=True, kw_only=True):
@@ -41,6 +44,8 @@ class Info(Struct, frozen=True, kw_only=True):
     recorded: float | None
     """When the profile says that it began, in seconds since 1970."""
     seconds: float | None
+    has_times: bool
+    """Whether any of its metrics has a timeline."""
 
 
 class ProfileFile(Struct, frozen=True, kw_only=True):
@@ -99,6 +104,7 @@ def info(context: Context) -> Info | None:
         threads=list(dict.fromkeys(thread_names(profile))),
         recorded=span.start if span and span.clock == "epoch" else None,
         seconds=span.end - span.start if span and span.end > span.start else None,
+        has_times=isinstance(profile.data, Samples) and profile.data.time is not None,
     )
 
 
@@ -110,7 +116,8 @@ def _metrics(shown: View) -> list[MetricTotal]:
         aggregator = shown.current.aggregator if part is shown.recording else unfiltered(part.profile)
         for metric in part.profile.metrics:
             if recording.part_with(metric.name) is part:
-                found.append(MetricTotal(metric, aggregator.whole(Measure(metric.name)).total))
+                whole = aggregator.whole(Measure(metric.name))
+                found.append(MetricTotal(metric, whole.total, whole.busy))
     return found
 
 

@@ -17,6 +17,7 @@ from profls.documents.identity import is_notebook as is_notebook
 from profls.documents.notebook import Cell as Cell
 from profls.formats.common.metrics import PEAK_BYTES as PEAK_BYTES
 from profls.formats.common.metrics import RETAINED_BYTES as RETAINED_BYTES
+from profls.formats.common.metrics import WALL as WALL
 from profls.model import BYTES as BYTES
 from profls.model import CPU as CPU
 from profls.model import IDLE
@@ -127,6 +128,7 @@ class Heading(Struct, frozen=True):
     has_stacks: bool = True
     second_metrics: list[SecondMetric] = []
     other_metrics: list[OtherMetrics] = []
+    has_time_range: bool = False
     has_only_pairs: bool = False
     """The reply follows chains of calls, but the profile has only pairs of caller and callee."""
     namesakes: int = 0
@@ -242,3 +244,5 @@ class Table(Struct, frozen=True):
     folded: Folded | None = None
     subject: Row | None = None
     """The function whose callers or callees the rows are, if the detail is "source"."""
+    is_cut: bool = False
+    """There are lighter rows, for which the client cannot ask."""

@@ -133,3 +133,17 @@ def test_a_profile_without_times_gets_no_axis(folder, flags):
 @pytest.mark.parametrize("count", [0, 10**12])
 def test_an_impossible_number_of_spans_is_refused(folder, count):
     assert run("timeline", "two.perf", "--json", "--buckets", count).status == 2
+
+
+@pytest.mark.parametrize(
+    ("profile", "flags"),
+    [("demo/wordstats.speedscope.json", "--mode wall --profiler inside"), ("go/cpu.pprof", "--mode wall")],
+)
+def test_the_advice_for_getting_times_is_that_of_the_profiles_language(profile, flags):
+    assert run("timeline", FIXTURES / profile).err.endswith(f"record with `profls record {flags} -- COMMAND`\n")
+
+
+def test_a_range_with_a_baseline_says_what_it_is_compared_with(folder):
+    out = run("top", "two.perf", "--baseline", "two.perf", "--time", "0:0.02").out
+    assert "the selected part: " in out
+    assert "the same seconds of the baseline" in out

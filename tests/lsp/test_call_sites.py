@@ -233,3 +233,18 @@ async def test_without_lines_a_call_and_the_path_to_a_function_are_found_all_the
     path = await editor.ask("hotPath", **at(editor, 6), at_cursor=True)
     names = [row["name"] for row in path["rows"]]
     assert names[names.index("<module>") :][:3] == ["<module>", "main", "once"]
+
+
+@pytest.mark.parametrize(("callers", "is_cut"), [(200, False), (201, True)])
+async def test_a_call_hierarchy_that_is_cut_off_says_so(root, start_here, callers, is_cut):
+    source = "def work(): pass\n" + "".join(f"def f{n}(): work()\n" for n in range(callers))
+    stacks = "".join(f"f{n} (main.py:{n + 2});work (main.py:1) {n + 1}\n" for n in range(callers))
+    write(root, {"main.py": source, "p.folded": stacks})
+    editor = await start_here()
+    calls = await incoming_calls(editor, 1, 5)
+    assert len(calls) == callers
+    if is_cut:
+        notice = calls[-1].from_
+        assert notice.name == "Only the 200 heaviest callers are listed"
+        params = types.CallHierarchyIncomingCallsParams(notice)
+        assert not await editor.client.call_hierarchy_incoming_calls_async(params)

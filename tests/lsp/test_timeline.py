@@ -162,3 +162,10 @@ async def test_code_actions_narrow_the_time_step_by_step(root, show):
     assert await execute(editor, "profls.server.selectTime", "soon") == 3
     assert any("START:END" in message for message in editor.messages)
     assert await execute(editor, "profls.server.selectTime") == 26
+
+
+async def test_the_status_says_that_there_are_times_and_labels_a_metric_without_idle_time(show):
+    editor = await show(cpuprofile("work:1", "(idle)", "(idle)", "work:1"))
+    status = await editor.ask("status")
+    assert status["recording"]["has_times"]
+    assert {"name": "samples", "unit": "count", "total": 4, "label": "2 samples"} in status["metrics"]

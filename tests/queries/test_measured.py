@@ -146,3 +146,11 @@ def test_a_benchmark_without_its_iterations_gets_no_verdict(runs):
     assert {table["whole"]["verdict"], *(row["verdict"] for row in table["rows"])} == {"unknown"}
     assert run("top", after, "--baseline", before, "--fail-slower", 5).status == 2
     assert ask("top", after, "--baseline", before, "--work", 4, "--baseline-work", 1)["whole"]["verdict"] == "less"
+
+
+def test_a_filtered_comparison_is_not_called_the_whole_run_and_says_why_its_ratio_differs(runs):
+    add_three(runs, hot=1000)
+    runs.edit(EDITED)
+    add_three(runs, hot=1000, stretch=2.5)
+    table, _verdicts = compared("--focus", "hot")
+    assert table["summary"].startswith("selected part: 30 s → 75 s (+0.0% in CPU time, ")

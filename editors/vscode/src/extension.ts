@@ -14,6 +14,7 @@ import { showStatusBar } from './editor/statusBar';
 import { showFlameGraph } from './flame/view';
 import { Lookout } from './lookout/lookout';
 import { showProfileLenses } from './recording/lenses';
+import { Recorder } from './recording/recorder';
 import { offerToAgents } from './server/agents';
 import { offerMemray } from './server/memray';
 import { Server } from './server/server';
@@ -31,6 +32,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const budget = new HintBudget();
   const server = new Server(context, budget.filter);
   const calls = new CallsView(server);
+  const recorder = new Recorder(server, context.workspaceState);
   // The server shows its own failure to start.
   const lookout = new Lookout(() => server.start().catch(() => {}));
   running = server;
@@ -47,11 +49,12 @@ export function activate(context: vscode.ExtensionContext): void {
     showCallTree(server),
     calls,
     showFlameGraph(server, context.extensionUri),
-    showTimeline(server, context.extensionUri),
+    showTimeline(server, recorder, context.extensionUri),
     ...navigationCommands(server, calls),
     ...selectionCommands(server),
     menuCommand(server),
-    ...recordingCommands(server, context),
+    recorder,
+    ...recordingCommands(server, recorder),
     showProfileLenses(),
     offerMemray(server),
     offerToAgents(server),

@@ -130,6 +130,7 @@ export interface Recording {
   first_file: string;
   other_files: string | null;
   measures: string;
+  has_times: boolean;
   pinned: boolean;
 }
 export interface Baseline {

@@ -23,6 +23,14 @@ export function fileName(uri: string): string {
   return decodeURIComponent(uri.slice(uri.lastIndexOf('/') + 1));
 }
 
+/** What `record` and `pull` add to a profile's name. */
+const TIME_AND_SUFFIX = /-\d{8}-\d{6}(?:-\d+)?(\.failed)?\..*$/;
+
+/** A profile's name for a narrow place, which shows its age instead. */
+export function withoutTime(name: string): string {
+  return name.replace(TIME_AND_SUFFIX, '$1');
+}
+
 const MINUTE = 60;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;

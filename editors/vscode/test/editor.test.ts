@@ -4,7 +4,7 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import * as path from 'node:path';
 import { after, before, test } from 'node:test';
-import { type Browser, chromium } from 'playwright-core';
+import type { BrowserContext } from 'playwright-core';
 import { CAPTURING } from './scenarios/capturing';
 import { COMPARING } from './scenarios/comparing';
 import { FLAME } from './scenarios/flame';
@@ -18,7 +18,8 @@ import { STARTING } from './scenarios/starting';
 import { TELLING } from './scenarios/telling';
 import { TIMELINE } from './scenarios/timeline';
 import { TROUBLE } from './scenarios/trouble';
-import { CodeServer, program } from './support/codeServer';
+import { startBrowser } from './support/browser';
+import { CodeServer } from './support/codeServer';
 import { Editor } from './support/editor';
 import type { Scene, Step } from './support/scenario';
 import { Workspace } from './support/workspace';
@@ -38,12 +39,6 @@ const SCENARIOS = [
   ...CAPTURING,
   ...RECORDING,
 ];
-const BROWSER_FLAGS = [
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-  '--disable-quic',
-];
 
 const home = fs.realpathSync(fs.mkdtempSync(path.join(tmpdir(), 'profls-')));
 const server = new CodeServer(home);
@@ -52,14 +47,14 @@ const runs = SCENARIOS.map((scenario, index) => ({
   workspace: new Workspace(path.join(home, `scenario-${index}`)),
 }));
 let host: string;
-let browser: Browser | undefined;
+let browser: BrowserContext | undefined;
 let editor: Editor;
 
 before(async () => {
   // Every workspace's bin folder is on PATH, but only the running scenario's exists.
   host = await server.start(runs.map(({ workspace }) => workspace.bin));
-  browser = await chromium.launch({ executablePath: program('chromium'), args: BROWSER_FLAGS });
-  const page = await browser.newPage({ viewport: { width: 1400, height: 860 }, colorScheme: 'dark' });
+  browser = await startBrowser(home);
+  const page = await browser.newPage();
   page.setDefaultTimeout(20_000);
   page.setDefaultNavigationTimeout(90_000);
   // A scenario that failed may have left unsaved text, which makes the page ask before it is left.
@@ -78,8 +73,9 @@ for (const { scenario, workspace } of runs) {
     workspace.create();
     scenario.prepare?.(workspace);
     server.configure({});
+    server.askForTrust(scenario.asksForTrust ?? false);
     try {
-      await editor.page.goto(`http://${host}/?folder=${workspace.root}`);
+      await editor.openFolder(host, workspace.root);
       for (const step of scenario.steps) await runStep(step, { editor, workspace, server });
       assert.equal(await editor.text(editor.toasts), '');
       assert.equal(fs.existsSync(workspace.tripwire), false);

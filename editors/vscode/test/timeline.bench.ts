@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import * as path from 'node:path';
-import { chromium } from 'playwright-core';
-import { CodeServer, program } from './support/codeServer';
+import { startBrowser } from './support/browser';
+import { CodeServer } from './support/codeServer';
 import { Editor } from './support/editor';
 import { eventually } from './support/eventually';
 import { SECONDS_TO_START } from './support/scenario';
@@ -19,15 +19,11 @@ const WARMING_MS = 5000;
 async function main(folder: string): Promise<void> {
   const home = fs.realpathSync(fs.mkdtempSync(path.join(tmpdir(), 'profls-')));
   const server = new CodeServer(home);
-  const browser = await chromium.launch({
-    executablePath: program('chromium'),
-    args: ['--disable-background-networking', '--disable-component-update'],
-  });
+  const browser = await startBrowser(home);
   try {
     const host = await server.start([]);
-    const editor = new Editor(await browser.newPage({ viewport: { width: 1400, height: 860 } }));
-    await editor.page.goto(`http://${host}/?folder=${path.resolve(folder)}`);
-    await editor.answerTrustPrompt(/Yes, I trust/);
+    const editor = new Editor(await browser.newPage());
+    await editor.openFolder(host, path.resolve(folder));
     await measure(editor);
   } finally {
     await browser.close();

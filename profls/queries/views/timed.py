@@ -1,6 +1,8 @@
 """A view whose samples have timestamps, as the timeline and the flame chart need it."""
 
+from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,6 +14,7 @@ from profls.analysis.thread_names import thread_names
 from profls.analysis.timeline import ShownSamples
 from profls.documents.store import Documents
 from profls.errors import ProflsError
+from profls.languages import family_of
 from profls.model import Bools, Floats, Metric, Profile, Samples
 from profls.queries.context import Context
 from profls.queries.functions import FunctionChoice, find_function
@@ -19,6 +22,8 @@ from profls.queries.overview import problem
 from profls.queries.views.view import View
 from profls.workspace.recording import Recording
 
+_FLAGS_FOR_TIMES = {"python": "--mode wall --profiler inside", "go": "--mode wall"}
+"""By the family of a language whose default profiler keeps no times."""
 _HOW_TO_GET_TIMES = (
     "`profls record` keeps them for Node, Java, native programs and Python 3.15, "
     "for Go with `--mode wall`, and for older Pythons with `--mode wall --profiler inside`"
@@ -107,7 +112,19 @@ def timed_view(view: View) -> TimedView:
             f"{name} has no timestamps for the metric {metric.name}, so that has no timeline; "
             f"it has them for {', '.join(others)}"
         )
-    raise ProflsError(f"{name} has no timestamps, so it has no timeline; {_HOW_TO_GET_TIMES}")
+    raise ProflsError(f"{name} has no timestamps, so it has no timeline; {_how_to_get_times(view.recording)}")
+
+
+def _how_to_get_times(recording: Recording) -> str:
+    """The one command for this program, if most of its functions are in a language that needs flags."""
+    files = Counter(function.file for function in recording.profile.functions if function.file)
+    families: Counter[str] = Counter()
+    for file, functions in files.items():
+        families[family_of(PurePath(file))] += functions
+    flags = _FLAGS_FOR_TIMES.get(families.most_common(1)[0][0]) if families else None
+    if flags is None:
+        return _HOW_TO_GET_TIMES
+    return f"to get them, record with `profls record {flags} -- COMMAND`"
 
 
 def times_of(profile: Profile, metric: Metric) -> Floats | None:

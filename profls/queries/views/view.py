@@ -89,6 +89,7 @@ class View:
                 heading_of(self.recordings, self.sides, self.selection, self._measured),
                 second_metrics=[self._second_metric(second) for second in self.seconds],
                 other_metrics=self._other_metrics(),
+                has_time_range=self.selection.time is not None,
             )
         return self._heading
 

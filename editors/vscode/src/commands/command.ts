@@ -7,19 +7,26 @@ import { literal, messageOf } from '../text';
 
 export type Choice<Value> = vscode.QuickPickItem & { value: Value };
 
-/** Registers `profls.NAME`. Errors are shown here, since VS Code would make links of a profile's text. */
+/** Registers `profls.NAME`. */
 export function command<Args extends unknown[]>(
   name: string,
   run: (...args: Args) => unknown,
 ): vscode.Disposable {
-  return vscode.commands.registerCommand(`profls.${name}`, async (...args: Args) => {
+  return vscode.commands.registerCommand(`profls.${name}`, showingErrors(run));
+}
+
+/** For whatever the user sets off. Errors are shown here, since VS Code would make links of a profile's text. */
+export function showingErrors<Args extends unknown[]>(
+  run: (...args: Args) => unknown,
+): (...args: Args) => Promise<void> {
+  return async (...args) => {
     try {
       await run(...args);
     } catch (error) {
       if (error instanceof vscode.CancellationError || isCancelled(error)) return;
       vscode.window.showWarningMessage(literal(`profls: ${messageOf(error)}`));
     }
-  });
+  };
 }
 
 /** Lets the user choose. `preview` is called for each choice that the user moves to. */

@@ -6,7 +6,7 @@ import { launchFileIn } from '../recording/launch/editor';
 import { CPU, chooseMethod, type Method } from '../recording/methods';
 import { listProcesses, type RunningProcess } from '../recording/processes';
 import type { SourceFile } from '../recording/program';
-import { Recorder, type Recording } from '../recording/recorder';
+import type { Recorder, Recording } from '../recording/recorder';
 import {
   launchSubject,
   methodsFor,
@@ -31,8 +31,7 @@ interface Wish {
   method?: Method;
 }
 
-export function recordingCommands(server: Server, context: vscode.ExtensionContext): vscode.Disposable[] {
-  const recorder = new Recorder(server, context.workspaceState);
+export function recordingCommands(server: Server, recorder: Recorder): vscode.Disposable[] {
   const recordCommand = <Args extends unknown[]>(
     name: string,
     wish: (...args: Args) => Wish | Promise<Wish>,
@@ -50,7 +49,6 @@ export function recordingCommands(server: Server, context: vscode.ExtensionConte
     recordCommand(`${name}WithMode`, async () => ({ subject: await find() })),
   ];
   return [
-    recorder,
     ...twins('record', () => sourceSubject(currentFile())),
     ...twins('profileTest', testAtCursor),
     ...twins('profileLaunch', chooseLaunch),

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { SelectionPart, Status } from '../protocol';
 import type { Server } from '../server/server';
-import { AGE_REFRESH_MS, age, dotted, fileName, literal } from '../text';
+import { AGE_REFRESH_MS, age, dotted, fileName, literal, withoutTime } from '../text';
 import { describePart, inWords } from '../views/selection';
 
 type Look = Pick<vscode.StatusBarItem, 'text' | 'tooltip' | 'command'>;
@@ -62,7 +62,9 @@ function recordingLook({ status }: Server): Look | undefined {
     return { text: `${icon} ${status.loading ? 'profls' : 'No profile'}`, tooltip: 'profls', command };
   }
   const { name, recorded, summary, first_file, other_files, measures, pinned } = status.recording;
-  const files = [shortened(first_file, MAX_CHARACTERS.name), other_files].filter(Boolean).join(' ');
+  const files = [shortened(withoutTime(first_file), MAX_CHARACTERS.name), other_files]
+    .filter(Boolean)
+    .join(' ');
   const metrics = [measures, ...[status.selection.also ?? []].flat()];
   const when = recorded ? age(recorded) : undefined;
   const text = literal(dotted(files, metrics.join(' + '), when, pinned ? 'pinned' : undefined));

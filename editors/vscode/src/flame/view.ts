@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { command, withRecording } from '../commands/command';
+import { command, showingErrors, withRecording } from '../commands/command';
 import { pickFunction, subjectIn } from '../commands/navigation';
 import { revealRow } from '../editor/reveal';
 import { loadPage } from '../pages/html';
@@ -7,7 +7,7 @@ import type { FlameParams, FlameSearchParams, FunctionIdentity } from '../protoc
 import { isCancelled, ViewRequests } from '../server/requests';
 import type { Server } from '../server/server';
 import { subjectOf } from '../subject';
-import { literal, messageOf } from '../text';
+import { messageOf } from '../text';
 import type { RowNode } from '../views/rows';
 import { BODY } from './body';
 import type { FromPage, Problem, ToPage } from './messages';
@@ -69,14 +69,7 @@ class FlameView implements vscode.WebviewViewProvider {
       if (!view.visible) this.isPageReady = false;
     });
     loadPage(view.webview, this.extension, 'flame', BODY);
-    view.webview.onDidReceiveMessage(async (message: FromPage) => {
-      try {
-        await this.receive(message);
-      } catch (error) {
-        if (error instanceof vscode.CancellationError || isCancelled(error)) return;
-        vscode.window.showWarningMessage(literal(`profls: ${messageOf(error)}`));
-      }
-    });
+    view.webview.onDidReceiveMessage(showingErrors((message: FromPage) => this.receive(message)));
   }
 
   async showSandwich(subject: FunctionIdentity[]): Promise<void> {

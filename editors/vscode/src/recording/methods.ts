@@ -11,9 +11,21 @@ export interface Method {
 
 export const CPU: Method = { label: 'CPU time', detail: 'Where the program computes.', mode: 'cpu' };
 
+export const WALL: Method = {
+  label: 'Wall time',
+  detail: 'Time on the clock, with sleeps, locks, reads and awaits.',
+  mode: 'wall',
+};
+export const WALL_FROM_INSIDE: Method = {
+  label: 'Wall time, from inside',
+  detail: 'For a timeline, or for a Python that py-spy cannot read.',
+  mode: 'wall',
+  profiler: 'inside',
+};
+
 export const METHODS: Method[] = [
   CPU,
-  { label: 'Wall time', detail: 'Time on the clock, with sleeps, locks, reads and awaits.', mode: 'wall' },
+  WALL,
   { label: 'Memory', detail: 'Where the program allocates.', mode: 'memory' },
   {
     label: 'Every call',
@@ -21,12 +33,7 @@ export const METHODS: Method[] = [
     mode: 'cpu',
     profiler: 'cprofile',
   },
-  {
-    label: 'Wall time, from inside',
-    detail: 'For a Python that py-spy cannot read.',
-    mode: 'wall',
-    profiler: 'inside',
-  },
+  WALL_FROM_INSIDE,
 ];
 
 export function flagOf({ mode, profiler }: Method): string {

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import {
+  CodeLensRequest,
   LanguageClient,
   MessageType,
   type Middleware,
@@ -9,6 +10,7 @@ import {
 import { literal } from '../text';
 import { proflsCapabilities } from './capabilities';
 import type { Executable } from './executable';
+import type { LensReminder } from './lensReminder';
 import { NEEDS_MEMRAY } from './memray';
 import { userSettings } from './settings';
 
@@ -45,6 +47,7 @@ export function createClient(
   { command, args, options }: Executable,
   log: vscode.LogOutputChannel,
   filterHints: HintFilter,
+  lensReminder: LensReminder,
 ): LanguageClient {
   const client = new LanguageClient(
     'profls',
@@ -57,7 +60,7 @@ export function createClient(
       initializationFailedHandler: () => false,
       outputChannel: log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
-      middleware: middleware(filterHints),
+      middleware: middleware(filterHints, lensReminder),
     },
   );
   client.registerFeature(proflsCapabilities);
@@ -70,7 +73,14 @@ export function createClient(
   return client;
 }
 
-function middleware(filterHints: HintFilter): Middleware {
+/** Does what the server's request for a refresh does. */
+export function refreshLenses(client: LanguageClient): void {
+  for (const { document } of vscode.window.visibleTextEditors) {
+    client.getFeature(CodeLensRequest.method).getProvider(document)?.onDidChangeCodeLensEmitter.fire();
+  }
+}
+
+function middleware(filterHints: HintFilter, lensReminder: LensReminder): Middleware {
   return {
     didOpen: async (document, next) => (isSource(document) ? next(document) : undefined),
     didSave: async (document, next) => (isSource(document) ? next(document) : undefined),
@@ -88,6 +98,7 @@ function middleware(filterHints: HintFilter): Middleware {
     },
     provideCodeLenses: async (document, token, next) => {
       if (!isSource(document)) return null;
+      lensReminder.noteRequest(document);
       const lenses = await next(document, token);
       for (const { command } of lenses ?? []) {
         if (command) command.title = literal(command.title);

@@ -9,8 +9,9 @@ import type { SelectParams, Status } from '../protocol';
 import { literal, messageOf } from '../text';
 import { throttled } from '../throttle';
 import { NoPythonError } from './basePython';
-import { createClient, type HintFilter, isSource } from './client';
+import { createClient, type HintFilter, isSource, refreshLenses } from './client';
 import { type Executable, findExecutable } from './executable';
+import { LensReminder } from './lensReminder';
 import { isCancelled, type Params, type Requester, type RequestName, type Result } from './requests';
 import { userSettings } from './settings';
 
@@ -35,6 +36,7 @@ export class Server implements Requester {
   private starting: Promise<Executable> | undefined;
   private client: LanguageClient | undefined;
   private mayDownloadPython = false;
+  private readonly lensReminder = new LensReminder(() => this.client && refreshLenses(this.client));
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -46,6 +48,8 @@ export class Server implements Requester {
       vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
         if (this.hasFigures && contentChanges.length > 0 && isSource(document)) edited();
       }),
+      this.onDidChangeFigures(() => this.expectLensRequests()),
+      vscode.window.onDidChangeVisibleTextEditors(() => this.expectLensRequests()),
       vscode.workspace.onDidChangeConfiguration((event) => this.configure(event)),
       vscode.window.onDidChangeActiveTextEditor(() => this.tellCurrentDocument()),
       vscode.window.onDidChangeActiveNotebookEditor(() => this.tellCurrentDocument()),
@@ -128,6 +132,13 @@ export class Server implements Requester {
     if (uri?.scheme === 'file') this.describe(uri.toString());
   }
 
+  private expectLensRequests(): void {
+    if (!this.status) return;
+    this.lensReminder.expect(
+      vscode.window.visibleTextEditors.map(({ document }) => document).filter(isSource),
+    );
+  }
+
   private forgetClient(): void {
     this.starting = undefined;
     this.client = undefined;
@@ -145,7 +156,7 @@ export class Server implements Requester {
   private async launch(): Promise<Executable> {
     const executable = await findExecutable(this.context, this.log, this.mayDownloadPython);
     this.log.info(`Running ${[executable.command, ...executable.args].join(' ')} serve`);
-    const client = createClient(executable, this.log, this.filterHints);
+    const client = createClient(executable, this.log, this.filterHints, this.lensReminder);
     this.client = client;
     client.onNotification('profls/didChangeStatus', (status: Status) => this.setStatus(status));
     client.onDidChangeState(({ oldState, newState }) => {

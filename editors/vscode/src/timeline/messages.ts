@@ -25,6 +25,7 @@ export type FromPage =
   | { action: 'tracks'; pixels: number }
   | ({ action: 'chart'; pixels: number; depth: number; track: string | null } & TimeSpan)
   | { action: 'select'; change: { time?: string | null; thread?: string | null } }
+  | { action: 'record' }
   | { action: 'describe'; point: ChartPoint | TrackPoint; ticket: number }
   | { action: 'reveal' | 'zoomToCall'; point: ChartPoint };
 
@@ -32,6 +33,7 @@ export type ToPage =
   | { event: 'tracks'; tracks: Tracks }
   /** `chart` is null if the request failed. With `isRepeat`, it only adds names to the one before. */
   | { event: 'chart'; chart: Chart | null; isRepeat: boolean }
-  | { event: 'problem'; problem: string }
+  /** `recordable` names the program that can be recorded with times, if their lack is the problem. */
+  | { event: 'problem'; problem: string; recordable?: string }
   | { event: 'description'; lines: string[]; ticket: number }
   | { event: 'zoom'; span: TimeSpan };

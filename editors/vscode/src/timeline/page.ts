@@ -54,8 +54,10 @@ function showUndo(id: string, selected: string | null | undefined): void {
 }
 
 /** The pictures keep their room, so that the page knows its width when there is something to show again. */
-function showProblem(problem: string): void {
-  element('problem').textContent = problem;
+function showProblem(problem: string, recordable?: string): void {
+  element('cause').textContent = problem;
+  element('record').textContent = `Record ${recordable} with Times`;
+  element('record').hidden = !recordable;
   element('problem').hidden = !problem;
   document.body.classList.toggle('without-picture', Boolean(problem));
 }
@@ -85,7 +87,7 @@ function receive(message: ToPage): void {
       break;
     case 'problem':
       shown = undefined;
-      showProblem(message.problem);
+      showProblem(message.problem, message.recordable);
   }
 }
 
@@ -103,6 +105,7 @@ function draw(): void {
 
 element('whole-run').onclick = () => send({ action: 'select', change: { time: null } });
 element('all-threads').onclick = () => send({ action: 'select', change: { thread: null } });
+element('record').onclick = () => send({ action: 'record' });
 addEventListener('keydown', (event) => event.key === 'Escape' && undo());
 addEventListener('message', (event: MessageEvent<ToPage>) => receive(event.data));
 onThemeChange(draw);

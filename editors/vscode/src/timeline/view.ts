@@ -1,12 +1,14 @@
 import * as vscode from 'vscode';
-import { ask, command, withRecording } from '../commands/command';
+import { ask, command, showingErrors, withRecording } from '../commands/command';
 import { cursor } from '../editor/cursor';
 import { revealRow } from '../editor/reveal';
 import { loadPage } from '../pages/html';
 import type { ChartCall, ChartParams, PlaceParams } from '../protocol';
+import type { Recorder, Recording } from '../recording/recorder';
+import { recordingWithTimes } from '../recording/withTimes';
 import { isCancelled, ViewRequests } from '../server/requests';
 import type { Server } from '../server/server';
-import { dotted, literal, messageOf, nameOf } from '../text';
+import { dotted, messageOf, nameOf } from '../text';
 import { throttled } from '../throttle';
 import type { ChartPoint, FromPage, ToPage, TrackPoint } from './messages';
 
@@ -20,7 +22,7 @@ const BODY = `
     <span id="summary" role="status"></span>
     <span id="lit" hidden><i></i><span id="lit-name"></span></span>
   </header>
-  <p id="problem" role="status" hidden></p>
+  <div id="problem" role="status" hidden><p id="cause"></p><button id="record"></button></div>
   <section id="overview">
     <div id="corner"></div>
     <canvas id="run-ruler"></canvas>
@@ -51,14 +53,14 @@ const BODY = `
   <details id="small-print" hidden><summary id="notes"></summary></details>
   <div id="tooltip" role="status" hidden></div>`;
 
-export function showTimeline(server: Server, extension: vscode.Uri): vscode.Disposable {
-  const provider = new TimelineView(server, extension);
+export function showTimeline(server: Server, recorder: Recorder, extension: vscode.Uri): vscode.Disposable {
+  const provider = new TimelineView(server, recorder, extension);
   const followCursor = throttled(CURSOR_REFRESH_MS, () => provider.followCursor());
   // The page is kept while it is hidden, so that it keeps its zoom.
   const options = { webviewOptions: { retainContextWhenHidden: true } };
   return vscode.Disposable.from(
     vscode.window.registerWebviewViewProvider('profls.timeline', provider, options),
-    server.onDidChangeFigures(() => provider.sendTracks()),
+    server.onDidChangeFigures(() => provider.showNewFigures()),
     vscode.window.onDidChangeTextEditorSelection(followCursor),
     vscode.window.onDidChangeActiveTextEditor(followCursor),
     command('showTimeline', async () => {
@@ -84,12 +86,16 @@ class TimelineView implements vscode.WebviewViewProvider {
   /** The width of the tracks. It is 0 until the page has said it. */
   private pixels = 0;
   private litPlace: PlaceParams | undefined;
+  /** What the page offers to record, in place of a profile without times. */
+  private offer: Recording | undefined;
+  private isOfferTaken = false;
   private readonly tracksRequests: ViewRequests;
   private readonly chartRequests: ViewRequests;
   private readonly hoverRequests: ViewRequests;
 
   constructor(
     private readonly server: Server,
+    private readonly recorder: Recorder,
     private readonly extension: vscode.Uri,
   ) {
     this.tracksRequests = new ViewRequests(server);
@@ -105,14 +111,16 @@ class TimelineView implements vscode.WebviewViewProvider {
     });
     view.onDidChangeVisibility(() => this.sendTracks());
     loadPage(view.webview, this.extension, 'timeline', BODY);
-    view.webview.onDidReceiveMessage(async (message: FromPage) => {
-      try {
-        await this.receive(message);
-      } catch (error) {
-        if (error instanceof vscode.CancellationError || isCancelled(error)) return;
-        vscode.window.showWarningMessage(literal(`profls: ${messageOf(error)}`));
-      }
-    });
+    view.webview.onDidReceiveMessage(showingErrors((message: FromPage) => this.receive(message)));
+  }
+
+  async showNewFigures(): Promise<void> {
+    // The recording's terminal has taken this view's place in the panel.
+    if (this.isOfferTaken && this.server.status?.recording?.has_times) {
+      this.isOfferTaken = false;
+      this.view?.show(true);
+    }
+    await this.sendTracks();
   }
 
   async followCursor(): Promise<void> {
@@ -133,8 +141,14 @@ class TimelineView implements vscode.WebviewViewProvider {
       const tracks = await request('tracks', { pixels: this.pixels, cursor: this.litPlace });
       this.post({ event: 'tracks', tracks });
     } catch (error) {
-      if (!isCancelled(error)) this.post({ event: 'problem', problem: messageOf(error) });
+      if (!isCancelled(error)) this.sendProblem(messageOf(error));
     }
+  }
+
+  private sendProblem(problem: string): void {
+    const lacksTimes = this.server.status?.recording?.has_times === false;
+    this.offer = lacksTimes ? recordingWithTimes(this.recorder.last) : undefined;
+    this.post({ event: 'problem', problem, recordable: this.offer?.subject.name });
   }
 
   private post(message: ToPage): void {
@@ -152,6 +166,9 @@ class TimelineView implements vscode.WebviewViewProvider {
       }
       case 'select':
         return this.select(message.change);
+      case 'record':
+        this.isOfferTaken = true;
+        return this.offer && vscode.commands.executeCommand('profls.recordSubject', this.offer);
       case 'describe':
         return this.describe(message.point, message.ticket);
       case 'reveal': {

@@ -3,10 +3,7 @@ import { command } from '../commands/command';
 import { pin } from '../commands/pinning';
 import type { ProfileStatus } from '../protocol';
 import type { Server } from '../server/server';
-import { AGE_REFRESH_MS, age, dotted, fileName } from '../text';
-
-/** What `record` and `pull` add to a profile's name. A row shows the age and the format in its place. */
-const TIME_AND_SUFFIX = /-\d{8}-\d{6}(?:-\d+)?(\.failed)?\..*$/;
+import { AGE_REFRESH_MS, age, dotted, fileName, withoutTime } from '../text';
 
 /** The profiles that were found, to pin, merge or compare with. */
 export function showProfiles(server: Server): vscode.Disposable {
@@ -80,7 +77,7 @@ function getTreeItem(file: ProfileStatus): vscode.TreeItem {
 
 /** The user's choices stand before the name, since a narrow side bar cuts off whatever follows it. */
 function labelOf(file: ProfileStatus): vscode.TreeItemLabel {
-  const name = fileName(file.uri).replace(TIME_AND_SUFFIX, '$1');
+  const name = withoutTime(fileName(file.uri));
   const choices = rolesOf(file).filter((role) => role !== 'shown');
   if (choices.length === 0) return { label: name };
   const mark = choices.join(', ');

@@ -5,7 +5,10 @@ import type { Server } from '../server/server';
 import { dotted, literal, nameOf } from '../text';
 import { type Content, type GroupNode, type Load, RowLoader, type RowNode, type TreeNode } from './rows';
 
-type Entry = TreeNode | { note: string };
+type Entry = TreeNode | { note: string } | { notes: string[] };
+
+/** More would push the figures out of a view of the usual height, so they are folded into one row. */
+const MOST_NOTE_ROWS = 2;
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
@@ -41,7 +44,9 @@ export class RowView implements vscode.TreeDataProvider<Entry>, vscode.Disposabl
     this.changed.fire(undefined);
   }
 
-  async getChildren(parent?: TreeNode): Promise<Entry[]> {
+  async getChildren(parent?: Entry): Promise<Entry[]> {
+    if (parent && 'note' in parent) return [];
+    if (parent && 'notes' in parent) return parent.notes.map((note) => ({ note }));
     if (parent) {
       const content = await this.loader.below(parent);
       if (content.message) this.showHeading(content);
@@ -49,12 +54,14 @@ export class RowView implements vscode.TreeDataProvider<Entry>, vscode.Disposabl
     }
     const content = await this.loader.firstLevel();
     this.showHeading(content);
-    const notes = (content.notes ?? []).map((note) => ({ note }));
-    return [...notes, ...content.nodes];
+    const notes = content.notes ?? [];
+    const noteRows = notes.length > MOST_NOTE_ROWS ? [{ notes }] : notes.map((note) => ({ note }));
+    return [...noteRows, ...content.nodes];
   }
 
   getTreeItem(entry: Entry): vscode.TreeItem {
     if ('note' in entry) return noteItem(entry.note);
+    if ('notes' in entry) return notesItem(entry.notes);
     if ('row' in entry) return rowItem(entry);
     return 'site' in entry ? siteItem(entry.site) : groupItem(entry);
   }
@@ -72,6 +79,15 @@ export class RowView implements vscode.TreeDataProvider<Entry>, vscode.Disposabl
 
 function noteItem(note: string): vscode.TreeItem {
   return { label: '', description: note, tooltip: note, iconPath: new vscode.ThemeIcon('info') };
+}
+
+function notesItem(notes: string[]): vscode.TreeItem {
+  return {
+    label: `${notes.length} notes`,
+    description: notes[0],
+    tooltip: notes.join('\n'),
+    collapsibleState: Collapsed,
+  };
 }
 
 function rowItem({ row, children, expanded }: RowNode): vscode.TreeItem {

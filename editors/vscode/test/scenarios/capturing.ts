@@ -3,13 +3,13 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { eventually } from '../support/eventually';
-import { type Scenario, type Scene, SECONDS_TO_START, trustWorkspace } from '../support/scenario';
+import { type Scenario, type Scene, SECONDS_TO_START } from '../support/scenario';
 import { fixture } from '../support/workspace';
 
 export const CAPTURING: Scenario[] = [
-  { name: 'records the current file', steps: [trustWorkspace, recordsCurrentFile] },
-  { name: 'compares with HEAD', steps: [trustWorkspace, comparesWithHead] },
-  { name: 'pulls a profile', steps: [trustWorkspace, pullsWithToken] },
+  { name: 'records the current file', steps: [recordsCurrentFile] },
+  { name: 'compares with HEAD', steps: [comparesWithHead] },
+  { name: 'pulls a profile', steps: [pullsWithToken] },
 ];
 
 /** Records the current file by line, with the py-spy that the extension has brought. */

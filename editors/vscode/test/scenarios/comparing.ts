@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { eventually } from '../support/eventually';
-import { type Scenario, type Scene, SECONDS_TO_START, trustWorkspace } from '../support/scenario';
+import { type Scenario, type Scene, SECONDS_TO_START } from '../support/scenario';
 
 export const COMPARING: Scenario[] = [
   {
     name: 'compares the runs before and after an edit',
-    steps: [trustWorkspace, showsFirstRecording, followsEdit, comparesWithEarlierRun, takesBaselineAndWork],
+    steps: [showsFirstRecording, followsEdit, comparesWithEarlierRun, takesBaselineAndWork],
   },
 ];
 

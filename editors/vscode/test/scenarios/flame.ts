@@ -1,13 +1,7 @@
 import assert from 'node:assert/strict';
 import type { Editor } from '../support/editor';
 import { eventually } from '../support/eventually';
-import {
-  type Scenario,
-  type Scene,
-  SECONDS_TO_START,
-  showStoredProfile,
-  trustWorkspace,
-} from '../support/scenario';
+import { type Scenario, type Scene, SECONDS_TO_START, showStoredProfile } from '../support/scenario';
 import { assertShare, type Workspace } from '../support/workspace';
 
 export const FLAME: Scenario[] = [
@@ -84,9 +78,7 @@ async function pointAt(editor: Editor, row: number, left: number): Promise<void>
   await editor.page.mouse.move(graph.x + left * graph.width, graph.y + (row + 0.5) * ROW_HEIGHT_PX);
 }
 
-async function opensShop(scene: Scene) {
-  const { editor } = scene;
-  await trustWorkspace(scene);
+async function opensShop({ editor }: Scene) {
   await editor.open('orders.py');
   await editor.sees(editor.hints, /%/, SECONDS_TO_START);
   await editor.run('profls: Show Flame Graph');

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import type { Editor } from '../support/editor';
 import { eventually } from '../support/eventually';
-import { type Scenario, type Scene, SECONDS_TO_START, trustWorkspace } from '../support/scenario';
+import { type Scenario, type Scene, SECONDS_TO_START } from '../support/scenario';
 
 export const LANGUAGES: Scenario[] = [
   {
     name: "shows Node profiles beside TypeScript's own features",
-    steps: [trustWorkspace, showsNodeProfile, leavesCallHierarchyAlone, drawsCrowdedFigure],
+    steps: [showsNodeProfile, leavesCallHierarchyAlone, drawsCrowdedFigure],
   },
-  { name: 'shows Go profiles', steps: [trustWorkspace, showsGoProfile] },
+  { name: 'shows Go profiles', steps: [showsGoProfile] },
 ];
 
 /** Shows a Node profile, then its update. */

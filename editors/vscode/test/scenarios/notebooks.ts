@@ -2,12 +2,12 @@ import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import type { Editor } from '../support/editor';
 import { eventually } from '../support/eventually';
-import { type Scenario, type Scene, SECONDS_TO_START, trustWorkspace } from '../support/scenario';
+import { type Scenario, type Scene, SECONDS_TO_START } from '../support/scenario';
 
 export const NOTEBOOKS: Scenario[] = [
   {
     name: 'shows figures in the cells of a notebook',
-    steps: [trustWorkspace, opensHottestCell, showsFiguresInCells, followsEditedAndMovedCell],
+    steps: [opensHottestCell, showsFiguresInCells, followsEditedAndMovedCell],
   },
 ];
 

@@ -1,4 +1,5 @@
-import { type Scenario, type Scene, SECONDS_TO_START, trustWorkspace } from '../support/scenario';
+import { utimesSync } from 'node:fs';
+import { type Scenario, type Scene, SECONDS_TO_START } from '../support/scenario';
 import { fixture, type Workspace } from '../support/workspace';
 
 export const PRODUCERS: Scenario[] = [
@@ -14,17 +15,50 @@ export const PRODUCERS: Scenario[] = [
         'julia/app.jl',
         'julia/tree.txt',
       ),
-    steps: [trustWorkspace, showsEachLanguage],
+    steps: [showsEachLanguage],
   },
   {
     name: 'offers memray for its capture, and shows two metrics on a line',
     prepare: (workspace) => copy(workspace, 'memray/app.py', 'memray/plain.bin'),
-    steps: [trustWorkspace, installsMemray, showsSecondMetric],
+    steps: [installsMemray, showsSecondMetric],
+  },
+  {
+    name: 'shows the metric of another profile beside the first',
+    prepare: writeTimeAndMemory,
+    steps: [showsAnotherProfile],
   },
 ];
 
+const YESTERDAY = Date.now() / 1000 - 24 * 60 * 60;
+
 function copy(workspace: Workspace, ...names: string[]): void {
   for (const name of names) workspace.write(name, fixture(name));
+}
+
+/** Two runs, of which that in time is the newer. */
+function writeTimeAndMemory(workspace: Workspace): void {
+  workspace.write('grow.py', 'def grow():\n    return bytearray(5_000_000)\n');
+  const shared = { frames: [{ name: 'grow', file: 'grow.py', line: 2 }] };
+  const speedscope = (unit: string, weight: number) =>
+    JSON.stringify({
+      exporter: 'py-spy@0.4.1',
+      shared,
+      profiles: [{ type: 'sampled', unit, samples: [[0]], weights: [weight] }],
+    });
+  workspace.write('memory.json', speedscope('bytes', 5_000_000));
+  utimesSync(workspace.path('memory.json'), YESTERDAY, YESTERDAY);
+  workspace.write('time.json', speedscope('milliseconds', 300));
+}
+
+async function showsAnotherProfile({ editor }: Scene) {
+  await editor.open('grow.py');
+  await editor.sees(editor.line('bytearray'), /100% 300 ms$/, SECONDS_TO_START);
+  await editor.run('profls: Select Metric');
+  await editor.choose('Also show another profile…');
+  await editor.choose('memory.json');
+  await editor.sees(editor.line('bytearray'), /100% 300 ms \| 100% 5\.00 MB$/);
+  await editor.sees(editor.lenses, /300 ms \| 100% 5\.00 MB/);
+  await editor.sees(editor.statusBar, /time\.json.* · time \+ bytes/);
 }
 
 async function showsEachLanguage({ editor }: Scene) {

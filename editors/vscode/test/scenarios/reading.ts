@@ -14,7 +14,7 @@ export const READING: Scenario[] = [
   },
   {
     name: 'obeys the toggle and the settings',
-    steps: [showStoredProfile, hidesEverything, prefersSettingsToToml],
+    steps: [showStoredProfile, hidesEverything, restoresLensesWithoutFocus, prefersSettingsToToml],
   },
 ];
 
@@ -109,6 +109,16 @@ async function hidesEverything({ editor }: Scene) {
   for (const each of [editor.hints, editor.lenses, editor.heat]) await editor.seesNo(each);
   await editor.run('profls: Toggle Annotations');
   await editor.sees(editor.hints, /%/);
+}
+
+/** VS Code drops its pending request for lenses when the editor loses the focus. */
+async function restoresLensesWithoutFocus({ editor }: Scene) {
+  await editor.run('profls: Toggle Annotations');
+  await editor.seesNo(editor.lenses);
+  await editor.run('profls: Toggle Annotations');
+  await editor.hints.first().waitFor();
+  await editor.page.keyboard.press('Control+Shift+E');
+  await editor.sees(editor.lenses, /% total/);
 }
 
 /** Lets profls.toml count until a setting is made. */

@@ -6,27 +6,20 @@ import * as path from 'node:path';
 import { program } from '../support/codeServer';
 import { eventually } from '../support/eventually';
 import { linkRunners } from '../support/project';
-import { type Scenario, type Scene, SECONDS_TO_START, trustWorkspace } from '../support/scenario';
+import { type Scenario, type Scene, SECONDS_TO_START } from '../support/scenario';
 import type { Workspace } from '../support/workspace';
 
 export const RECORDING: Scenario[] = [
   {
     name: 'profiles a test, and records it again',
-    steps: [
-      trustWorkspace,
-      profilesPytest,
-      recordsAgainAfterReload,
-      profilesVitest,
-      profilesGoBenchmark,
-      hidesLenses,
-    ],
+    steps: [profilesPytest, recordsAgainAfterReload, profilesVitest, profilesGoBenchmark, hidesLenses],
   },
   {
     name: 'profiles a launch configuration',
     prepare: writeLaunches,
-    steps: [trustWorkspace, refusesLaunches, profilesLaunch, offersAnotherMode, followsAdvice],
+    steps: [refusesLaunches, profilesLaunch, offersAnotherMode, followsAdvice],
   },
-  { name: 'records a running process', steps: [trustWorkspace, recordsProcess, recordsTwoAtOnce] },
+  { name: 'records a running process', steps: [recordsProcess, recordsTwoAtOnce] },
 ];
 
 const SECONDS_TO_RECORD = SECONDS_TO_START;

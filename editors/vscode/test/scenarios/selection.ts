@@ -1,6 +1,6 @@
 import { utimesSync } from 'node:fs';
 import type { Editor } from '../support/editor';
-import { type Scenario, type Scene, SECONDS_TO_START, trustWorkspace } from '../support/scenario';
+import { type Scenario, type Scene, SECONDS_TO_START } from '../support/scenario';
 import type { Workspace } from '../support/workspace';
 
 export const SELECTION: Scenario[] = [
@@ -12,7 +12,7 @@ export const SELECTION: Scenario[] = [
       saveRun(workspace, 'c.folded', 200, 200);
       saveRun(workspace, 'd.folded', 900, 100);
     },
-    steps: [trustWorkspace, statesSelection, keepsSelection, removesParts],
+    steps: [statesSelection, keepsSelection, removesParts],
   },
   {
     name: "describes the current file's recording",
@@ -21,12 +21,12 @@ export const SELECTION: Scenario[] = [
       workspace.write('spin.js', 'function spin() {\n  for (;;) step();\n}\n');
       workspace.write('node.cpuprofile', NODE_PROFILE);
     },
-    steps: [trustWorkspace, followsCurrentFile, pinsAnotherLanguage],
+    steps: [followsCurrentFile, pinsAnotherLanguage],
   },
   {
     name: 'does not hide a new recording behind a pin',
     prepare: (workspace) => saveRun(workspace, 'old.folded', 100, 200),
-    steps: [trustWorkspace, recordsWhilePinned],
+    steps: [recordsWhilePinned],
   },
 ];
 

@@ -2,12 +2,13 @@ import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { eventually } from '../support/eventually';
-import { type Scenario, type Scene, SECONDS_TO_START, trustWorkspace } from '../support/scenario';
+import { type Scenario, type Scene, SECONDS_TO_START } from '../support/scenario';
 import { assertShare } from '../support/workspace';
 
 export const STARTING: Scenario[] = [
   {
     name: 'starts from the .vsix alone, and shows the first profile',
+    asksForTrust: true,
     steps: [
       waitsWhileUntrusted,
       costsNothingWithoutProfile,
@@ -16,7 +17,7 @@ export const STARTING: Scenario[] = [
       showsFileShares,
     ],
   },
-  { name: 'has a walkthrough with pictures', steps: [trustWorkspace, showsWalkthrough] },
+  { name: 'has a walkthrough with pictures', steps: [showsWalkthrough] },
 ];
 
 /** Waits in an untrusted workspace, and offers no recording. */

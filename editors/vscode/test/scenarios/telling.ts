@@ -3,13 +3,7 @@ import assert from 'node:assert/strict';
 import { THEMES, type ThemeName } from '../support/editor';
 import { eventually } from '../support/eventually';
 import { contrasts, uncutTexts } from '../support/legibility';
-import {
-  type Scenario,
-  type Scene,
-  SECONDS_TO_START,
-  showStoredProfile,
-  trustWorkspace,
-} from '../support/scenario';
+import { type Scenario, type Scene, SECONDS_TO_START, showStoredProfile } from '../support/scenario';
 import type { Workspace } from '../support/workspace';
 
 export const TELLING: Scenario[] = [
@@ -67,10 +61,9 @@ function writeShop(workspace: Workspace): void {
   workspace.write('shop.folded', `${stacks.join('\n')}\n`);
 }
 
-async function showShop(scene: Scene) {
-  await trustWorkspace(scene);
-  await scene.editor.open('shop.py');
-  await scene.editor.sees(scene.editor.hints, /48\.0%/, SECONDS_TO_START);
+async function showShop({ editor }: Scene) {
+  await editor.open('shop.py');
+  await editor.sees(editor.hints, /48\.0%/, SECONDS_TO_START);
 }
 
 /** On a call, Show Callers is about the called function. Each of its call sites has a weight, and can be opened. */

@@ -1,11 +1,5 @@
 // The timeline and the flame chart, on a made-up run whose every moment is known.
-import {
-  type Scenario,
-  type Scene,
-  SECONDS_TO_START,
-  showStoredProfile,
-  trustWorkspace,
-} from '../support/scenario';
+import { type Scenario, type Scene, SECONDS_TO_START, showStoredProfile } from '../support/scenario';
 import { TimelinePage } from '../support/timeline';
 import type { Workspace } from '../support/workspace';
 
@@ -26,8 +20,8 @@ export const TIMELINE: Scenario[] = [
     steps: [showTwoThreads, leadsFromCallToSource, zoomsAndPans, chartsAnotherThread],
   },
   {
-    name: 'gives a profile without times no timeline',
-    steps: [showStoredProfile, saysThatTimesAreMissing],
+    name: 'gives a profile without times no timeline, and records one that has them',
+    steps: [showStoredProfile, saysThatTimesAreMissing, recordsWithTimes],
   },
 ];
 
@@ -75,10 +69,8 @@ function writeRun(workspace: Workspace): void {
 }
 
 /** Draws a track for each thread, the busiest first, with its idle time empty. */
-async function showTwoThreads(scene: Scene) {
-  const { editor, workspace } = scene;
+async function showTwoThreads({ editor, workspace }: Scene) {
   writeRun(workspace);
-  await trustWorkspace(scene);
   await editor.open('phases.py', 4);
   await editor.sees(editor.lenses, /400 ms/, SECONDS_TO_START);
   await editor.run('profls: Show Timeline');
@@ -189,4 +181,13 @@ async function saysThatTimesAreMissing({ editor }: Scene) {
   const timeline = new TimelinePage(editor);
   await editor.sees(timeline.part('problem'), /before\.json has no timestamps.*profls record/);
   await timeline.part('run-ruler').waitFor({ state: 'hidden' });
+}
+
+async function recordsWithTimes({ editor, workspace }: Scene) {
+  const timeline = new TimelinePage(editor);
+  workspace.write('nap.py', 'import time\n\ntime.sleep(0.5)\n');
+  await editor.open('nap.py');
+  await timeline.frame.getByRole('button', { name: 'Record nap.py with Times' }).click();
+  await editor.sees(editor.statusBar, /python3-nap · /, SECONDS_TO_START);
+  await editor.sees(timeline.names, /^MainThread/);
 }

@@ -24,6 +24,8 @@ const QUIET = {
   // So that the tests can read the terminal.
   'terminal.integrated.gpuAcceleration': 'off',
   'window.autoDetectColorScheme': true,
+  'editor.cursorBlinking': 'solid',
+  'workbench.reduceMotion': 'on',
   'window.title': 'profls',
 };
 
@@ -47,6 +49,7 @@ export class CodeServer {
   /** Returns its host and port. The folders of `firstOnPath` go before all others on its PATH. */
   async start(firstOnPath: string[]): Promise<string> {
     this.configure({});
+    this.askForTrust(false);
     const config = path.join(this.home, 'config.yaml');
     fs.writeFileSync(config, 'auth: none\n');
     const folders = ['--user-data-dir', `${this.home}/data`, '--extensions-dir', `${this.home}/extensions`];
@@ -57,6 +60,8 @@ export class CodeServer {
       EXTENSIONS_GALLERY: '{}',
       XDG_DATA_HOME: this.home,
       PROFLS_CACHE: path.join(this.home, 'cache'),
+      // Each window starts a process for its extensions, which then need not be compiled again.
+      NODE_COMPILE_CACHE: path.join(this.home, 'compiled'),
       // Or it would take PATH from a login shell.
       VSCODE_CLI: '1',
     };
@@ -77,10 +82,12 @@ export class CodeServer {
 
   /** The machine's settings, as opposed to the workspace's. */
   configure(settings: Record<string, unknown>): void {
-    for (const [level, values] of Object.entries({ User: QUIET, Machine: settings })) {
-      fs.mkdirSync(path.join(this.home, 'data', level), { recursive: true });
-      fs.writeFileSync(path.join(this.home, 'data', level, 'settings.json'), JSON.stringify(values));
-    }
+    this.writeSettings('Machine', settings);
+  }
+
+  /** It holds for the next window that is opened. */
+  askForTrust(isAsked: boolean): void {
+    this.writeSettings('User', { ...QUIET, 'security.workspace.trust.enabled': isAsked });
   }
 
   /** Removes the server that the extension may have installed for another scenario. */
@@ -92,6 +99,11 @@ export class CodeServer {
     if (!this.process?.pid || this.process.exitCode !== null) return;
     process.kill(-this.process.pid, 'SIGKILL');
     await once(this.process, 'exit');
+  }
+
+  private writeSettings(level: 'User' | 'Machine', values: Record<string, unknown>): void {
+    fs.mkdirSync(path.join(this.home, 'data', level), { recursive: true });
+    fs.writeFileSync(path.join(this.home, 'data', level, 'settings.json'), JSON.stringify(values));
   }
 
   /** code-server's own folder is first, for its node. uv lies beside a profls, and so is linked instead. */

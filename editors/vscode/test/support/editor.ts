@@ -48,7 +48,9 @@ export class Editor {
   }
 
   rows(title: string): Locator {
-    return this.view(title).locator('.monaco-list-row:not(:has(.codicon-info))');
+    return this.view(title).locator('.monaco-list-row:not(:has(.codicon-info))', {
+      hasNotText: /^\d+ notes/,
+    });
   }
 
   /** The text of all matches, one a line, from the top of the screen down. */
@@ -82,9 +84,13 @@ export class Editor {
     return contents.filter((content) => content.includes('%'));
   }
 
-  /** A new window asks this first, so the wait includes the loading of the page. */
+  async openFolder(host: string, folder: string): Promise<void> {
+    await this.page.goto(`http://${host}/?folder=${folder}`);
+    await this.waitForExtensions();
+  }
+
   async answerTrustPrompt(button: RegExp): Promise<void> {
-    await this.page.getByRole('button', { name: button }).click({ timeout: 90_000 });
+    await this.page.getByRole('button', { name: button }).click();
   }
 
   /** Goes through VS Code, which then saves its state first. */
@@ -92,7 +98,7 @@ export class Editor {
     const loaded = this.page.waitForEvent('load', { timeout: 90_000 });
     await this.run('Developer: Reload Window');
     await loaded;
-    await this.statusBar.first().waitFor({ timeout: 90_000 });
+    await this.waitForExtensions();
   }
 
   run(title: string): Promise<void> {
@@ -135,6 +141,13 @@ export class Editor {
       await this.page.waitForTimeout(900);
       await this.page.screenshot({ path: path.join(folder, `${name}-${theme}.png`) });
     }
+  }
+
+  /** Until then, the palette lacks their commands. */
+  private async waitForExtensions(): Promise<void> {
+    const haveLoaded = () => performance.getEntriesByName('code/didLoadExtensions').length > 0;
+    await eventually(async () => assert.ok(await this.page.evaluate(haveLoaded)), 90);
+    await this.statusBar.first().waitFor();
   }
 
   /** The palette closes when a view takes the focus, so this tries again. */

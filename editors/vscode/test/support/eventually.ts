@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
+const RETRY_MS = 60;
+
 /** Retries `attempt` until it stops throwing; past the deadline, its last error is the failure. */
 export async function eventually<Result>(
   attempt: () => Result | Promise<Result>,
@@ -11,7 +13,7 @@ export async function eventually<Result>(
       return await attempt();
     } catch (error) {
       if (Date.now() > deadline) throw error;
-      await sleep(150);
+      await sleep(RETRY_MS);
     }
   }
 }

@@ -16,21 +16,17 @@ export interface Scenario {
   name: string;
   /** Writes the files that VS Code must find as it opens the workspace. */
   prepare?(workspace: Workspace): void;
+  /** Otherwise every workspace is trusted, which spares VS Code a prompt and a second start of its extensions. */
+  asksForTrust?: boolean;
   steps: Step[];
 }
 
 /** Whichever scenario comes first waits for the extension to install its server. */
 export const SECONDS_TO_START = 120;
 
-export async function trustWorkspace({ editor }: Scene): Promise<void> {
-  await editor.answerTrustPrompt(/Yes, I trust/);
-}
-
-/** Trusts the workspace, and waits until spelling.py shows a stored py-spy recording, as runs/before.json. */
-export async function showStoredProfile(scene: Scene): Promise<void> {
-  const { editor, workspace } = scene;
+/** Waits until spelling.py shows a stored py-spy recording, as runs/before.json. */
+export async function showStoredProfile({ editor, workspace }: Scene): Promise<void> {
   workspace.write('runs/before.json', fixture('demo/wordstats.speedscope.json'));
-  await trustWorkspace(scene);
   await editor.open('spelling.py');
   await editor.sees(editor.statusBar, /before\.json · time · /, SECONDS_TO_START);
   await editor.sees(editor.hints, /%/);
