@@ -54,14 +54,6 @@ class FilteredSamples:
     kept_rows: Bools
     kept_stacks: Bools
 
-    def in_time_order(self) -> Ints:
-        """The rows that count and have a timestamp, the earliest first."""
-        time = self.samples.time
-        if time is None:
-            return np.zeros(0, np.intp)
-        rows = np.flatnonzero(self.kept_rows & self.kept_stacks[self.samples.stack] & ~np.isnan(time))
-        return rows[np.argsort(time[rows], kind="stable")]
-
 
 def filter_samples(
     profile: Profile, samples: Samples, wanted: SampleFilter, call_site: Bools | None

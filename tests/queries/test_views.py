@@ -4,7 +4,6 @@ import contextlib
 
 import pytest
 
-from profls.analysis.filters import SampleFilter, TimeRange, filter_samples
 from profls.queries.opening import Wanted, open_context
 from profls.queries.selection import Filters, Work
 from profls.queries.top import TopRequest, top
@@ -34,13 +33,6 @@ def test_another_metric_keeps_the_aggregator(context):
     counted = context.refiltered(view, Filters(metric="samples"))
     assert (view.current.metric.name, counted.current.metric.name) == ("traced", "samples")
     assert counted.current.aggregator is view.current.aggregator
-
-
-def test_filtered_samples_come_in_time_order(context):
-    profile = context.active_view().recording.profile
-    wanted = SampleFilter(time=TimeRange.parse("0.01:0.05"))
-    times = profile.data.time[filter_samples(profile, profile.data, wanted, None).in_time_order()].tolist()
-    assert times == sorted(time for time in profile.data.time.tolist() if 1e7 <= time < 5e7) != []
 
 
 def test_warming_changes_no_answer(context):

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { proflsCapabilities } from '../src/server/capabilities';
+import { proflsCapabilities, WINDOW_ID } from '../src/server/capabilities';
 
 test('declares how it draws hints and tables, beside the capabilities of other features', () => {
   const capabilities = { experimental: { other: true } };
@@ -8,6 +8,7 @@ test('declares how it draws hints and tables, beside the capabilities of other f
   assert.deepEqual(capabilities.experimental, {
     other: true,
     proflsStatus: true,
+    proflsSelection: { window: WINDOW_ID },
     proflsDisplay: { hintSpace: true, renderedTables: true },
   });
 });

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { StaticFeature } from 'vscode-languageclient/node';
 
 /** With this, a restarted server takes this window's selection, and not that of another window on the workspace. */
-const WINDOW_ID = randomUUID();
+export const WINDOW_ID = randomUUID();
 
 /** Tells the server what this client wants, so that the server need not guess from the editor's name. */
 export const proflsCapabilities: StaticFeature = {
