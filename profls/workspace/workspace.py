@@ -6,9 +6,9 @@ background. `advance` only takes in what has ended and starts what is next, so i
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -51,6 +51,10 @@ class _Candidates:
     pinned: tuple[ReadFile, ...] = ()
     listed: tuple[FoundFile, ...] = ()
     """All that were found and are still there, read or not."""
+
+    def without(self, paths: Container[Path]) -> "_Candidates":
+        """As if these had not been read."""
+        return replace(self, found=tuple(file for file in self.found if file.loaded.path not in paths))
 
 
 class Workspace:
@@ -197,8 +201,15 @@ class Workspace:
             if self._store.is_gathering:
                 return
 
+    def _awaited_parts(self) -> set[Path]:
+        """Of the runs that are still being read."""
+        return {path for plan in self._plans.found if self._store.is_about_to_read(plan.unread) for path in plan.unread}
+
     def _is_gathered(self, plan: RecordingPlan) -> bool:
         """A run is merged once, when all its parts have been read."""
+        has_workers = any(len(run) > 1 for run in plan.runs)
+        if has_workers and self._discovers and self.project.scanner.may_find_more(plan.files[0].path.suffix):
+            return False
         has_grown = any(self._store.files[path].loaded for path in plan.unread & self._store.files.keys())
         return not has_grown and not self._store.is_about_to_read(plan.unread)
 
@@ -208,7 +219,8 @@ class Workspace:
         pinned = [self._store.files[path] for path in self._pinned if path in self._store.files]
         listed = self._as_found([file for file in found if file.phase is not Phase.GONE])
         candidates = _Candidates(_as_read(found), _as_read(pinned), listed)
-        if candidates != self._candidates:  # grouping takes time
+        awaited = self._awaited_parts()
+        if candidates.without(awaited) != self._candidates.without(awaited):  # grouping takes time
             paths = {file.loaded.path for file in candidates.found}
             if any(file.loaded.facts and file.loaded.path not in paths for file in self._candidates.found):
                 self.project.history.notice_a_deleted_run()

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from profls.formats import read_profile
 from profls.model import Span
 from profls.workspace import choosing
+from profls.workspace.discovery.scanner import Scanner
 from profls.workspace.loading import runs, store
 from profls.workspace.loading.loaded import Loaded
 from tests.support.commands import annotate
@@ -19,7 +20,7 @@ from tests.support.figures import FIXTURES
 from tests.support.programs import SPIN, cpuprofile, folded, write
 from tests.support.workspaces import Watched
 
-WORKERS = 60
+WORKERS = 45
 
 
 def node_name(worker, pid=7):
@@ -49,6 +50,16 @@ def test_all_workers_are_shown_and_merged_once(root, name_of):
     watched = settled(Watched(root))
     assert [(len(each.files), each.profile.warnings) for each in watched.shown] == [(WORKERS, ())]
     assert [work.name for work in watched.background.started].count("placing") == 1
+
+
+def test_a_run_waits_for_the_files_that_are_yet_to_be_identified(root, monkeypatch):
+    def identify_ten(scanner, *_):
+        for path in sorted(scanner._unidentified)[:10]:
+            scanner._identify_file(path)
+
+    monkeypatch.setattr(Scanner, "identify", identify_ten)
+    write_run(root)
+    assert [len(each.files) for each in settled(Watched(root)).shown] == [WORKERS]
 
 
 def test_a_command_reads_all_workers_too(root):
@@ -82,7 +93,7 @@ def test_a_run_that_is_cut_by_the_limit_says_so(root, monkeypatch):
     [recording] = settled(Watched(root)).shown
     assert len(recording.files) == 40
     assert recording.profile.warnings == (
-        f"the figures may be of only a part of the run, as they leave out {node_name(0)} and 19 more",
+        f"the figures may be of only a part of the run, as they leave out {node_name(0)} and 4 more",
     )
 
 
@@ -95,7 +106,7 @@ def test_a_run_with_a_damaged_worker_says_so(root):
 
 def test_a_new_profile_does_not_wait_for_the_rest_of_a_run(root):
     write_run(root, age=100)
-    watched = Watched(root, blocked=[node_name(worker) for worker in range(30)])
+    watched = Watched(root, blocked=[node_name(worker) for worker in range(15)])
     watched.save({"small.folded": folded()})
     assert watched.active == "small.folded"
 

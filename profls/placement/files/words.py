@@ -99,13 +99,15 @@ def search(roots: Sequence[Path], paths: Sequence[str], keys: Collection[Key], e
 
 
 def _in_pages(paths: Sequence[str]) -> list[list[bytes]]:
-    """A hash chooses the page, so that a file keeps it when others come and go."""
+    """By a hash of the folder, so that a file keeps its page, and files that lie together are read together."""
     count = 1
     while count < _MOST_PAGES and count * _FILES_PER_PAGE < len(paths):
         count *= 2
     pages: list[list[bytes]] = [[] for _ in range(count)]
+    separator = os.fsencode(os.sep)
     for path in sorted(map(os.fsencode, paths)):
-        pages[crc32(path) % count].append(path)
+        folder, _, _ = path.rpartition(separator)
+        pages[crc32(folder) % count].append(path)
     return pages
 
 

@@ -85,6 +85,10 @@ class Scanner:
         """Whether `identify` will have more to do when some files have been left alone for a while."""
         return bool(self._restless)
 
+    def may_find_more(self, suffix: str) -> bool:
+        """Whether some files with this suffix are yet to be identified."""
+        return any(path.endswith(suffix) for path in self._unidentified)
+
     def take_changes(self) -> set[str]:
         """The files that have come or gone since the last call."""
         changes = self._come_or_gone

@@ -76,7 +76,10 @@ def group_runs(files: Sequence[Loaded]) -> list[list[Loaded]]:
     """The runs are in the order of their first files. Equal modification times alone prove nothing."""
     metrics = [frozenset(distinct_metric_names(file.profile)) for file in files]
     pairs = []
+    whole_runs = {index for index, file in enumerate(files) if file.is_a_whole_run}
     for first, second in _close_pairs(files, metrics):
+        if first in whole_runs or second in whole_runs:
+            continue
         adds_metrics = metrics[first].isdisjoint(metrics[second])
         gap = _gap(files[first], files[second], adds_metrics)
         if gap is not None:
@@ -172,8 +175,6 @@ def _thread_of(file_name: str) -> Thread:
 
 def _gap(one: Loaded, other: Loaded, adds_metrics: bool) -> float | None:
     """The seconds between two files that may be of one run; None for two that are not."""
-    if one.is_a_whole_run or other.is_a_whole_run:
-        return None
     a = one.profile.span
     b = other.profile.span
     gap = None

@@ -50,7 +50,8 @@ class ProfileStore:
         self._next_part: RunningLoad | None = None
         self._gathering_since = 0.0
         self._pending: set[Path] = set()
-        self._next_part_due = 0.0
+        self._last_load_ended = 0.0
+        self._last_load_seconds = 0.0
         self._queued: set[WatchedFile] = set()
         """The parts whose loads were started ahead of their turn, and have not ended."""
 
@@ -75,7 +76,11 @@ class ProfileStore:
     def is_about_to_read(self, paths: Collection[Path]) -> bool:
         """Whether some of these files are yet to be read, and loads end often enough to wait for that."""
         changes = [self.files[path].changed_at for path in self._pending.intersection(paths) if path in self.files]
-        return bool(changes) and not self._alarm.has_come(max(self._next_part_due, max(changes) + NEXT_PART_SECONDS))
+        if not changes:
+            return False
+        # The more parts are lacking, the less the others would be worth showing.
+        patience = max(min(len(changes) * NEXT_PART_SECONDS, GATHERING_SECONDS), _SLOWEST_PART * self._last_load_seconds)
+        return not self._alarm.has_come(max(self._last_load_ended, *changes) + patience)
 
     def observe(self, paths: Collection[Path]) -> None:
         """Look at these files on disk. Any other file is forgotten, but a deleted one only after a while."""
@@ -231,9 +236,9 @@ class ProfileStore:
         if file.load and file.load.future.done():
             self._look_again(file)  # this cancels the load of a file that has gone
         if file.load and file.load.future.done():
-            now = self._alarm.now()
-            self._next_part_due = now + max(NEXT_PART_SECONDS, _SLOWEST_PART * (now - file.load.started))
-            file.end_load(now)
+            self._last_load_ended = self._alarm.now()
+            self._last_load_seconds = self._last_load_ended - file.load.started
+            file.end_load(self._last_load_ended)
             self._last_read = file
 
     def _look_again(self, file: WatchedFile) -> bool:
