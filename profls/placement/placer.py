@@ -18,11 +18,11 @@ from profls.model.paths import base_name
 from profls.placement.advice import Adviser
 from profls.placement.definition_lines import DefinitionLines
 from profls.placement.file_placement import FilePlacement
-from profls.placement.files.by_name import NameSearch
 from profls.placement.files.evidence import PathEvidence
 from profls.placement.files.index import SourceIndex
 from profls.placement.files.moves import MovedFiles
 from profls.placement.files.name_rules import NAME_RULES, NameEvidence
+from profls.placement.files.name_search import NameSearch
 from profls.placement.files.path_rules import PATH_RULES
 from profls.placement.files.resolution import Resolution
 from profls.placement.files.survey import Survey

@@ -30,6 +30,12 @@ class Seen(NamedTuple):
     """When it was read from disk. It is 0 for a text that came with the recording."""
 
 
+class _NewText(NamedTuple):
+    document: DocumentId
+    text: str
+    seen: Seen
+
+
 class ProfiledText:
     """Any thread may use it. No lock is held while git runs."""
 
@@ -65,23 +71,23 @@ class ProfiledText:
 
     def keep(self, documents: Iterable[DocumentId]) -> None:
         """Store these documents as they are now, before they are edited. One that is stored already is left alone."""
-        has_changed = False
+        new = []
         for document in documents:
             if self._kept(document) is not None:
                 continue
             that_ran = self._text_that_ran(document) if self._text_that_ran else None
             text = saved_text(document) if that_ran is None else that_ran
-            if text is None:
-                continue
-            seen = self._store(document, text, is_what_ran=that_ran is not None)
-            with self._lock:
+            if text is not None:
+                new.append(_NewText(document, text, self._as_seen(document, text, is_what_ran=that_ran is not None)))
+        if not new:
+            return
+        cache.put_blobs(_encoded(each.text) for each in new)
+        with self._lock:
+            for document, text, seen in new:
                 if document not in self._texts:
                     self._texts[document] = text
                     self._seen[bytes(document.path)] = seen
-                    has_changed = True
-        if has_changed:
-            with self._lock:
-                cache.put_record(self._record, self._seen)
+            cache.put_record(self._record, self._seen)
 
     def kept_notebooks(self) -> Mapping[Path, tuple[Cell, ...]]:
         """Those that were found for the recording before."""
@@ -94,7 +100,8 @@ class ProfiledText:
             for path, cells in notebooks.items():
                 document = DocumentId(path)
                 self._texts[document] = script_text(cells)
-                self._seen[bytes(path)] = self._store(document, self._texts[document], is_what_ran=True)
+                self._seen[bytes(path)] = self._as_seen(document, self._texts[document], is_what_ran=True)
+                cache.put_blob(_encoded(self._texts[document]))
             if notebooks:
                 cache.put_record(self._record_of_notebooks, {bytes(path): cells for path, cells in notebooks.items()})
 
@@ -139,8 +146,8 @@ class ProfiledText:
         for commit in git.commits_around(document.path, self.recorded_at):
             yield git.text_at(document.path, commit)
 
-    def _store(self, document: DocumentId, text: str, is_what_ran: bool) -> Seen:
-        digest = cache.put_blob(text.encode(errors="replace"))
+    def _as_seen(self, document: DocumentId, text: str, is_what_ran: bool) -> Seen:
+        digest = cache.digest(_encoded(text))
         if is_what_ran:
             return Seen(digest, predates=True, postdates=False)
         if self._committed:
@@ -159,6 +166,10 @@ class ProfiledText:
             return None
         with self._lock:
             return self._texts.setdefault(document, content.decode(errors="replace"))
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="replace")
 
 
 def _modified(path: Path) -> float:

@@ -27,6 +27,27 @@ def real_path(path: str | Path) -> Path:
     return stored
 
 
+class RealPaths:
+    """`real_path` for many files at one moment. It follows the links above each folder once."""
+
+    def __init__(self) -> None:
+        self._folders: dict[str, Path | None] = {}
+        """None for a folder whose path is real already."""
+
+    def of_listed(self, path: Path) -> Path:
+        """For a file whose name is spelled as its folder lists it."""
+        if os.path.islink(path):
+            return real_path(path)
+        folder = self._real_folder(os.path.dirname(path))
+        return folder / path.name if folder else path
+
+    def _real_folder(self, folder: str) -> Path | None:
+        if folder not in self._folders:
+            real = real_path(folder)
+            self._folders[folder] = None if str(real) == folder else real
+        return self._folders[folder]
+
+
 def composed(name: str) -> str:
     """For comparing names whatever their Unicode form."""
     return unicodedata.normalize("NFC", name)
@@ -34,7 +55,7 @@ def composed(name: str) -> str:
 
 def folded(name: str) -> str:
     """For comparing names whatever their Unicode form and their case."""
-    return composed(name.casefold())
+    return name.lower() if name.isascii() else composed(name.casefold())
 
 
 def as_editors_spell(path: Path) -> str:

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from profls.placement.files import by_name, classes, moves, words
+from profls.placement.files import classes, moves, name_search, words
 from profls.placement.files.survey import Survey
 from profls.system import cache
 from tests.support.commands import ask
@@ -64,19 +64,21 @@ def test_a_second_search_by_name_reads_only_the_files_that_changed(root, calls):
     assert [path for path, _size in read] == [os.fsencode(root / "m3.py")]
 
 
-def test_a_file_that_only_calls_a_function_is_parsed_once(root, calls):
+def test_a_file_is_parsed_again_only_for_a_new_function_that_it_may_define(root, calls):
     write(root, {"a.py": defining("work"), "b.py": "work()\n"}, age=100)
-    write(root, {"profile": "main;work 1\n", "next": "main;work 2\n"})
+    write(root, {"profile": "main;work 1\n", "next": "main;work 2\n", "other": "main;a.work 2\n"})
     assert reached(root) == ["a.py"]
-    parsed = calls(by_name, "Outline")
+    parsed = calls(name_search, "Outline")
     assert reached(root, "next") == ["a.py"]
+    assert parsed == []
+    assert reached(root, "other") == ["a.py"]
     assert [text for text, _language in parsed] == [defining("work")]
 
 
 def test_a_name_with_very_many_definitions_is_given_up(root, calls, monkeypatch):
-    monkeypatch.setattr(by_name, "_MOST_DEFINITIONS", 3)
+    monkeypatch.setattr(name_search, "_MOST_DEFINITIONS", 3)
     write(root, {f"m{number}.py": defining("work") for number in range(20)} | {"profile": "main;work 1\n"})
-    parsed = calls(by_name, "Outline")
+    parsed = calls(name_search, "Outline")
     assert "ambiguous" in {each.reason for each in place(root).unplaced}
     assert len(parsed) == 3
 

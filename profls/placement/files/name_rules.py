@@ -17,7 +17,7 @@ class NameEvidence:
     profile: Profile
     function: Function
     defined_in: list[Path]
-    """A path for every definition in the workspace that the function's name could mean."""
+    """A real path for every definition in the workspace that the function's name could mean."""
     class_declared_in: list[Path]
     """For a method of the JVM with recorded lines, the files that declare its class."""
     has_frames_in_files: bool
@@ -32,7 +32,7 @@ def in_its_class(evidence: NameEvidence) -> Resolution | None:
 
 
 def one_definition(evidence: NameEvidence) -> Resolution | None:
-    return Resolution(real_path(evidence.defined_in[0])) if len(evidence.defined_in) == 1 else None
+    return Resolution(evidence.defined_in[0]) if len(evidence.defined_in) == 1 else None
 
 
 def several_definitions(evidence: NameEvidence) -> Resolution | None:

@@ -24,7 +24,7 @@ class DeclaredPackages:
         if language is None:
             return set()
         by_folder = self._manifests(language)
-        for folder in path.parents:
+        for folder in path.parents if by_folder else ():
             if folder in by_folder:
                 return by_folder[folder] | language.programs_of(path.relative_to(folder))
         return set()

@@ -15,7 +15,7 @@ from profls.placement.files.packages import DeclaredPackages
 from profls.placement.files.paths import RecordedPath, parse_path
 from profls.placement.lines.anchors import anchor
 from profls.placement.visits import Visit
-from profls.system.names import composed, folded, real_path
+from profls.system.names import RealPaths, composed, folded
 
 # Each recorded file votes for the root that it implies, with one vote for each component that agrees.
 # So a root is known from one file whose folder agrees too, or from two files at the top of the workspace.
@@ -61,7 +61,8 @@ class Survey:
         self.classes = DeclaredClasses(files, text)
         self.visits = lru_cache(_FILES_REMEMBERED)(visits.__getitem__)
         self._outline = lru_cache(_FILES_REMEMBERED)(lambda path: Outline(text(path) or "", language_of(path)))
-        self._real_path = cache(real_path)
+        self.real_path = cache(RealPaths().of_listed)
+        """For a file of the workspace."""
         self._fits: dict[tuple[str, Path], TextFit] = {}
         self.paths = {recorded: path for recorded in visits if (path := parse_path(recorded))}
         """By recorded spelling. What is no file is left out."""
@@ -113,8 +114,8 @@ class Survey:
             return None
         depth_in_workspace = len(self.files.relative(path) or path.parts)
         if depth < depth_in_workspace:
-            return Namesake(self._real_path(path), depth, root=None)
-        return Namesake(self._real_path(path), depth_in_workspace, root=parts[:-depth_in_workspace])
+            return Namesake(self.real_path(path), depth, root=None)
+        return Namesake(self.real_path(path), depth_in_workspace, root=parts[:-depth_in_workspace])
 
     def _group_by_root(self) -> dict[tuple[str, ...], list[str]]:
         by_root = defaultdict(list)

@@ -11,7 +11,7 @@ import string
 import time
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 from zlib import crc32
@@ -43,7 +43,7 @@ _CLOCK_TICK_SECONDS = 2
 _WORD = re.compile(r"\w+", re.ASCII)
 _WORD_BYTES = (string.ascii_letters + string.digits + "_").encode()
 _ALL_ELSE_TO_SPACES = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
-_KEY_OF_ODD_NAMES = crc32(b" ")
+KEY_OF_ODD_NAMES = crc32(b" ")
 """It stands for operators, and for all names outside ASCII, which a file may spell in any encoding."""
 _BYTES_PER_ENTRY = 16
 """Besides its path and its keys."""
@@ -69,12 +69,13 @@ def key_of(name: str) -> Key:
     """That of its longest word, since a name such as `operator+` or `print.cart` is no single word."""
     words = _WORD.findall(name)
     if not words or not name.isascii():
-        return _KEY_OF_ODD_NAMES
+        return KEY_OF_ODD_NAMES
     return crc32(max(words, key=len).encode())
 
 
-def may_define(text: str, keys: Collection[Key]) -> bool:
-    return any(key in keys for key in array("I", _keys_in(text.encode(errors="replace"))))
+def keys_among(text: str, keys: Container[Key]) -> set[Key]:
+    """Those that the text has."""
+    return {key for key in array("I", _keys_in(text.encode(errors="replace"))) if key in keys}
 
 
 def search(roots: Sequence[Path], paths: Sequence[str], keys: Collection[Key], examine: Examine) -> None:
@@ -129,7 +130,7 @@ def _keys_in(content: bytes) -> bytes:
     odd_names = []
     if not content.isascii():
         content = decode(content).encode("ascii", "replace")
-        odd_names = [_KEY_OF_ODD_NAMES]
+        odd_names = [KEY_OF_ODD_NAMES]
     words = set(content.translate(_ALL_ELSE_TO_SPACES).split())
     return _packed([*map(crc32, words), *odd_names])
 

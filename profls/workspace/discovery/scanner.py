@@ -198,7 +198,7 @@ class Scanner:
         if any(mark in entries for mark in ENVIRONMENT_MARKS) and Path(path) not in self.roots:
             return folder
         for entry in entries.values():
-            if not _is_folder(entry):
+            if entry.is_file(follow_symlinks=False) or not _is_folder(entry):
                 folder.files.add(entry.path)
             elif levels_left != 0 and entry.path != self._cache and not is_skipped_folder(entry.name, entries):
                 self._add_subfolder(folder, entry)

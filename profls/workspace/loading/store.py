@@ -79,7 +79,9 @@ class ProfileStore:
         if not changes:
             return False
         # The more parts are lacking, the less the others would be worth showing.
-        patience = max(min(len(changes) * NEXT_PART_SECONDS, GATHERING_SECONDS), _SLOWEST_PART * self._last_load_seconds)
+        patience = max(
+            min(len(changes) * NEXT_PART_SECONDS, GATHERING_SECONDS), _SLOWEST_PART * self._last_load_seconds
+        )
         return not self._alarm.has_come(max(self._last_load_ended, *changes) + patience)
 
     def observe(self, paths: Collection[Path]) -> None:
