@@ -19,7 +19,7 @@ from profls.model.arrays import offsets_of, ranges
 # NumPy handles each text as a *row*: its bytes, padded with zeros to one width, and read as 64-bit words.
 _WORD = 8
 _WIDTH_STEP = 16
-_WIDEST = 256
+WIDEST = 256
 """Longer texts are few for their bytes, and go to the dictionary."""
 _PERCENT_IN_A_ROW = 98
 """The width is chosen to hold this many of the first texts."""
@@ -48,7 +48,7 @@ class TextFrames:
         self._parse = parse
         self._separator = separator
         self._leaf_first = leaf_first
-        self._known: _KnownTexts | None = None
+        self._known: KnownTexts | None = None
 
     def packed(self, stacks: Sequence[bytes]) -> list[bytes]:
         """The packed frames of each, root first."""
@@ -56,14 +56,14 @@ class TextFrames:
             return []
         if self._leaf_first:
             stacks = stacks[::-1]  # `_find_frames` reverses all frames, which restores the order of the stacks
-        text = self._separator.join([*stacks, bytes(_WIDEST)])  # the padding lets a row start at the last frame
+        text = self._separator.join([*stacks, bytes(WIDEST)])  # the padding lets a row start at the last frame
         frames = self._find_frames(text, stacks)
 
         # It forgets when it is full, or it could come to hold the whole file.
         if self._known is None or self._known.size > _MOST_BYTES:
             lengths = np.sort(frames.ends - frames.starts)
             usual_length = int(lengths[len(lengths) * _PERCENT_IN_A_ROW // 100])
-            self._known = _KnownTexts(self._parse, usual_length)
+            self._known = KnownTexts(self._parse, usual_length)
         batches = (slice(first, first + _BATCH) for first in range(0, len(frames.starts), _BATCH))
         numbers = [self._known.numbers(text, frames.starts[batch], frames.ends[batch]) for batch in batches]
         return self._known.packed_stacks(np.concatenate(numbers), frames.counts)
@@ -82,11 +82,11 @@ class TextFrames:
         return _FrameTexts(starts=starts, ends=ends, counts=counts)
 
 
-class _KnownTexts(dict[bytes, int]):
+class KnownTexts(dict[bytes, int]):
     """Numbers the texts, and keeps the row and the frames of each."""
 
     def __init__(self, parse: Callable[[bytes], bytes], usual_length: int) -> None:
-        width = min((usual_length // _WIDTH_STEP + 1) * _WIDTH_STEP, _WIDEST)
+        width = min((usual_length // _WIDTH_STEP + 1) * _WIDTH_STEP, WIDEST)
         self.size = 0
         """About how many bytes of memory the texts take."""
         self._parse = parse
@@ -114,7 +114,7 @@ class _KnownTexts(dict[bytes, int]):
         return number
 
     def numbers(self, text: bytes, starts: Ints, ends: Ints) -> Ints:
-        """The number of each of these parts of the text."""
+        """The number of each of these parts of the text, which must go on for `WIDEST` bytes after the last."""
         lengths = ends - starts
         rows = self._rows_at(text, starts, lengths)
         slots = self._slots_of(rows)

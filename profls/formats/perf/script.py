@@ -3,6 +3,7 @@
 import re
 from array import array
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,11 @@ import numpy as np
 from profls.errors import ProflsError
 from profls.formats.common import unifying
 from profls.formats.common.builder import StackBuilder
+from profls.formats.common.second_core import results_of
 from profls.formats.common.stream import ProfileStream
 from profls.formats.common.text_stacks import Memo, pack, unpack
 from profls.formats.common.timing import SECOND, clock_of, instant_of, traced_by_thread
-from profls.formats.perf import PERF_SCRIPT, headers
+from profls.formats.perf import PERF_SCRIPT, flat, headers
 from profls.formats.perf.events import CONTEXT_SWITCHES, event_name, event_weights
 from profls.formats.perf.frames import CHAIN_COLUMNS, CallChains, count_unread
 from profls.model import NONE, SAMPLES, TRACED, Ints, Profile, Span, Traits
@@ -22,6 +24,7 @@ from profls.system import limits
 _POWERS_OF_TEN = 10 ** np.arange(10, dtype=np.int64)
 _END_OF_TIME = 9e9
 """In seconds. perf dates the sums of `--off-cpu` later than this."""
+_BLOCKS_AHEAD = 2
 _IDLE_THREAD_IDS = ("0", "-1")
 _LONGEST_FRAME = 2000
 """Bytes of the last line that are searched for the end of a frame."""
@@ -33,8 +36,10 @@ def read(source: ProfileStream) -> Profile:
 
 def read_into(builder: StackBuilder, source: ProfileStream) -> Profile:
     columns = _SampleColumns(builder)
-    for samples in _sample_blocks(builder, source):
-        columns.extend(samples)
+    jobs = (partial(_with_flat_headers, block) for block in _sample_blocks(builder, source))
+    for block, found in results_of(jobs, _BLOCKS_AHEAD):
+        if found is None or not columns.extend_flat(block.pattern, found):
+            columns.extend(headers.split_samples(block.pattern, block.text))
     chains = np.frombuffer(columns.chains, CHAIN_COLUMNS)
     builder.skipped(columns.unread_lines + int(chains["unread_lines"].sum()))
     if not builder.functions:
@@ -83,6 +88,20 @@ class _PerfTask(NamedTuple):
     """Each sample lasts until the next one on the same timeline."""
 
 
+class _SampleBlock(NamedTuple):
+    pattern: re.Pattern[bytes]
+    text: bytes
+
+
+class _FlatTables(NamedTuple):
+    """What the parts that `parts` has numbered stand for, as packed rows."""
+
+    parts: flat.FlatParts
+    tasks: bytearray
+    events: bytearray
+    chains: bytearray
+
+
 class _SampleColumns:
     """A packed column for each part of a sample. Each distinct text of a task or an event is parsed once."""
 
@@ -100,6 +119,7 @@ class _SampleColumns:
         self._timelines: dict[tuple[str, str | None], int] = {}
         self._packed_tasks = Memo(self._add_task)
         self._packed_events = Memo(self._add_event)
+        self._flat: _FlatTables | None = None
 
     def extend(self, samples: headers.SampleTexts) -> None:
         self.unread_lines += count_unread(samples.before)
@@ -109,6 +129,26 @@ class _SampleColumns:
         self.periods.frombytes(periods.tobytes())
         self.events += self._packed_events.joined(_filled(samples.events, b""))
         self.chains += self.call_chains.parse(samples.bodies, samples.tails)
+
+    def extend_flat(self, pattern: re.Pattern[bytes], found: flat.FlatHeaders) -> bool:
+        """Returns False, and adds nothing, if the samples are not as plain as they looked."""
+        if self._flat is None or self._flat.parts.is_full:
+            self._flat = _FlatTables(flat.FlatParts(pattern, found), bytearray(), bytearray(), bytearray())
+        tables = self._flat
+        samples = tables.parts.samples(found)
+        if samples is None:
+            self._flat = None
+            return False
+        new = samples.new_rests
+        tables.tasks.extend(self._packed_tasks.joined(samples.new_tasks))
+        tables.events.extend(self._packed_events.joined(_filled(new.events, b"")))
+        tables.chains.extend(self.call_chains.parse(new.bodies, new.tails))
+        self.tasks += unpack(tables.tasks).take(samples.tasks).tobytes()
+        self.events += unpack(tables.events).take(samples.rests).tobytes()
+        self.chains += np.frombuffer(tables.chains, CHAIN_COLUMNS).take(samples.rests).tobytes()
+        self.times.frombytes(_times(found.seconds, found.nanoseconds).tobytes())
+        self.periods.frombytes(found.periods.astype(np.float64).tobytes())
+        return True
 
     def _add_event(self, spelled: bytes) -> bytes:
         name = event_name(headers.decode(spelled))
@@ -129,7 +169,11 @@ class _SampleColumns:
         return pack(len(self.known_tasks) - 1)
 
 
-def _sample_blocks(builder: StackBuilder, source: ProfileStream) -> Iterator[headers.SampleTexts]:
+def _with_flat_headers(block: _SampleBlock) -> tuple[_SampleBlock, flat.FlatHeaders | None]:
+    return block, flat.find_headers(block.text)
+
+
+def _sample_blocks(builder: StackBuilder, source: ProfileStream) -> Iterator[_SampleBlock]:
     """The whole samples of each block. The last sample of a block may go on in the next, so it is held back."""
     pattern = None
     last_read = b""
@@ -142,7 +186,7 @@ def _sample_blocks(builder: StackBuilder, source: ProfileStream) -> Iterator[hea
         if start > 0:
             last_read = text[:start]
             held = text[start:]
-            yield headers.split_samples(pattern, last_read)
+            yield _SampleBlock(pattern, last_read)
         else:
             held = text
             limits.LINE.check(len(held))
@@ -150,7 +194,7 @@ def _sample_blocks(builder: StackBuilder, source: ProfileStream) -> Iterator[hea
         builder.cut_short()
         held = held.rpartition(b"\n\n")[0]
     if pattern is not None:
-        yield headers.split_samples(pattern, held)
+        yield _SampleBlock(pattern, held)
 
 
 def _last_header(pattern: re.Pattern[bytes], text: bytes, earliest: int) -> int:
@@ -185,5 +229,8 @@ def _nanoseconds(stamps: list[bytes]) -> Ints:
     seconds = numbers[0::2]
     fractions = numbers[1::2]
     one = _POWERS_OF_TEN[np.searchsorted(_POWERS_OF_TEN, fractions, "right") - 1]
-    nanoseconds = seconds * SECOND + (fractions - one) * (SECOND // one)
-    return np.where(seconds < _END_OF_TIME, nanoseconds, NONE)
+    return _times(seconds, (fractions - one) * (SECOND // one))
+
+
+def _times(seconds: Ints, nanoseconds: Ints) -> Ints:
+    return np.where(seconds < _END_OF_TIME, seconds * SECOND + nanoseconds, NONE)
