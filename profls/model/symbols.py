@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from profls.model.arrays import HALF_BITS, NONE, Ints, pack_pairs, unpack_pairs
+from profls.model.arrays import NONE, Ints
 
 _MOST_LINES = (1 << 31) - 1
+_KEYS_PER_HOME = 0x9E3779B1
+"""More than `_MOST_LINES`. With a power of two, all frames of one line number would collide in a dictionary."""
 
 
 class Function(Struct, frozen=True, gc=False):
@@ -77,7 +79,7 @@ class SymbolTable:
         self._homes: dict[tuple[int, str | None, str | None, int], int] = defaultdict(count().__next__)
         """By function, file, type and site."""
         self._frames: dict[int, int] = defaultdict(count().__next__)
-        """By home and line, packed as by `pack_pairs`."""
+        """By `home * _KEYS_PER_HOME + line`."""
 
     def add_function(self, function: Function) -> int:
         index = self._function_ids.setdefault(function, len(self.functions))
@@ -96,12 +98,12 @@ class SymbolTable:
         """A line that no file can have counts as unknown."""
         if not 0 < line <= _MOST_LINES:
             line = 0
-        return self._frames[home << HALF_BITS | line]
+        return self._frames[home * _KEYS_PER_HOME + line]
 
     def frames_at(self, homes: Ints, lines: Ints) -> Ints:
         """`frame_at` for columns."""
         is_possible = (lines > 0) & (lines <= _MOST_LINES)
-        keys = pack_pairs(homes, np.where(is_possible, lines, 0))
+        keys = homes.astype(np.int64) * _KEYS_PER_HOME + np.where(is_possible, lines, 0)
         return np.fromiter(map(self._frames.__getitem__, keys.tolist()), np.int32, len(keys))
 
     def add_all(self, functions: tuple[Function, ...], frames: Frames) -> AddedIds:
@@ -123,7 +125,7 @@ class SymbolTable:
         files = _intern([file for _, file, _, _ in self._homes])
         types = _intern([type for _, _, type, _ in self._homes])
         sites = np.array([site for _, _, _, site in self._homes], np.int32)
-        homes, lines = unpack_pairs(np.fromiter(self._frames, np.int64, len(self._frames)))
+        homes, lines = np.divmod(np.fromiter(self._frames, np.int64, len(self._frames)), _KEYS_PER_HOME)
         return Frames(
             function=functions[homes],
             file=files.indices[homes],

@@ -1,21 +1,19 @@
 """What the rows of a callgrind file mean: units, calls and recursion, by producer."""
 
-from collections import Counter
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from profls.errors import ProflsError
 from profls.formats.callgrind import CALLGRIND
-from profls.formats.callgrind.symbols import add_frames, plain_symbols
-from profls.formats.callgrind.text import Dump
+from profls.formats.callgrind.symbols import add_frames, distinct_keys, plain_symbols
+from profls.formats.callgrind.text import CostRows, Dump
 from profls.formats.callgrind.totals import CallTotals
 from profls.formats.common.cost_builder import CostBuilder
 from profls.formats.common.metrics import named_metric
 from profls.formats.common.stream import ProfileStream
-from profls.model import CALLS, NONE, Bools, Floats, Ints, Metric, Profile
-from profls.model.arrays import lookup, pack_pairs, sum_by, unpack_pairs
+from profls.model import CALLS, NONE, Bools, Floats, Frames, Ints, Metric, Profile
+from profls.model.arrays import distinct_rows, lookup, offsets_of, pack_pairs, ranges, sum_by, unpack_pairs
 
 _NANOSECONDS = {"ns": 1, "10ns": 10, "us": 1e3, "µs": 1e3, "ms": 1e6, "s": 1e9, "hrs": 3600e9}
 _BYTES = {"bytes": 1, "B": 1, "kB": 2**10, "MB": 2**20, "GB": 2**30, "TB": 2**40}
@@ -49,12 +47,13 @@ def read(source: ProfileStream) -> Profile:
         builder.cut_short()
     rows = _joined_rows(builder, dump)
     metrics = [_metric(event, dump) for event in dump.events]
-    _add_costs(builder, dump, rows, metrics)
-    if any(dump.count) and CALLS.name not in dump.events:
-        of_call_line = rows.of_cost_line[np.asarray(dump.callee) != NONE]
-        counts = sum_by(of_call_line, np.asarray(dump.count, np.float64), len(rows.frames))
+    frames = builder.frames()
+    _add_costs(builder, dump, rows, frames.function, metrics)
+    if dump.rows.call_count.any() and CALLS.name not in dump.events:
+        of_call_line = rows.of_cost_line[dump.rows.callee != NONE]
+        counts = sum_by(of_call_line, dump.rows.call_count, len(rows.frames))
         is_call = rows.callees != NONE
-        _count_calls(builder, rows.frames[is_call], rows.callees[is_call], counts[is_call])
+        _count_calls(builder, frames, rows.frames[is_call], rows.callees[is_call], counts[is_call])
     return builder.finish(metrics[0].metric)
 
 
@@ -62,22 +61,22 @@ def _joined_rows(builder: CostBuilder, dump: Dump) -> _JoinedRows:
     """Rows repeat, by instruction or by invocation, so they are joined once rather than for each event."""
     plain = plain_symbols(dump)
     ids = add_frames(builder, dump, plain.symbols)
-    symbol_of_place = np.array([symbol for symbol, _file, _line in dump.places], np.int64)
-    symbols = symbol_of_place[np.asarray(dump.place)]
-    is_nested = _nested_invocations(dump, symbols) if dump.is_from_xdebug else plain.is_nested[symbols]
-    callees = lookup(ids.function_of_symbol, np.asarray(dump.callee))
+    is_nested = _nested_invocations(dump.rows) if dump.is_from_xdebug else plain.is_nested[dump.rows.symbol]
+    callees = lookup(ids.function_of_symbol, dump.rows.callee)
 
     # One sort finds the distinct rows. A callee, counted from 1 to make room for NONE, has two targets:
     # an even one for calls from an outermost activation, and the next for calls from a nested one.
     targets = (callees + 1) * 2
     targets[is_nested] += 1
-    keys, of_cost_line = np.unique(pack_pairs(ids.frame_of_row, targets), return_inverse=True)
-    frames, targets = unpack_pairs(keys)
-    return _JoinedRows(frames=frames, callees=targets // 2 - 1, is_nested=targets % 2 == 1, of_cost_line=of_cost_line)
+    key_of_row = pack_pairs(ids.frame_of_row, targets)
+    joined = distinct_keys(key_of_row)
+    frames, targets = unpack_pairs(key_of_row[joined.firsts])
+    return _JoinedRows(frames=frames, callees=targets // 2 - 1, is_nested=targets % 2 == 1, of_cost_line=joined.kinds)
 
 
-def _add_costs(builder: CostBuilder, dump: Dump, rows: _JoinedRows, metrics: list[_EventMetric]) -> None:
-    function_of = builder.frames().function
+def _add_costs(
+    builder: CostBuilder, dump: Dump, rows: _JoinedRows, function_of: Ints, metrics: list[_EventMetric]
+) -> None:
     graph = CallTotals(function_of, len(builder.functions), rows.frames, rows.callees, rows.is_nested)
     if graph.recurs.any() and not rows.is_nested.any():
         builder.caveat = "This file does not tell levels of recursion apart: totals inside it are upper bounds."
@@ -109,52 +108,57 @@ def _metric(event: str, dump: Dump) -> _EventMetric:
     return _EventMetric(named_metric(event, "count"), 1)
 
 
-def _count_calls(builder: CostBuilder, callers: Ints, callees: Ints, counts: Floats) -> None:
+def _count_calls(builder: CostBuilder, frames: Frames, callers: Ints, callees: Ints, counts: Floats) -> None:
     """The calls of a function are its own figure: in the file where most of it lies, but on no line."""
-    frames = builder.frames()
     size = len(builder.functions)
-    # For each function, how many of its frames have each file and type.
-    tallies: list[Counter[tuple[int, int]]] = [Counter() for _ in range(size)]
-    for function, file, type in np.column_stack((frames.function, frames.file, frames.type)).tolist():
-        tallies[function][file, type] += 1
-    # As an index, NONE is the last item.
+    # As an index, NONE is the last item. That stands for the functions without frames too.
     files = (*frames.files, None)
     types = (*frames.types, None)
-    entries = []
-    for function, tally in enumerate(tallies):
-        file, type = max(tally, key=tally.__getitem__, default=(NONE, NONE))
-        entries.append(builder.frame(function, 0, files[file], types[type]))
+    homes = distinct_rows(pack_pairs(frames.function, frames.file + 1))  # all frames have one type
+    # A function's likeliest home comes first: that with the most frames, and of those the earliest.
+    by_size = homes.firsts[np.argsort(-np.bincount(homes.kinds), kind="stable")]
+    functions, firsts = np.unique(frames.function[by_size], return_index=True)
+    usual_frame = np.full(size, NONE)
+    usual_frame[functions] = by_size[firsts]
+    usual = zip(lookup(frames.file, usual_frame).tolist(), lookup(frames.type, usual_frame).tolist(), strict=True)
+    entries = [builder.home(function, files[file], types[type]) for function, (file, type) in enumerate(usual)]
     by_function = sum_by(callees, counts, size)
-    builder.costs(entries, {CALLS: by_function})
-    builder.function_totals(range(size), {CALLS: by_function})
+    builder.costs(builder.frames_at(np.array(entries, np.int64), np.zeros(size, np.int64)), {CALLS: by_function})
+    builder.function_totals(np.arange(size), {CALLS: by_function})
     builder.calls(callers, callees, {CALLS: counts})
 
 
-def _nested_invocations(dump: Dump, symbols: Ints) -> Bools:
-    """Which of Xdebug's rows belong to an invocation inside another of the same function. `symbols` is by row.
+def _nested_invocations(rows: CostRows) -> Bools:
+    """Which of Xdebug's rows belong to an invocation inside another of the same function.
 
     Xdebug writes a block as each invocation ends, so a block's calls are the latest blocks without a caller.
     In a file that breaks this rule, no row counts as nested.
     """
-    bounds = np.unique(np.append(np.asarray(dump.blocks), len(symbols)))
-    functions = symbols[bounds[:-1]].tolist()
-    without_caller: list[int] = []
-    first_inside: list[int] = []  # for each block, the earliest block that ran during it, or else itself
-    for block, (start, end) in enumerate(pairwise(bounds.tolist())):
-        called = [callee for callee in dump.callee[start:end] if callee != NONE]
-        first_child = len(without_caller) - len(called)
-        children = without_caller[first_child:]
-        if called != [functions[child] for child in children]:
-            return np.zeros(len(symbols), np.bool_)
-        first_inside.append(first_inside[children[0]] if children else block)
-        without_caller[first_child:] = [block]
+    bounds = np.append(rows.blocks, len(rows.symbol))
+    bounds = bounds[np.diff(bounds, prepend=NONE) > 0]  # without the empty blocks
+    functions = rows.symbol[bounds[:-1]]
+    blocks = np.arange(len(functions))
+    is_call = rows.callee != NONE
+    call_counts = np.diff(offsets_of(is_call.view(np.int8))[bounds])
+    # Think of the blocks without a caller as a pile. Each block takes its calls off the top, and then lies there.
+    heights = np.cumsum(1 - call_counts)
+    if (heights < 1).any():
+        return np.zeros(len(is_call), np.bool_)
+    by_height = np.sort(pack_pairs(heights, blocks))
 
-    # Going backwards, an outermost invocation comes before all that ran during it.
-    is_nested = np.zeros(len(functions), np.bool_)
-    outermost_from: dict[int, int] = {}  # by function, the first block inside its latest outermost invocation
-    for block, function in reversed(list(enumerate(functions))):
-        if block >= outermost_from.get(function, len(functions)):
-            is_nested[block] = True
-        else:
-            outermost_from[function] = first_inside[block]
+    def lying_at(height: Ints, before: Ints) -> Ints:
+        return unpack_pairs(by_height[np.searchsorted(by_height, pack_pairs(height, before)) - 1]).low
+
+    called = lying_at(ranges(heights, call_counts), before=np.repeat(blocks, call_counts))
+    if (functions[called] != rows.callee[is_call]).any():
+        return np.zeros(len(is_call), np.bool_)
+
+    # All blocks since the one that lies below it ran during a block.
+    first_inside = np.where(heights > 1, lying_at(heights - 1, before=blocks) + 1, 0)
+    # A block is nested if it ran during a later one of its function. A running minimum, taken backwards over each
+    # function's blocks, gives the earliest block that ran during any later one.
+    order = unpack_pairs(np.sort(pack_pairs(functions, blocks))).low
+    earliest = np.minimum.accumulate(pack_pairs(functions, first_inside)[order][::-1])[::-1]
+    is_nested = np.zeros(len(blocks), np.bool_)
+    is_nested[order[:-1]] = earliest[1:] <= pack_pairs(functions, blocks)[order[:-1]]
     return np.repeat(is_nested, np.diff(bounds))

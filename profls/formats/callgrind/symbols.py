@@ -4,13 +4,12 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
-from profls.formats.callgrind.text import Dump, Symbol
+from profls.formats.callgrind.text import CostRows, Dump, Symbol
 from profls.formats.common.base_builder import Builder
 from profls.model import NONE, Bools, Ints
-from profls.model.arrays import pack_pairs, unpack_pairs
+from profls.model.arrays import LOW_HALF, DistinctRows, distinct_rows, pack_pairs, renumbered
 
 _UNKNOWN = "???"
 _NO_FILE = ("", _UNKNOWN, "php:internal", "~")
@@ -32,27 +31,30 @@ class DumpIds(NamedTuple):
     frame_of_row: Ints
 
 
-class _CostSite(msgspec.Struct, gc=False):
-    """A place with self cost, or one with calls. A place that has both is two sites."""
+class _CostSites(NamedTuple):
+    """A site is a place with self cost, or one with calls. A place that has both is two sites."""
 
-    symbol: int
-    file: str
-    line: int
-    is_call: bool
+    scope: Ints
+    line: Ints
+    is_call: Bools
+    of_row: Ints
 
 
 def plain_symbols(dump: Dump) -> PlainSymbols:
-    known = {symbol.name.partition("'")[0] for symbol in dump.symbols}
-    symbols = []
-    is_nested = []
-    for symbol in dump.symbols:
+    symbols = [
+        Symbol("" if each.binary == _UNKNOWN else each.binary, "" if each.file in _NO_FILE else each.file, each.name)
+        for each in dump.symbols
+    ]
+    is_nested = np.zeros(len(symbols), np.bool_)
+    with_apostrophe = [index for index, symbol in enumerate(symbols) if "'" in symbol.name]
+    known = {symbol.name.partition("'")[0] for symbol in symbols} if with_apostrophe else set()
+    for index in with_apostrophe:
+        symbol = symbols[index]
         parts = symbol.name.split("'")
         context = _start_of_context(parts, known)
-        is_nested.append(context < len(parts) and parts[context].isdecimal())
-        binary = "" if symbol.binary == _UNKNOWN else symbol.binary
-        file = "" if symbol.file in _NO_FILE else symbol.file
-        symbols.append(Symbol(binary, file, "'".join(parts[:context])))
-    return PlainSymbols(symbols, np.array(is_nested, np.bool_))
+        is_nested[index] = context < len(parts) and parts[context].isdecimal()
+        symbols[index] = Symbol(symbol.binary, symbol.file, "'".join(parts[:context]))
+    return PlainSymbols(symbols, is_nested)
 
 
 def _start_of_context(parts: list[str], known: set[str]) -> int:
@@ -65,55 +67,80 @@ def _start_of_context(parts: list[str], known: set[str]) -> int:
 
 def add_frames(builder: Builder, dump: Dump, symbols: list[Symbol]) -> DumpIds:
     """`symbols` are the plain ones."""
-    identities = _identities(dump, symbols)
-    places = list(dump.places)
-    # Rows far outnumber sites, so each distinct pair of a place and a kind of cost gets its frame once.
-    is_call = np.asarray(dump.callee) != NONE
-    keys, site_of_row = np.unique(pack_pairs(np.asarray(dump.place), is_call.astype(np.int8)), return_inverse=True)
-    site_places, site_is_call = unpack_pairs(keys)
-    sites = []
-    for place, calls in zip(site_places.tolist(), site_is_call.tolist(), strict=True):
-        symbol, file, line = places[place]
-        sites.append(_CostSite(symbol=symbol, file=file, line=line, is_call=bool(calls)))
+    rows = dump.rows
+    # A *scope* is a symbol in one file, and a *place* is a line of a scope. Python code runs only for each scope.
+    scopes = distinct_keys(pack_pairs(rows.symbol, rows.file))
+    scope_symbols = rows.symbol[scopes.firsts].tolist()
+    files = ["" if name in _NO_FILE else name for name in dump.names]
+    scope_files = [files[file] for file in rows.file[scopes.firsts].tolist()]
+    identities = _identities(dump, symbols, with_costs=list(dict.fromkeys(scope_symbols)))
+    sites = _sites(rows, scopes.kinds)
+    has_file = np.array([bool(file) for file in scope_files], np.bool_)[sites.scope]
 
     # Xdebug puts self cost on the line where the function starts. Converters from pstats put all cost there.
     is_php = dump.is_from_xdebug
     is_converted = _is_from_pstats(dump)
     start_lines = {}
     if is_php or is_converted:
-        for site in sites:
-            if not site.is_call and site.file not in _NO_FILE:
-                start_lines[identities[site.symbol]] = site.line
-    functions = [_add_function(builder, identity, start_lines.get(identity, 0)) for identity in identities]
+        is_start = has_file & ~sites.is_call
+        for scope, line in zip(sites.scope[is_start].tolist(), sites.line[is_start].tolist(), strict=True):
+            start_lines[identities[scope_symbols[scope]]] = line
+    function_of = {each: _add_function(builder, each, start_lines.get(each, 0)) for each in dict.fromkeys(identities)}
+    functions = list(map(function_of.__getitem__, identities))
 
     type = _frame_type(dump)
-    frames = []
-    for site in sites:
-        file = "" if site.file in _NO_FILE else site.file
-        # In PHP only a call has an executing line, and a built-in, which has no file, repeats its caller's.
-        has_executing_line = site.is_call and bool(file) if is_php else not is_converted
-        frames.append(builder.frame(functions[site.symbol], site.line if has_executing_line else 0, file, type))
-    return DumpIds(np.array(functions, np.int64), np.array(frames, np.int64)[site_of_row])
+    homes = [
+        builder.home(functions[symbol], file, type) for symbol, file in zip(scope_symbols, scope_files, strict=True)
+    ]
+    # In PHP only a call has an executing line, and a built-in, which has no file, repeats its caller's.
+    has_executing_line = sites.is_call & has_file if is_php else not is_converted
+    frames = builder.frames_at(np.array(homes, np.int64)[sites.scope], np.where(has_executing_line, sites.line, 0))
+    return DumpIds(np.array(functions, np.int64), frames[sites.of_row])
 
 
-def _identities(dump: Dump, symbols: list[Symbol]) -> list[Symbol]:
+def _sites(rows: CostRows, scope_of_row: Ints) -> _CostSites:
+    places = distinct_keys(pack_pairs(scope_of_row, rows.line.clip(0, LOW_HALF)))
+    # Each place has two slots: an even one for its self cost, and the next for its calls.
+    slot_of_row = places.kinds * 2 + (rows.callee != NONE)
+    is_used = np.zeros(len(places.firsts) * 2, np.bool_)
+    is_used[slot_of_row] = True
+    slots = np.flatnonzero(is_used)
+    first_rows = places.firsts[slots // 2]
+    return _CostSites(
+        scope=scope_of_row[first_rows],
+        line=rows.line[first_rows],
+        is_call=slots % 2 == 1,
+        of_row=renumbered(is_used)[slot_of_row],
+    )
+
+
+def distinct_keys(keys: Ints) -> DistinctRows:
+    """`distinct_rows` of one column. A row often has the key of the one before, and then it need not be sorted."""
+    starts_stretch = np.ones(len(keys), np.bool_)
+    np.not_equal(keys[1:], keys[:-1], out=starts_stretch[1:])
+    starts = np.flatnonzero(starts_stretch)
+    found = distinct_rows(keys.take(starts))
+    return DistinctRows(starts.take(found.firsts), np.repeat(found.kinds, np.diff(starts, append=len(keys))))
+
+
+def _identities(dump: Dump, symbols: list[Symbol], with_costs: list[int]) -> list[Symbol]:
     """For each symbol, only as much of it as tells its function from others."""
     # Inlining spreads a function over files, so within a binary the file says nothing.
-    identities = [symbol._replace(file="") if symbol.binary else symbol for symbol in symbols]
-    with_costs: dict[str, set[Symbol]] = defaultdict(set)  # by name
-    for symbol, _file, _line in dump.places:
-        with_costs[symbols[symbol].name].add(identities[symbol])
+    identities = [Symbol(symbol.binary, "", symbol.name) if symbol.binary else symbol for symbol in symbols]
+    namesakes: dict[str, list[Symbol]] = defaultdict(list)
+    for identity in dict.fromkeys(map(identities.__getitem__, with_costs)):
+        namesakes[identity.name].append(identity)
 
     if dump.producer == "cachegrind":  # no binaries, and inlined code repeats a name under another file
-        inlined = {name for name, found in with_costs.items() if name != _UNKNOWN and _are_one_function(found)}
-        return [identity._replace(file="") if identity.name in inlined else identity for identity in identities]
+        inlined = {name for name, found in namesakes.items() if name != _UNKNOWN and _are_one_function(found)}
+        return [Symbol(each.binary, "", each.name) if each.name in inlined else each for each in identities]
 
     # Some producers leave out the file or the binary of a callee. It is the only function of its name, if one is.
-    only = {name: next(iter(found)) for name, found in with_costs.items() if len(found) == 1}
+    only = {name: found[0] for name, found in namesakes.items() if len(found) == 1}
     return [only.get(identity.name, identity) for identity in identities]
 
 
-def _are_one_function(namesakes: set[Symbol]) -> bool:
+def _are_one_function(namesakes: list[Symbol]) -> bool:
     """Namesakes in two translation units are static functions. Those in headers are code inlined into one."""
     in_units = [symbol for symbol in namesakes if symbol.file.endswith(_TRANSLATION_UNITS)]
     return len(namesakes) > 1 and len(in_units) <= 1
@@ -123,8 +150,11 @@ def _is_from_pstats(dump: Dump) -> bool:
     """The converters do not sign their files. They name one of two events, and give no function a second line."""
     if dump.events not in (["ns"], ["Ticks"]):
         return False
-    symbols_with_line = [symbol for symbol, _file, line in dump.places if line]
-    return len(set(symbols_with_line)) == len(symbols_with_line)
+    rows = dump.rows
+    has_line = rows.line != 0
+    symbols = rows.symbol[has_line]
+    places = distinct_rows(symbols, rows.file[has_line], rows.line[has_line])
+    return len(np.unique(symbols)) == len(places.firsts)
 
 
 def _add_function(builder: Builder, identity: Symbol, start_line: int) -> int:

@@ -1,29 +1,30 @@
-"""The syntax of a callgrind file: compressed names and relative positions in, rows of costs out."""
+"""The syntax of a callgrind file: compressed names and relative positions in, rows of costs out.
 
-from array import array
-from typing import NamedTuple, TypeAlias
+Most lines select something that holds until another line changes it. So a block of lines is not walked. Each row
+instead looks up, for all rows at once, the last line before it that selected its function, its file and so on.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import count
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from profls.errors import ProflsError
+from profls.formats.callgrind.costs import BlockCosts, CostReader, StatedCosts
+from profls.formats.callgrind.lines import LineBlock, LineKind
+from profls.formats.callgrind.names import NO_NAME, NameLines, NameTable, name_lines
+from profls.formats.common.second_core import results_of
 from profls.formats.common.stream import ProfileStream
-from profls.model import NONE, Floats
+from profls.model import NONE, Bools, Floats, Ints
 
-_NAME_SPACES = {
-    **dict.fromkeys(("fl", "fi", "fe", "cfi", "cfl", "jfi"), "file"),
-    **dict.fromkeys(("fn", "cfn", "jfn"), "function"),
-    **dict.fromkeys(("ob", "cob"), "object"),
-}
-_COST_STARTS = frozenset("0123456789+-*")
-_MOST_EVENTS = 256
-_NEWEST_VERSION = 1
-
-CostPlace: TypeAlias = tuple[int, str, int]
-"""A symbol, a file and a line. Every cost line looks one up, so it is a plain tuple, the quickest key to make."""
+_SLOTS = 1 << 17
+_BLOCKS_AHEAD = 2
 
 
-class Symbol(NamedTuple):
+class Symbol(msgspec.Struct, frozen=True, gc=False):
     """A function as the file spells it. What is unknown is empty."""
 
     binary: str
@@ -31,68 +32,104 @@ class Symbol(NamedTuple):
     name: str
 
 
-class _CostLine(msgspec.Struct, gc=False):
-    """What the text of a cost line says, wherever in the file it occurs."""
+class CostRows(NamedTuple):
+    """A row for each cost line."""
 
-    line: int
-    is_relative: bool
-    """Whether `line` counts from the line of the previous row."""
-    costs: int
-    """An index in `Dump._distinct_costs`."""
+    symbol: Ints
+    file: Ints
+    """An index into `Dump.names`."""
+    line: Ints
+    callee: Ints
+    """A symbol, or NONE in a row of self cost."""
+    call_count: Floats
+    """The number of calls, only for the rows that have a callee."""
+    blocks: Ints
+    """The first row after each `fn=`."""
 
 
-class _PendingCall(msgspec.Struct, gc=False):
-    """A `calls=` line, whose cost is on the next line."""
+class _ParsedBlock(NamedTuple):
+    block: LineBlock
+    names: NameLines
+    costs: BlockCosts
 
-    callee: int
-    count: int
+
+class _Selected:
+    """A value that some lines set, and that holds into the next block."""
+
+    def __init__(self, value: int) -> None:
+        self.value = value
+        """At the end of the last block."""
+        self._before: Ints = np.zeros(0, np.int32)
+
+    def set_by(self, is_setter: Bools, value_of_line: Ints) -> None:
+        """Goes on to the next block."""
+        setters = np.flatnonzero(is_setter)
+        values = np.append(np.int32(self.value), value_of_line.take(setters))
+        self._before = np.repeat(values, np.diff(setters, prepend=-1, append=len(is_setter) - 1))
+        self.value = int(values[-1])
+
+    def before(self, lines: Ints) -> Ints:
+        return self._before.take(lines)
+
+
+class _SymbolIndex:
+    """Numbers the symbols, each given as the numbers of its binary, its file and its name."""
+
+    def __init__(self) -> None:
+        self.known: dict[tuple[int, int, int], int] = defaultdict(count().__next__)
+        self._recent = np.full((_SLOTS, 4), NONE, np.int32)
+        """In the slot of a name, the last symbol with that name, and then its index. That spares most look-ups."""
+
+    def indices(self, binaries: Ints, files: Ints, names: Ints) -> Ints:
+        slots = names & (_SLOTS - 1)
+        recent = self._recent.take(slots, axis=0)
+        wrong = np.flatnonzero((recent[:, 0] != binaries) | (recent[:, 1] != files) | (recent[:, 2] != names))
+        columns = [binaries[wrong], files[wrong], names[wrong]]
+        keys = zip(*(column.tolist() for column in columns), strict=True)
+        found = np.fromiter(map(self.known.__getitem__, keys), np.int32, len(wrong))
+        self._recent[slots[wrong]] = np.column_stack([*columns, found])
+        recent[wrong, 3] = found
+        return recent[:, 3]
 
 
 class Dump:
-    """All parts of a file. The columns have a row for each cost line."""
+    """All parts of a file."""
 
     def __init__(self, source: ProfileStream) -> None:
-        self.headers: dict[str, str] = {}
-        self.events: list[str] = []
-        self.symbols: dict[Symbol, int] = {}
-        self.places: dict[CostPlace, int] = {}
-        self.place = array("i")
-        """A value of `places`."""
-        self.callee = array("i")
-        """A symbol, or NONE in a row of self cost."""
-        self.count = array("q")
-        """The number of calls, only for the rows that have a callee."""
-        self.blocks = array("i")
-        """The first row after each `fn=`."""
-        self.skipped = 0
-        self.cut_short = False
+        self._cost_reader = CostReader()
+        self._headers = self._cost_reader.headers
+        self._names = NameTable()
+        self._symbols = _SymbolIndex()
+        self._rows: list[CostRows] = []
+        self._costs: list[StatedCosts] = []
+        self._row_count = 0
+        self._has_calls = False
 
-        # The same text recurs on many cost lines, so each text is parsed once and rows refer to the result.
-        self._parsed: dict[str, _CostLine] = {}
-        self._distinct_costs: list[list[float]] = []
-        self._costs_of_row = array("i")
+        self._binary = _Selected(NO_NAME)
+        self._file = _Selected(NO_NAME)
+        self._function = _Selected(NONE)
+        self._callee_binary = _Selected(NO_NAME)
+        self._callee_file = _Selected(NO_NAME)
+        self._callee_name = _Selected(NO_NAME)
+        self._callee = _Selected(NONE)
+        """Of a `calls=` line, until the next cost line uses it up."""
+        self._last_count = 0.0
 
-        self._columns: list[int] = []
-        """For each number on a cost line, its index in `events`."""
-        self._position_count = 1
-        self._has_lines = True
-        self._names: dict[tuple[str, str], str] = {}
-        """The compressed names, by name space and number."""
-        self._current = dict.fromkeys(("ob", "fl", "cob", "cfl", "cfn"), "")
-        """The binary and file in force, and the binary, file and function of the next callee."""
-        self._function = NONE
-        self._line = 0
-        self._call: _PendingCall | None = None
-        self._is_closed = False
-        """Whether the line that ends a part has come since the last `fn=`."""
-        self._read(source)
+        self.cut_short = self._read(source)
+        self.skipped = self._cost_reader.skipped
+        self.events = self._headers.events
+        self.names = names = list(self._names.numbers)
+        self.symbols = [Symbol(names[binary], names[file], names[name]) for binary, file, name in self._symbols.known]
+        self.rows = CostRows._make(map(np.concatenate, zip(*self._rows, strict=True)))
+        del self._rows, self._names, self._symbols  # they are large
 
     @property
     def producer(self) -> str:
         """In lower case, with its version. Cachegrind does not sign its files, and has no calls."""
-        if "cmd" in self.headers and not (self.count or self.headers.keys() & {"creator", "version"}):
+        keys = self._headers.values.keys()
+        if "cmd" in keys and not (self._has_calls or keys & {"creator", "version"}):
             return "cachegrind"
-        return self.headers.get("creator", "").lower()
+        return self._headers.creator
 
     @property
     def is_from_valgrind(self) -> bool:
@@ -103,131 +140,86 @@ class Dump:
         return self.producer.startswith("xdebug")
 
     def costs(self, event: int) -> Floats:
-        """By row. The cost is 0 in the parts that came before the event was first named."""
-        distinct = np.array([costs[event] if event < len(costs) else 0 for costs in self._distinct_costs], np.float64)
-        return distinct.take(np.asarray(self._costs_of_row))
+        """By row. The cost is 0 in the parts that do not name the event."""
+        costs = np.zeros(self._row_count)
+        for stated in self._costs:
+            own = np.flatnonzero(stated.events == event)
+            costs[stated.rows.take(own)] = stated.values.take(own)
+        return costs
 
-    def _read(self, source: ProfileStream) -> None:
-        last = ""
-        for block in source.text_blocks():
-            *lines, last = block.decode(errors="replace").split("\n")
-            for line in lines:
-                if line:
-                    self._read_line(line)
+    def _read(self, source: ProfileStream) -> bool:
+        """Returns whether the file is cut short."""
+        last = b""
+
+        def parsing() -> Iterator[Callable[[], _ParsedBlock]]:
+            nonlocal last
+            for text in source.text_blocks():
+                whole, _, last = text.rpartition(b"\n")
+                yield partial(self._parse, whole)
+
+        for parsed in results_of(parsing(), _BLOCKS_AHEAD):
+            self._add_rows(parsed)
         # Where a producer is known to close its files, a last line without an ending may be half a number.
         closes = self.is_from_valgrind or self.is_from_xdebug
-        if last and (last.startswith(("totals:", "summary:")) or not (closes or source.cut_short)):
-            self._read_line(last)
-        self.cut_short = self._call is not None or (closes and not self._is_closed)
+        is_whole = last.startswith((b"totals:", b"summary:")) or not (closes or source.cut_short)
+        self._add_rows(self._parse(last if is_whole else b""))
+        return self._callee.value != NONE or (closes and not self._cost_reader.is_closed)
 
-    def _read_line(self, line: str) -> None:
-        if line[0] in _COST_STARTS:
-            try:
-                self._read_costs(line)
-            except ValueError:
-                self.skipped += 1
-            self._call = None
-            return
-        key, _, value = line.partition("=")
-        if key in _NAME_SPACES:
-            self._select(key, self._name(_NAME_SPACES[key], value.strip()))
-        elif key == "calls":
-            current = self._current
-            callee = Symbol(current["cob"] or current["ob"], current["cfl"] or current["fl"], current["cfn"])
-            fields = value.split()
-            self._call = _PendingCall(self._symbol(callee), _number(fields[0]) if fields else 0)
-            current["cob"] = current["cfl"] = ""
-        elif line[0].isspace():
-            if line := line.strip():
-                self._read_line(line)
-        elif key not in ("jump", "jcnd") and line[0] not in "#=":  # Xdebug rules off its runs with `====`
-            key, colon, value = line.partition(":")
-            if colon and key.isidentifier():
-                self._read_header(key, value.strip())
-            else:
-                self.skipped += 1
+    def _parse(self, text: bytes) -> _ParsedBlock:
+        """The part of the work that needs no names, and so can go ahead on another thread."""
+        block = LineBlock(text)
+        return _ParsedBlock(block, name_lines(block), self._cost_reader.read(block))
 
-    def _read_costs(self, text: str) -> None:
-        parsed = self._parsed.get(text) or self._parse(text)
-        self._line = self._line + parsed.line if parsed.is_relative else parsed.line
-        self._costs_of_row.append(parsed.costs)
-        place = (self._function, self._current["fl"], self._line)
-        self.place.append(self.places.setdefault(place, len(self.places)))
-        if self._call is None:
-            self.callee.append(NONE)
-        else:
-            self.callee.append(self._call.callee)
-            self.count.append(self._call.count)
-
-    def _parse(self, text: str) -> _CostLine:
-        """Parse a cost line, and remember the result. Raises ValueError if the line is not valid here."""
-        fields = text.split()
-        positions = fields[: self._position_count]
-        values = fields[self._position_count :]
-        if len(positions) < self._position_count or len(values) > len(self._columns) or self._function == NONE:
-            raise ValueError(text)
-        costs = [0.0] * len(self.events)
-        for column, value in zip(self._columns, values, strict=False):  # trailing zeros are left out
-            costs[column] = 0 if value == "." else _number(value)
-        line = positions[-1] if self._has_lines else "0"
-        parsed = _CostLine(
-            line=0 if line == "*" else _number(line),  # `*` repeats the previous line
-            is_relative=line[0] in "+-*",
-            costs=len(self._distinct_costs),
+    def _add_rows(self, parsed: _ParsedBlock) -> None:
+        block, names, costs = parsed
+        self._select(block, names)
+        callees = self._callee.before(costs.lines)
+        call_lines = costs.lines[callees != NONE]
+        counts = np.append(self._last_count, costs.call_counts)
+        self._last_count = counts[-1]
+        self._rows.append(
+            CostRows(
+                symbol=self._function.before(costs.lines),
+                file=self._file.before(costs.lines),
+                line=costs.source_lines,
+                callee=callees,
+                call_count=counts.take(np.searchsorted(block.lines_of(LineKind.CALLS), call_lines)),
+                blocks=np.searchsorted(costs.lines, block.lines_of(LineKind.FUNCTION)) + self._row_count,
+            )
         )
-        self._distinct_costs.append(costs)
-        self._parsed[text] = parsed
-        return parsed
+        self._costs.append(costs.stated._replace(rows=costs.stated.rows + self._row_count))
+        self._row_count += len(costs.lines)
+        self._has_calls |= len(call_lines) > 0
 
-    def _select(self, key: str, name: str) -> None:
-        if key == "fn":
-            self._function = self._symbol(Symbol(self._current["ob"], self._current["fl"], name))
-            self.blocks.append(len(self.place))
-            self._is_closed = False
-        elif key in ("fi", "fe"):
-            self._current["fl"] = name
-        else:
-            self._current["cfl" if key == "cfi" else key] = name
+    def _select(self, block: LineBlock, name_lines: NameLines) -> None:
+        """Follows the lines that select a name, and the calls, which have the callee that was selected."""
 
-    def _symbol(self, symbol: Symbol) -> int:
-        return self.symbols.setdefault(symbol, len(self.symbols))
+        def is_a(kind: LineKind) -> Bools:
+            is_it: Bools = block.kinds == kind.value
+            return is_it
 
-    def _name(self, space: str, text: str) -> str:
-        """`(7) name` defines the number 7, and a later `(7)` stands for that name."""
-        number, bracket, name = text[1:].partition(")")
-        if not (text.startswith("(") and bracket and number.isdecimal()):
-            return text
-        if name:
-            self._names[space, number] = name.lstrip()
-        elif (space, number) not in self._names:
-            raise ProflsError(f"it refers to a {space} ({number}) that it does not define")
-        return self._names[space, number]
+        names = np.full(len(block.kinds), NO_NAME, np.int32)
+        names[name_lines.lines] = self._names.numbers_of(name_lines)
+        is_call = is_a(LineKind.CALLS)
+        self._binary.set_by(is_a(LineKind.BINARY), names)
+        self._file.set_by(is_a(LineKind.FILE), names)
+        self._callee_name.set_by(is_a(LineKind.CALLEE), names)
+        # These two hold for one call.
+        self._callee_binary.set_by(is_a(LineKind.CALLEE_BINARY) | is_call, names)
+        self._callee_file.set_by(is_a(LineKind.CALLEE_FILE) | is_call, names)
 
-    def _read_header(self, key: str, value: str) -> None:
-        self.headers[key] = value
-        if key == "events":
-            self._set_events(value.split())
-        elif key == "positions" and (names := value.split()):
-            self._position_count = len(names)
-            self._has_lines = names[-1] == "line"
-            self._line = 0
-            self._parsed = {}
-        elif key == "version":
-            major = value.partition(".")[0]
-            if major.isdecimal() and int(major) > _NEWEST_VERSION:
-                raise ProflsError(f"it is in version {value} of the callgrind format, which is newer than profls")
-        # Callgrind ends a part with `totals:`, and has `summary:` in its header. Others end with `summary:`.
-        elif key == ("totals" if self.producer.startswith("callgrind-") else "summary"):
-            self._is_closed = True
+        lines = np.flatnonzero(is_a(LineKind.FUNCTION) | is_call)
+        calls = is_call.take(lines)
 
-    def _set_events(self, names: list[str]) -> None:
-        has_repeats = len(set(names)) < len(names)
-        if not names or has_repeats or len({*names, *self.events}) > _MOST_EVENTS:
-            raise ProflsError("its `events:` line is empty, too long, or names an event twice")
-        self.events += [name for name in names if name not in self.events]
-        self._columns = [self.events.index(name) for name in names]
-        self._parsed = {}
+        def of_callee_or(callee: _Selected, otherwise: Ints) -> Ints:
+            selected = callee.before(lines)
+            return np.where(calls & (selected != NO_NAME), selected, otherwise)
 
-
-def _number(text: str) -> int:
-    return int(text, 16 if "x" in text else 10)
+        symbols = np.full(len(block.kinds), NONE, np.int32)
+        symbols[lines] = self._symbols.indices(
+            binaries=of_callee_or(self._callee_binary, self._binary.before(lines)),
+            files=of_callee_or(self._callee_file, self._file.before(lines)),
+            names=of_callee_or(self._callee_name, names.take(lines)),
+        )
+        self._function.set_by(is_a(LineKind.FUNCTION), symbols)
+        self._callee.set_by(is_call | is_a(LineKind.COST), symbols)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from profls.formats.common.base_builder import Builder
-from profls.model import CallGraph, Floats, Ints, LineCosts, Metric, Profile
+from profls.model import NONE, CallGraph, Floats, Ints, LineCosts, Metric, Profile
 from profls.model.arrays import pack_pairs, sum_by, unpack_pairs
 
 WeightColumns = Mapping[Metric, ArrayLike]
@@ -66,12 +66,12 @@ class CostBuilder(Builder):
 
     def _frame_of_each_function(self) -> Ints:
         """Figures are reached through frames, so a function that has none gets one here."""
-        frame_of = {function: frame for frame, function in enumerate(self.frames().function.tolist())}
-        functions = range(len(self.functions))
-        for function in functions:
-            if function not in frame_of:
-                frame_of[function] = self.frame(function)
-        return np.array([frame_of[function] for function in functions], np.int64)
+        function_of = self.frames().function
+        frame_of = np.full(len(self.functions), NONE)
+        np.maximum.at(frame_of, function_of, np.arange(len(function_of)))
+        for function in np.flatnonzero(frame_of == NONE).tolist():
+            frame_of[function] = self.frame(function)
+        return frame_of
 
 
 class _WeightBatch(NamedTuple):
@@ -94,7 +94,8 @@ class _KeyedWeights:
     def keys(self) -> Ints:
         """Sorted, and each once."""
         parts = [batch.keys for batches in self.batches.values() for batch in batches]
-        return np.unique(np.concatenate([np.zeros(0, np.int64), *parts]))
+        keys = np.sort(np.concatenate([np.zeros(0, np.int64), *parts]))  # many times as fast as `np.unique`
+        return keys.compress(np.diff(keys, prepend=NONE) != 0)
 
     def sums(self, metrics: Iterable[Metric], keys: Ints, missing: float = np.nan) -> dict[str, Floats]:
         """By the metric's name, a sum for each of `keys`, which are sorted and include all that were added."""

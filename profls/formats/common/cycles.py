@@ -1,17 +1,17 @@
 """Which functions of a call graph take part in a recursion."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from profls.model import NONE, Ints
+from profls.model.arrays import Groups, offsets_of
 
 
 def components(size: int, sources: Ints, targets: Ints) -> Ints:
     """For each node, one node of its strongly connected component (Kosaraju's algorithm)."""
-    forward: list[list[int]] = [[] for _ in range(size)]
-    backward: list[list[int]] = [[] for _ in range(size)]
-    for source, target in zip(sources.tolist(), targets.tolist(), strict=True):
-        forward[source].append(target)
-        backward[target].append(source)
+    forward = _successors(size, sources, targets)
+    backward = _successors(size, targets, sources)
     # Walking backwards from the node that finished last reaches only its own component.
     component = [NONE] * size
     for root in reversed(_finishing_order(forward)):
@@ -24,6 +24,12 @@ def components(size: int, sources: Ints, targets: Ints) -> Ints:
     return np.array(component, np.int64)
 
 
+def _successors(size: int, sources: Ints, targets: Ints) -> list[list[int]]:
+    edges = Groups(sources, size).of_each(np.arange(size))
+    reached = targets[edges.rows].tolist()
+    return [reached[start:end] for start, end in pairwise(offsets_of(edges.counts).tolist())]
+
+
 def _finishing_order(successors: list[list[int]]) -> list[int]:
     """The nodes as a depth-first search leaves them. It does not recurse, since a chain of calls can be long."""
     finished = []
@@ -32,13 +38,14 @@ def _finishing_order(successors: list[list[int]]) -> list[int]:
     path = [NONE]
     untried = [iter(range(len(successors)))]  # the remaining successors of each node on the path
     while path:
-        node = next((node for node in untried[-1] if not seen[node]), None)
-        if node is None:
+        for node in untried[-1]:
+            if not seen[node]:
+                seen[node] = True
+                path.append(node)
+                untried.append(iter(successors[node]))
+                break
+        else:
             finished.append(path.pop())
             untried.pop()
-        else:
-            seen[node] = True
-            path.append(node)
-            untried.append(iter(successors[node]))
     finished.pop()  # the extra node
     return finished
