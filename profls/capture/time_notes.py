@@ -23,5 +23,6 @@ def note_times(job: Job, has_wall_mode: bool) -> None:
     if job.sampled_cpu_seconds > times.cpu_seconds * _MOST_SAMPLED_PER_CPU_SECOND + _LEAST_SECONDS_TO_MENTION:
         job.notes.append(
             "The total is well above the CPU time: either the computer was busy, and samples count the wait for a "
-            "core, or the CPU time lacks processes that the program did not wait for."
+            "core, or the CPU time lacks processes that the program did not wait for. Go by the shares, or record "
+            "again on a quiet computer."
         )

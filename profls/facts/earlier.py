@@ -6,6 +6,7 @@ Runs are found by their files of facts. `--output` overwrites a run, so the cach
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,6 +58,14 @@ def runs_before_the_edit(facts: RunFacts, folder: Path) -> list[EarlierRun]:
     earlier = [run for run in runs if run.facts.started < facts.started]
     of_other_source = [run for run in earlier if not run.facts.is_same_source(facts)]
     return _with_its_repeats(of_other_source[0], of_other_source) if of_other_source else []
+
+
+def runs_since_the_edit(facts: RunFacts, folder: Path) -> list[EarlierRun]:
+    """The runs that came just before this one, on the same source. With it, they are as many as a baseline has."""
+    if facts.baseline_series:  # `compare` made both sides, in turns
+        return []
+    earlier = [run for run in runs_of_the_same_command(facts, folder) if run.facts.started < facts.started]
+    return list(takewhile(lambda run: run.facts.is_same_source(facts), earlier))[: MOST_RUNS_IN_A_BASELINE - 1]
 
 
 def _with_its_repeats(newest: EarlierRun, runs: Sequence[EarlierRun]) -> list[EarlierRun]:

@@ -14,6 +14,7 @@ from mcp.server.stdio import stdio_server
 
 from profls import __version__
 from profls.errors import ProflsError
+from profls.mcp.arguments import FilterArguments
 from profls.mcp.tools import INSTRUCTIONS, TOOLS
 from profls.present.escaping import code_block
 from profls.present.markdown_tables import shortened
@@ -21,6 +22,8 @@ from profls.queries.session import Session
 
 _LONGEST_ERROR = 1500
 _ONLY_READS = types.ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
+_FILTERS = set(FilterArguments.__struct_fields__) - {"limit"}
+_TOOL_THAT_DESCRIBES_THE_FILTERS = "hot_spots"
 _log = logging.getLogger(__name__)
 
 
@@ -51,10 +54,20 @@ async def run(root: Path) -> None:
 
 def _declaration(name: str) -> types.Tool:
     tool = TOOLS[name]
+    description = tool.description
+    arguments = _schema_of(tool.arguments)
+    for key, schema in arguments["properties"].items():
+        if schema.get("default") in ("", False):
+            del schema["default"]
+        # A model reads the whole list in every conversation, so what all tools share is described once.
+        if key in _FILTERS and name != _TOOL_THAT_DESCRIBES_THE_FILTERS:
+            del schema["description"]
+    if name != _TOOL_THAT_DESCRIBES_THE_FILTERS:
+        description += f" The filters are those of {_TOOL_THAT_DESCRIBES_THE_FILTERS}."
     return types.Tool(
         name=name,
-        description=tool.description,
-        input_schema=_schema_of(tool.arguments),
+        description=description,
+        input_schema=arguments,
         output_schema=_schema_of(tool.result),
         annotations=_ONLY_READS,
     )

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from profls.errors import ProflsError
 from profls.mcp.arguments import (
@@ -22,14 +23,15 @@ from profls.present.agent_json import AnswerJson
 from profls.present.json_types import DoctorJson
 from profls.queries import overview
 from profls.queries.annotations import AnnotationsRequest, annotations, check_annotatable
+from profls.queries.basis import Basis, basis_of
 from profls.queries.calls import CallsRequest, Direction, calls
 from profls.queries.context import Context
 from profls.queries.doctor import doctor
 from profls.queries.functions import FunctionChoice
 from profls.queries.hot_path import HotPathRequest, hot_path
-from profls.queries.replies import Heading, SourcePosition
+from profls.queries.replies import SourcePosition
 from profls.queries.report import hottest, hottest_own_lines, ranking, report
-from profls.queries.session import Session
+from profls.queries.session import Session, compared_runs
 
 INSTRUCTIONS = (
     "These tools read the profiles in the workspace, from any profiler, and answer with places in the source as it is "
@@ -45,14 +47,16 @@ def _hot_spots(session: Session, arguments: HotSpotsArguments) -> Answer:
     context = session.context_with_figures(arguments.question())
     lines = hottest_own_lines(context, arguments.rows)
     groups = hottest(context, arguments.by, arguments.sort, arguments.rows)
-    return agent_answers.hot_spots(_heading(context), lines, groups, arguments.by, arguments.sort, arguments.rows)
+    basis = _with_all_caveats(session, basis_of(context))
+    return agent_answers.hot_spots(basis, lines, groups, arguments.by, arguments.sort, arguments.rows)
 
 
 def _hot_path(session: Session, arguments: HotPathArguments) -> Answer:
     context = session.context_with_figures(arguments.question())
     start = _function(session, context, arguments.name) if arguments.name else FunctionChoice()
     table = hot_path(context, HotPathRequest(start=start))
-    return agent_answers.hot_path(table.heading or _heading(context), table.rows, arguments.rows)
+    basis = _with_new_caveats(session, basis_of(context, table.heading))
+    return agent_answers.hot_path(basis, table.rows, arguments.rows)
 
 
 def _calls(direction: Direction, session: Session, arguments: CallsArguments) -> Answer:
@@ -62,7 +66,8 @@ def _calls(direction: Direction, session: Session, arguments: CallsArguments) ->
     if function.position and table.subject is None:
         raise ProflsError(f"{arguments.name} is in no function that has figures; annotate shows those of the file")
     found = ranking(table, arguments.rows)
-    return agent_answers.calls(table.heading or _heading(context), table, found, direction[:-1], arguments.rows)
+    basis = _with_new_caveats(session, basis_of(context, table.heading))
+    return agent_answers.calls(basis, table, found, direction[:-1], arguments.rows)
 
 
 def _function(session: Session, context: Context, name: str) -> FunctionChoice:
@@ -77,34 +82,51 @@ def _function(session: Session, context: Context, name: str) -> FunctionChoice:
 def _annotate(session: Session, arguments: AnnotateArguments) -> Answer:
     document = session.document(arguments.file)
     check_annotatable(document.path)
-    found = annotations(session.context_with_figures(arguments.question()), AnnotationsRequest(document=document))
+    context = session.context_with_figures(arguments.question())
+    found = annotations(context, AnnotationsRequest(document=document))
     assert found
     path = document.path.relative_to(session.root).as_posix()
     if found.source is None:
         raise ProflsError(f"{found.heading.recording.name} has nothing for {path}; hot_spots lists what it has")
-    return agent_answers.annotated(found, path, arguments.rows)
+    basis = _with_new_caveats(session, basis_of(context, found.heading, document))
+    return agent_answers.annotated(basis, found, path, arguments.rows)
 
 
 def _compare(session: Session, arguments: CompareArguments) -> Answer:
     context = session.context_with_figures(arguments.question())
-    if _heading(context).comparison is None:
-        raise ProflsError(
-            f"there is nothing to compare {_heading(context).recording.name} with; edit the source and record the same "
-            "command again, or name an earlier profile as `baseline`"
-        )
+    heading = overview.heading(context)
+    if heading is None or heading.comparison is None:
+        raise ProflsError(agent_answers.nothing_to_compare(compared_runs(context)))
     found = report(context, arguments.rows)
     assert found
-    return agent_answers.comparison(found, arguments.rows)
+    return agent_answers.comparison(replace(found, basis=_with_all_caveats(session, found.basis)), arguments.rows)
 
 
 def _doctor(session: Session, arguments: FilterArguments) -> Answer:
-    return agent_answers.diagnosis(doctor(session.context(arguments.question())))
+    question = arguments.question()
+    checkup = doctor(session.context(question))
+    if not checkup.diagnoses:
+        return agent_answers.diagnosis(checkup, about_comparing=None)
+    try:
+        runs = compared_runs(session.context_with_figures(question._replace(compares=True)))
+    except ProflsError as error:
+        return agent_answers.diagnosis(checkup, f"`compare` would fail: {error}")
+    reasons = checkup.why_not_shown | {path: "baseline" for path in runs.baseline if path in checkup.why_not_shown}
+    return agent_answers.diagnosis(replace(checkup, why_not_shown=reasons), agent_answers.what_compare_uses(runs))
 
 
-def _heading(context: Context) -> Heading:
-    heading = overview.heading(context)
-    assert heading
-    return heading
+def _with_all_caveats(session: Session, basis: Basis) -> Basis:
+    """For the tools that a conversation may begin with, since one server can outlast many conversations."""
+    session.new_caveats(basis.heading)
+    return basis
+
+
+def _with_new_caveats(session: Session, basis: Basis) -> Basis:
+    """What holds for a whole recording is not repeated in every answer."""
+    caveats = session.new_caveats(basis.heading)
+    if len(caveats) < len(basis.heading.caveats):
+        caveats.append("The notes on this recording still hold; hot_spots has them.")
+    return replace(basis, heading=replace(basis.heading, caveats=caveats))
 
 
 class AgentTool(NamedTuple):
@@ -149,16 +171,16 @@ TOOLS = {
         _annotate,
     ),
     "compare": AgentTool(
-        "Whether an edit helped: a verdict on the newest recording against the runs of the same command from before "
-        "the edit, and the functions and lines that changed. Record again after the edit first. One run a side shows "
+        "Whether an edit helped: a verdict on the runs since the last edit against those of the same command from "
+        "before it, and the functions and lines that changed. Record again after the edit first. One run a side shows "
         "only a change of over a third; `profls record --repeat 5` shows smaller ones.",
         CompareArguments,
         AnswerJson,
         _compare,
     ),
     "doctor": AgentTool(
-        "Which profiles were found and which is in use, how much of it reached the source, and why the rest did not. "
-        "Call it when an answer is empty or names no file of the workspace.",
+        "Which profiles were found, which is in use and which compare would use, how much of it reached the source, "
+        "and why the rest did not. Call it when an answer is empty or names no file of the workspace.",
         FilterArguments,
         DoctorJson,
         _doctor,

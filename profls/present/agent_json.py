@@ -3,15 +3,18 @@
 The keys are a promise: only ever add to them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import UNSET, Struct, UnsetType
 
 from profls.present import changes, json_replies, places, summaries
 from profls.present.json_types import SecondFiguresJson, WholeJson
-from profls.present.markdown_tables import source_text
+from profls.present.markdown_tables import old_source_text, source_text
 from profls.present.numbers import number
-from profls.queries.replies import Figures, Heading, Lead, Row, Verdict
+from profls.present.report import notes_on
+from profls.queries.basis import Basis
+from profls.queries.replies import Figures, Heading, Lead, Location, Row, Verdict
+from profls.queries.report import LineEdit
 
 _DECIMALS_OF_A_SHARE = 4
 
@@ -29,6 +32,8 @@ class PlacedRowJson(Struct, kw_only=True):
     share: float
     """Of the weight that the row is ranked by."""
     source: str | UnsetType = UNSET
+    baseline_source: str | UnsetType = UNSET
+    deleted: bool | UnsetType = UNSET
     stale: bool | UnsetType = UNSET
     calls: list[CallJson] | UnsetType = UNSET
     baseline_self: float | UnsetType | None = UNSET
@@ -42,6 +47,9 @@ class AnswerJson(Struct, kw_only=True):
     metric: str
     unit: str
     total: float | None
+    runs: int
+    """Every weight is a sum over this many runs."""
+    edited_files: list[str]
     baseline: str | UnsetType = UNSET
     whole: WholeJson | UnsetType = UNSET
     rows: list[PlacedRowJson]
@@ -50,15 +58,18 @@ class AnswerJson(Struct, kw_only=True):
     notes: list[str]
 
 
-def answer_json(heading: Heading, rows: list[PlacedRowJson], left_out: str | None) -> AnswerJson:
+def answer_json(basis: Basis, rows: list[PlacedRowJson], left_out: str | None) -> AnswerJson:
+    heading = basis.heading
     answer = AnswerJson(
         recording=heading.recording.name,
         metric=heading.metric.name,
         unit=heading.metric.unit,
         total=number(heading.whole.total),
+        runs=basis.runs,
+        edited_files=basis.edited_files,
         rows=rows,
         left_out=left_out,
-        notes=[*heading.recording.warnings, *summaries.notes(heading)],
+        notes=[*heading.recording.warnings, *notes_on(basis), *summaries.notes(heading)],
     )
     if heading.comparison:
         answer.baseline = heading.comparison.recording.name
@@ -75,6 +86,27 @@ def rows_json(heading: Heading, rows: Sequence[Row], lead: Lead, with_source: bo
         calls = [CallJson(place=places.place_of_call(call), total=number(call.weight)) for call in row.placed_calls]
         found[-1].calls = calls or UNSET
     return found
+
+
+def path_json(heading: Heading, stops: Sequence[Row]) -> list[PlacedRowJson]:
+    rows = rows_json(heading, stops, "pair", with_source=True)
+    for row in rows:
+        row.self = None  # a path counts only what passes along it
+    return rows
+
+
+def changed_lines_json(
+    heading: Heading, lines: Sequence[Row], edits: Mapping[Location, LineEdit]
+) -> list[PlacedRowJson]:
+    rows = rows_json(heading, lines, "self", with_source=True)
+    for line, row in zip(lines, rows, strict=True):
+        edit = edits.get(line.location) if line.location else None
+        if edit and edit.is_deleted:
+            row.source = UNSET
+            row.deleted = True
+        elif edit:
+            row.baseline_source = old_source_text(edit)
+    return rows
 
 
 def figures_json(heading: Heading, figures: Figures, lead: Lead, name: str, place: str) -> PlacedRowJson:

@@ -34,7 +34,7 @@ _WHY_NOT_SHOWN: dict[WhyNotShown, str] = {
     "unreadable": "it cannot be read",
     "baseline": "it is a baseline, which newer profiles are compared with",
     "not pinned": "a pinned or a newer profile is shown in its place",
-    "older": "a newer profile of this code is shown in its place",
+    "older": "a newer profile is shown in its place",
     "not read": "it has not been read, as newer profiles come first",
     "copy": "it is a copy of another profile here",
     "cannot be merged": "it cannot be merged with the other files of its run",

@@ -1,11 +1,13 @@
 """Rows as Markdown tables, for reports and for agents. All text from a profile or a source stands in code spans."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from profls.present import changes, places, second_metrics, summaries
 from profls.present.escaping import code, code_in_a_cell, plain, prose_for_a_forge
 from profls.present.numbers import amount, counted, percent
-from profls.queries.replies import Heading, Lead, Row
+from profls.queries.basis import Basis
+from profls.queries.replies import Heading, Lead, Location, Row
+from profls.queries.report import LineEdit
 
 LONGEST_ANSWER = 5900
 """In characters. It leaves a little room below 6,000 for what a caller puts around it."""
@@ -24,10 +26,22 @@ def rows_that_fit(render: Callable[[int], str], limit: int) -> int:
     return rows
 
 
-def recording_line(heading: Heading) -> str:
+def recording_line(basis: Basis) -> str:
+    heading = basis.heading
     name = code(shortened(heading.recording.name, _LONGEST_NAME))
     summary = prose_for_a_forge(shortened(summaries.summary(heading), _LONGEST_PLACE * 3))
-    return f"{name}, {summaries.recorded(heading.recording)}: {summary}."
+    line = f"{name}, {summaries.recorded(heading.recording)}: {summary}."
+    if basis.runs > 1:
+        line += f" These amounts, and those below, are sums over the {basis.runs} runs."
+    comparison = heading.comparison
+    if comparison and comparison.change.is_process_time:
+        before = prose_for_a_forge(amount(comparison.change.baseline_weight, heading.metric))
+        after = prose_for_a_forge(amount(heading.whole.busy, heading.metric))
+        line += (
+            " Amounts below are the profiler's, while the verdict is on the time that the system measured. "
+            f"By the profiler, the same work went from {before} to {after}."
+        )
+    return line
 
 
 def verdict_line(heading: Heading) -> str:
@@ -39,9 +53,10 @@ def verdict_line(heading: Heading) -> str:
 
 
 def caveats(heading: Heading, further: Sequence[str] = ()) -> str:
-    """A list. If there are too many, it says how to see the rest."""
+    """A list. If there are too many, it says how to see the rest. `further` are in Markdown already."""
     warnings = [f"{each[:1].upper()}{each[1:]}." for each in heading.recording.warnings]
-    items = [f"- {prose_for_a_forge(each)}" for each in [*warnings, *further, *summaries.notes(heading)]]
+    notes = [*map(prose_for_a_forge, warnings), *further, *map(prose_for_a_forge, summaries.notes(heading))]
+    items = [f"- {note}" for note in notes]
     kept: list[str] = []
     for item in items:
         if sum(map(len, [*kept, item])) <= _MOST_CHARACTERS_OF_NOTES:
@@ -60,7 +75,7 @@ def function_table(heading: Heading, rows: Sequence[Row], what: str = "function"
     return _table(titles, body)
 
 
-def line_table(heading: Heading, rows: Sequence[Row]) -> str:
+def line_table(heading: Heading, rows: Sequence[Row], edits: Mapping[Location, LineEdit]) -> str:
     titles = ["self", *_titles_beside(heading, rows), "place", "function", "source"]
     body = [
         [
@@ -68,7 +83,7 @@ def line_table(heading: Heading, rows: Sequence[Row]) -> str:
             *_beside(heading, rows, row, "self"),
             _place(row),
             _name(row),
-            _source(row),
+            _edited_source(row, edits.get(row.location) if row.location else None),
         ]
         for row in rows
     ]
@@ -81,7 +96,7 @@ def path_table(heading: Heading, rows: Sequence[Row]) -> str:
         if row.calls_folded:
             body.append(["", f"⋯ {counted(row.calls_folded, 'call')}", "", ""])
         body.append([_weight(heading, row.figures.total), _name(row), _place(row), _source(row)])
-    return _table(["total", "function", "place", "source"], body)
+    return _table(["along the path", "function", "place", "source"], body)
 
 
 def call_table(heading: Heading, rows: Sequence[Row], what: str) -> str:
@@ -102,6 +117,10 @@ def source_text(row: Row) -> str | None:
     return shortened(row.location.line_text.strip(), _LONGEST_SOURCE) if row.own_path and row.location else None
 
 
+def old_source_text(edit: LineEdit) -> str:
+    return shortened(edit.old_text, _LONGEST_SOURCE)
+
+
 def _table(titles: list[str], body: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in [titles, ["---"] * len(titles), *body])
 
@@ -112,14 +131,18 @@ def _weight(heading: Heading, weight: float | None) -> str:
     return f"{percent(heading.whole.share(weight))} ({amount(weight, heading.metric, named=False)})"
 
 
+def _are_compared(rows: Sequence[Row]) -> bool:
+    return any(row.figures.self_change for row in rows)
+
+
 def _titles_beside(heading: Heading, rows: Sequence[Row]) -> list[str]:
     seconds = second_metrics.shown(heading) if any(row.figures.also for row in rows) else []
     titles = [f"self {code_in_a_cell(shortened(second.metric.name, _LONGEST_NAME))}" for second in seconds]
-    return ["change", *titles] if heading.comparison else titles
+    return ["change", *titles] if _are_compared(rows) else titles
 
 
 def _beside(heading: Heading, rows: Sequence[Row], row: Row, lead: Lead) -> list[str]:
-    cells = [changes.difference(heading, row.figures, lead)] if heading.comparison else []
+    cells = [changes.difference(heading, row.figures, lead)] if _are_compared(rows) else []
     for second in second_metrics.shown(heading) if any(each.figures.also for each in rows) else []:
         figures = (row.figures.also or {}).get(second.metric.name)
         cells.append(amount(figures.self, second.metric, named=False) if figures else "not known")
@@ -145,6 +168,14 @@ def _path_cell(place: str) -> str:
 def _source(row: Row) -> str:
     text = source_text(row)
     return code_in_a_cell(text) if text else ""
+
+
+def _edited_source(row: Row, edit: LineEdit | None) -> str:
+    if edit is None:
+        return _source(row)
+    if edit.is_deleted:
+        return "(a line that has been deleted from this function)"
+    return f"{_source(row)} (edited; the baseline ran {code_in_a_cell(old_source_text(edit))})"
 
 
 def _calls(heading: Heading, row: Row) -> str:

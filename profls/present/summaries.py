@@ -28,6 +28,8 @@ def summary(heading: Heading) -> str:
     unit_says_it_all = metric.unit == "count" or metric.name in (TIME.name, BYTES.name)
     if not unit_says_it_all:
         text += f" {plain(metric.name, LONGEST_NAME)}"
+    elif heading.times and metric.unit == "nanoseconds":
+        text += " profiled"  # the elapsed time and the CPU time follow it
     if heading.seconds and not heading.times:
         text += f" in {_seconds(heading.seconds)}"
     if heading.seconds and metric.unit == "bytes" and metric.kind != "held":

@@ -1,15 +1,27 @@
 """The few tables that say where a run's weight went, or what changed since its baseline."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace as replace_in_dataclass
+from typing import NamedTuple
+
 from msgspec import Struct
 from msgspec.structs import replace
 
+from profls.analysis.sides import Role
 from profls.errors import ProflsError
+from profls.model import Samples
 from profls.model.paths import base_name
+from profls.queries.basis import Basis, basis_of
 from profls.queries.context import Context
 from profls.queries.hot_path import HotPathRequest, hot_path
 from profls.queries.hot_spots import hot_lines
-from profls.queries.replies import Heading, Row, Table
+from profls.queries.replies import Change, Location, Row, Table
 from profls.queries.top import By, Sort, TopRequest, top
+from profls.queries.views.locator import Locator, Spot
+from profls.queries.views.view import View
+
+_LEAST_PART_EXPLAINED = 0.5
+"""A caller says nothing new if the rows whose own work changed account for this much of its change."""
 
 
 class Ranking(Struct, frozen=True):
@@ -17,10 +29,20 @@ class Ranking(Struct, frozen=True):
 
     rows: list[Row]
     has_more: bool
+    callers_left_out: int = 0
+    """Of the rows that changed: those that only pass on the change of what they call."""
+
+
+class LineEdit(NamedTuple):
+    """What has become of a line that the baseline ran."""
+
+    old_text: str = ""
+    is_deleted: bool = False
+    """Its row then leads to the function that it was in."""
 
 
 class Report(Struct, frozen=True, kw_only=True):
-    heading: Heading
+    basis: Basis
     command: list[str]
     """What `record` ran, with the program's folder left out. It is empty if that is not known."""
     hot_path: list[Row]
@@ -28,7 +50,9 @@ class Report(Struct, frozen=True, kw_only=True):
     functions: Ranking
     """The hottest, or in a comparison those that changed."""
     lines: Ranking
-    """Likewise, of the workspace's own code."""
+    """Likewise, of the workspace's own code. A library's weight is charged to the line that called it."""
+    edits: Mapping[Location, LineEdit] = {}
+    """For some of those lines."""
 
 
 def report(context: Context, limit: int) -> Report | None:
@@ -39,15 +63,20 @@ def report(context: Context, limit: int) -> Report | None:
     facts = view.recording.recorded_facts
     command = [base_name(facts[-1].command[0]), *facts[-1].command[1:]] if facts and facts[-1].command else []
     if view.heading.comparison:
+        functions = _changed_rows(context, "function")
+        lines = [row for row in _changed_rows(_with_libraries_charged(context, view), "line") if row.own_path]
+        edits = _edits(context.locator(view), lines)
+        _mark_only_todays_rows_stale([*functions, *lines])
         return Report(
-            heading=view.heading,
+            basis=basis_of(context),
             command=command,
             hot_path=[],
-            functions=_changed(context, "function", limit),
-            lines=_changed(context, "line", limit),
+            functions=_without_mere_callers(functions, limit, edits={}),
+            lines=_without_mere_callers(lines, limit, edits),
+            edits=edits,
         )
     return Report(
-        heading=view.heading,
+        basis=basis_of(context),
         command=command,
         hot_path=_hot_path_if_recorded(context),
         functions=hottest(context, "function", "self", limit),
@@ -71,21 +100,66 @@ def ranking(table: Table, limit: int) -> Ranking:
     return Ranking(table.rows[:limit], has_more=len(table.rows) > limit)
 
 
-def _changed(context: Context, by: By, limit: int) -> Ranking:
-    """A function's callers change with it, and would crowd it out. They are listed only if they are the user's own."""
+def _hot_path_if_recorded(context: Context) -> list[Row]:
+    try:
+        return hot_path(context, HotPathRequest()).rows
+    except ProflsError:
+        return []
+
+
+def _changed_rows(context: Context, by: By) -> list[Row]:
     table = top(context, TopRequest(by=by, sort="change", only_changed=True))
-    rows = [
-        row for row in table.rows if not row.is_idle and (row.own_path or (by == "function" and _has_own_change(row)))
-    ]
-    return ranking(replace(table, rows=rows), limit)
+    return [row for row in table.rows if not row.is_idle and (row.own_path or _has_own_change(row))]
+
+
+def _with_libraries_charged(context: Context, view: View) -> Context:
+    if not all(isinstance(recording.profile.data, Samples) for recording in view.recordings.values()):
+        return context
+    filters = replace(context.overrides.filters, only_my_code=True)
+    return replace_in_dataclass(context, overrides=replace_in_dataclass(context.overrides, filters=filters))
+
+
+def _without_mere_callers(rows: Sequence[Row], limit: int, edits: Mapping[Location, LineEdit]) -> Ranking:
+    """All the callers of a function change with it. An edited line stays, since it may be the cause."""
+    own_changes = [_size(row.figures.self, row.figures.self_change) for row in rows if _has_own_change(row)]
+    saved = sum(-size for size in own_changes if size < 0)
+    added = sum(size for size in own_changes if size > 0)
+    kept = []
+    for row in rows:
+        size = _size(row.figures.weight, row.figures.weight_change)
+        is_explained = (added if size > 0 else saved) >= abs(size) * _LEAST_PART_EXPLAINED
+        if _has_own_change(row) or row.location in edits or not is_explained:
+            kept.append(row)
+    return Ranking(kept[:limit], has_more=len(kept) > limit, callers_left_out=len(rows) - len(kept))
+
+
+def _size(weight: float, change: Change | None) -> float:
+    return weight - change.baseline if change else 0
 
 
 def _has_own_change(row: Row) -> bool:
     return bool(row.figures.self_change and row.figures.self_change.has_moved)
 
 
-def _hot_path_if_recorded(context: Context) -> list[Row]:
-    try:
-        return hot_path(context, HotPathRequest()).rows
-    except ProflsError:
-        return []
+def _edits(locator: Locator, lines: Sequence[Row]) -> dict[Location, LineEdit]:
+    edits = {}
+    for row in lines:
+        if row.location and row.is_stale and row.location.span.first < row.location.span.last:
+            edits[row.location] = LineEdit(is_deleted=True)
+    for document in {row.location.document.whole for row in lines if row.location}:
+        file = locator.file(document, Role.BASELINE)
+        if file is None:
+            continue
+        for key, place in file.places.lines.items():
+            location = locator.location(Spot(document, place))
+            old_text = file.placement.profiled_line(key).strip()
+            if place.stale and old_text != location.line_text.strip():
+                edits[location] = LineEdit(old_text)
+    return edits
+
+
+def _mark_only_todays_rows_stale(rows: Sequence[Row]) -> None:
+    """A row that only the baseline has is placed from the baseline's text, which is meant to be an older one."""
+    for row in rows:
+        if not row.figures.weight:
+            row.is_stale = False

@@ -10,8 +10,10 @@ from cachetools import LRUCache
 from profls.documents.identity import DocumentId
 from profls.errors import ProflsError
 from profls.queries.context import Context
+from profls.queries.replies import Heading
 from profls.queries.selection import CallSite, Filters, Selection, Work
 from profls.system.names import real_path
+from profls.workspace.history.by_facts import uncounted_repeats
 from profls.workspace.on_demand import OnDemandWorkspace
 from profls.workspace.recording import Recording
 from profls.workspace.snapshot import Pins, Snapshot
@@ -31,8 +33,28 @@ class Question(NamedTuple):
     """Without any, what an editor would show."""
     baseline: Sequence[str] = ()
     compares: bool = False
-    """Without a baseline, take the runs from before the last edit."""
+    """Without a baseline, take the runs from before the last edit, and without profiles, those since."""
     work: Work = Work()
+
+
+class ComparedRuns(NamedTuple):
+    """The files of each side."""
+
+    current: list[Path]
+    baseline: list[Path]
+    repeats: list[Path]
+    """The other runs of the current side's command and source."""
+
+
+def compared_runs(context: Context) -> ComparedRuns:
+    """A recording must be shown."""
+    recording = context.snapshot.recordings[0]
+    baseline = context.snapshot.baselines.get(recording)
+    return ComparedRuns(
+        current=[file.path for file in recording.files],
+        baseline=[file.path for file in baseline.files] if baseline else [],
+        repeats=[run.path for run in uncounted_repeats(recording, baseline)],
+    )
 
 
 class _ContextKey(NamedTuple):
@@ -53,6 +75,8 @@ class Session:
         self._first_context = Context()
         """The others share its caches."""
         self._contexts: LRUCache[_ContextKey, Context] = LRUCache(_MOST_CONTEXTS)
+        self._told: dict[float, set[str]] = {}
+        """Caveats, by when their recording began."""
 
     def look_around(self) -> float:
         """Call this between questions, and again after the seconds that it returns."""
@@ -78,6 +102,13 @@ class Session:
             raise ProflsError(errors[0] if errors else _NOTHING_RECORDED)
         return context
 
+    def new_caveats(self, heading: Heading) -> list[str]:
+        """Those that no earlier call gave for this recording. They count as told from now on."""
+        told = self._told.setdefault(heading.recording.started, set())
+        new = [caveat for caveat in heading.caveats if caveat not in told]
+        told.update(new)
+        return new
+
     def document(self, path: str) -> DocumentId:
         found = self._inside(path)
         if not found.is_file():
@@ -100,6 +131,8 @@ class Session:
             baseline = workspace.recording_of(baseline_files)
         elif question.compares and recordings:
             baseline = shown.baselines.get(recordings[0]) or workspace.earlier_runs_of(recordings[0])
+            if baseline and not profiles:
+                recordings = (workspace.with_its_repeats(recordings[0], baseline), *recordings[1:])
         return replace(
             shown,
             recordings=recordings,

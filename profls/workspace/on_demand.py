@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from pathlib import Path
 
+from cachetools import LRUCache
+
 from profls.errors import ProflsError
 from profls.workspace.background import AtOnce
 from profls.workspace.discovery.polling import Poller
+from profls.workspace.history.by_facts import load_runs, uncounted_repeats
 from profls.workspace.loading.loaded import load
 from profls.workspace.once import OnlyMessages
 from profls.workspace.recording import Recording
-from profls.workspace.snapshot import Snapshot
+from profls.workspace.snapshot import Content, Snapshot
 from profls.workspace.workspace import Workspace
 
 _log = logging.getLogger(__name__)
@@ -24,6 +27,7 @@ class OnDemandWorkspace:
     def __init__(self, root: Path) -> None:
         self._workspace = Workspace([root], {}, OnlyMessages(_log.warning), AtOnce(load), is_live=False)
         self._poller = Poller(time.monotonic)
+        self._pooled: LRUCache[tuple[Recording, Content], Recording] = LRUCache(1)
 
     def snapshot(self) -> Snapshot:
         self._workspace.project.scanner.poll()
@@ -48,3 +52,15 @@ class OnDemandWorkspace:
     def earlier_runs_of(self, recording: Recording) -> Recording | None:
         project = self._workspace.project
         return project.history.baseline(recording, project.sources())
+
+    def with_its_repeats(self, recording: Recording, baseline: Recording) -> Recording:
+        """With the other runs since the last edit, just as an automatic baseline has the runs before that."""
+        repeats = uncounted_repeats(recording, baseline)
+        if not repeats:
+            return recording
+        key = recording, tuple(run.facts.profile_sha1 for run in repeats)
+        if key not in self._pooled:
+            project = self._workspace.project
+            runs = load_runs(repeats, lambda path: load(path, project.roots))
+            self._pooled[key] = Recording([*recording.runs, *runs], project.sources)
+        return self._pooled[key]

@@ -110,7 +110,7 @@ def _last_runs(recording: Recording, project: "Project") -> Recording:
     baseline = project.history.baseline(recording, project.sources())
     if baseline is None:
         raise ProflsError(
-            "there is no earlier run to compare with; "
+            "there is no run from before an edit to compare with; "
             f"change the source and record again, and that run will be compared with {recording.name}"
         )
     return baseline

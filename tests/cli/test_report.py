@@ -7,7 +7,7 @@ from tests.support.commands import ask, run
 from tests.support.figures import FIXTURES
 from tests.support.hostile import check_is_quoted, write_hostile
 from tests.support.programs import APP, folded, write
-from tests.support.recorded import EDITED, Runs, stacks
+from tests.support.recorded import EDITED, SOURCE, Runs, stacks
 
 
 def report(root, *words):
@@ -24,7 +24,13 @@ def test_it_has_the_path_the_functions_and_the_lines_in_todays_source(tmp_path):
     assert re.match(
         r"Profile of `python app.py` in `app-.*`, recorded .*: 1,000 samples · 10 s elapsed, 9.50 s CPU", text
     )
-    assert re.findall(r"\*\*(.*?)\*\*", text) == ["Hot path", "Hottest functions", "Hottest lines of your code"]
+    assert re.findall(r"\*\*(.*?)\*\*", text) == [
+        "Hot path",
+        "Hottest functions",
+        "Hottest lines of your code",
+        "Notes",
+    ]
+    assert "The source has changed since the recording, in `app.py`." in text
     assert "| 90.0% (900) | `main` | `app.py:12` | `hot()` |" in text
     assert "| 90.0% (900) | 90.0% (900) | `hot` | `app.py:3` |" in text
     assert "| 90.0% (900) | `app.py:4` | `hot` | `return sum(range(1000))` |" in text
@@ -50,6 +56,34 @@ def test_with_a_baseline_the_verdict_comes_first_and_then_only_what_changed(tmp_
     assert (result.status, result.out.split(" ")[0]) == (1, "**More.**")
     assert "`hot`" in result.out and "▲" in result.out
     assert "steady" not in result.out and "Hot path" not in result.out
+
+
+def test_a_comparison_names_edited_and_deleted_lines_and_the_runs_that_it_leaves_out(tmp_path):
+    runs = Runs(tmp_path)
+    runs.add(stacks(4000, steady=3000))
+    runs.edit(EDITED.replace("    steady()\n", ""))
+    for _ in range(2):
+        runs.add("main (app.py:10);hot (app.py:2) 400\n")
+    text = report(tmp_path)
+    assert "`return sum(range(100))` (edited; the baseline ran `return sum(range(1000))`)" in text
+    assert "| `app.py:9` | `main` | (a line that has been deleted from this function) |" in text
+    assert "This leaves out 1 other run of the same command" in text and "stale" not in text
+
+
+def test_a_change_in_a_library_shows_on_the_line_that_calls_it_and_on_no_other_caller(tmp_path):
+    stack = "main (app.py:10);hot (app.py:2);loads (/v/site-packages/yaml/api.py:9) {}\n"
+    write(tmp_path, {"app.py": SOURCE, "old.folded": stack.format(5000), "new.folded": stack.format(500)})
+    text = report(tmp_path, tmp_path / "new.folded", "--baseline", tmp_path / "old.folded")
+    assert re.findall(r"▼ 4,500.*?`(.*?)`", text) == ["loads", "app.py:2"]
+
+
+def test_a_caller_is_listed_if_its_change_is_spread_too_thinly_to_show_elsewhere(tmp_path):
+    def spread(weight):
+        return "".join(f"main (app.py:10);part{number} (parts.py:{number + 1}) {weight}\n" for number in range(500))
+
+    write(tmp_path, {"app.py": SOURCE, "old.folded": spread(6), "new.folded": spread(2)})
+    text = report(tmp_path, tmp_path / "new.folded", "--baseline", tmp_path / "old.folded")
+    assert re.findall(r"▼ 2,000.*?`(.*?)`", text) == ["main", "app.py:10"]
 
 
 def test_no_path_of_the_computer_that_recorded(tmp_path):

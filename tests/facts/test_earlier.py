@@ -24,7 +24,7 @@ def hot_before(*profiles):
 def test_it_is_every_run_from_before_the_edit_with_no_editor_and_no_profile_named(runs):
     for hot in (900, 1000, 1100):
         runs.add(stacks(hot))
-    assert "no run of this program from before its source changed" in run("top", "--previous").err
+    assert "there is no run from before an edit" in run("top", "--previous").err
     runs.edit(EDITED)
     newest = runs.add(stacks(100))
     assert hot_before() == hot_before(newest) == 1000

@@ -1,5 +1,6 @@
 """Through the SDK's own client, which checks structured content against each tool's schema."""
 
+import json
 import os
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from mcp import Client, StdioServerParameters
 from tests.support.hostile import MARKUP, check_is_quoted, write_hostile
 from tests.support.platforms import needs_symlinks
 from tests.support.programs import write
-from tests.support.recorded import EDITED, SOURCE, Runs, stacks
+from tests.support.recorded import EDITED, SOURCE, Runs, stacks, timed
 
 
 class Agent:
@@ -57,6 +58,9 @@ async def test_from_an_empty_workspace_to_a_verdict_without_a_restart(tmp_path):
             "annotate": ["file"],
         }
         assert all(tool.annotations.read_only_hint and tool.output_schema["type"] == "object" for tool in tools)
+        # A model reads the list in every conversation.
+        assert sum(len(tool.description + json.dumps(tool.input_schema)) for tool in tools) < 10_000
+        assert all("description" in each for each in tools[0].input_schema["properties"].values())
         assert "profls record -- " in await agent.refusal("hot_spots")
         assert (await agent.ask("doctor"))["profiles"] == []
 
@@ -68,15 +72,68 @@ async def test_from_an_empty_workspace_to_a_verdict_without_a_restart(tmp_path):
         assert "record the same command again" in await agent.refusal("compare")
 
         runs.edit("\n" + SOURCE)
-        assert places((await agent.ask("hot_path"))["rows"]) == [("main", "app.py:11", 4500), ("hot", "app.py:3", 4500)]
+        path = await agent.ask("hot_path")
+        assert places(path["rows"]) == [("main", "app.py:11", 4500), ("hot", "app.py:3", 4500)]
+        assert "| along the path |" in agent.text and [row["self"] for row in path["rows"]] == [None, None]
+        assert path["edited_files"] == ["app.py"] and "has changed since the recording, in `app.py`" in agent.text
 
         runs.edit(EDITED)
         runs.add(stacks(500))
         assert (await agent.ask("hot_spots"))["total"] == 1000
         compared = await agent.ask("compare")
         assert (compared["whole"]["verdict"], compared["baseline"]) == ("less", first.name)
-        assert [row["name"] for row in compared["rows"]] == ["hot", "main"]
+        assert [row["name"] for row in compared["rows"]] == ["hot"]
         assert agent.text.startswith("**Less.**")
+
+
+async def test_separate_runs_are_pooled_on_both_sides_and_their_measures_are_named(tmp_path):
+    runs = Runs(tmp_path)
+
+    def add(hot, stretch, **facts):
+        seconds = (hot + 100) / 100
+        profile = timed(hot, steady=100, stretch=stretch)
+        return runs.add(profile, "speedscope.json", cpu_seconds=seconds, elapsed_seconds=seconds * stretch, **facts)
+
+    before = [add(hot, stretch=2) for hot in (290, 300, 310)]
+    async with agent_in(tmp_path) as agent:
+        assert "has 2 earlier runs, but of the same source" in await agent.refusal("compare")
+
+        runs.edit(EDITED)
+        after = [add(hot, stretch=1, notes=("It was busy.",)) for hot in (45, 50, 55)]
+        compared = await agent.ask("compare")
+        assert (compared["runs"], compared["total"]) == (3, 4.5e9)
+        assert "4.00 s → 1.50 s of CPU time a run" in agent.text and "sums over the 3 runs" in agent.text
+        assert "4.50 s profiled · 4.50 s elapsed" in agent.text
+        assert "By the profiler, the same work went from 24 s to 4.50 s." in agent.text and "▼ 16.5 s" in agent.text
+        [line] = compared["lines"]
+        assert (line["source"], line["baseline_source"]) == ("return sum(range(100))", "return sum(range(1000))")
+        assert "Callers whose total changed" in agent.text and "This leaves out" not in agent.text
+
+        assert (await agent.ask("compare", profiles=str(after[-1])))["runs"] == 1
+        assert "This leaves out 2 other runs" in agent.text
+
+        found = await agent.ask("doctor")
+        current, baseline = agent.text.split("`compare` judges")[1].split("against the baseline")
+        assert all(path.name in current for path in after) and all(path.name in baseline for path in before)
+        assert ["baseline" in (each["why_not_shown"] or "") for each in found["profiles"]] == [False] * 3 + [True] * 3
+
+        await agent.ask("hot_path")
+        assert "It was busy." not in agent.text and "hot_spots has them" in agent.text
+        await agent.ask("hot_spots")
+        assert "It was busy." in agent.text
+
+
+async def test_a_short_annotation_has_the_line_that_works_and_explains_its_marks(tmp_path):
+    runs = Runs(tmp_path)
+    runs.add("main (app.py:10);hot (app.py:2) 600\nmain (app.py:10);steady (app.py:6) 400\n", notes=("It was busy.",))
+    runs.edit(EDITED)
+    async with agent_in(tmp_path) as agent:
+        found = await agent.ask("annotate", file="app.py", limit=1)
+        assert [row["place"] for row in found["lines"]] == ["app.py:2"]
+        assert "◌ stands for" in agent.text and "A stale figure is" in agent.text and "+…" not in agent.text
+        assert "has changed since the recording" in agent.text and "It was busy." in agent.text
+        await agent.ask("annotate", file="app.py")
+        assert "+… means" in agent.text
 
 
 async def test_calls_annotations_filters_and_limits(tmp_path):
@@ -91,8 +148,10 @@ async def test_calls_annotations_filters_and_limits(tmp_path):
         assert "the nearest names are: steady" in await agent.refusal("callers", name="stedy")
 
         annotated = await agent.ask("annotate", file="app.py", limit=2)
-        assert [row["place"] for row in annotated["lines"]] == ["app.py:2", "app.py:10"]
-        assert "return sum(range(1000))" in agent.text and "2 lighter lines" in annotated["left_out"]
+        assert [row["place"] for row in annotated["lines"]] == ["app.py:2", "app.py:6"]
+        assert (
+            "return sum(range(1000))" in agent.text and "figures of 2 lines and 1 function are" in annotated["left_out"]
+        )
 
         assert (await agent.ask("hot_spots", focus="steady", thread=None))["total"] == 500
         assert (await agent.ask("hot_spots", profiles="old"))["total"] == 600
