@@ -24,10 +24,11 @@ def figures(profile: Path, expected: dict[str, tuple[int, int]], another: Path) 
         workload.write_sources(root := Path(scratch))
         shutil.copy(profile, root / "cpu.pprof")
         yield from _straight_after_loading(root)
+        yield _without_source(profile)
         with Client(root) as client:
             client.wait_until_loaded()
             time.sleep(15)  # for the work that it does while the client is quiet
-            yield "memory once idle, with its worker", f"{usage(client.process.pid)[1]:.0f} MB"
+            yield "memory once idle", f"{usage(client.process.pid)[1]:.0f} MB"
             session = _Session(client, root)
             yield from session.requests()
             yield from session.rarer_requests()
@@ -45,7 +46,20 @@ def _straight_after_loading(root: Path) -> Iterator[tuple[str, str]]:
         yield "from start to loaded", f"{time.perf_counter() - started:.1f} s"
         session = _Session(client, root)
         yield _once("at once after that: the hottest file's hints", lambda: session.hints(0))
-        yield _once("and the hottest function's callers", lambda: session.callers(0, _FIRST_ROWS))
+        yield _timed("and the callers of 50 hot functions", lambda number: session.callers(number, _FIRST_ROWS))
+
+
+def _without_source(profile: Path) -> tuple[str, str]:
+    """Shows what part of the wait for callers is not that of placing their files."""
+    with tempfile.TemporaryDirectory() as scratch:
+        shutil.copy(profile, Path(scratch, "cpu.pprof"))
+        with Client(Path(scratch)) as client:
+            client.wait_until_loaded()
+
+            def callers(number: int) -> None:
+                assert client.request("profls/callers", {"name": workload.NAMES[number], "limit": _FIRST_ROWS})["rows"]
+
+            return _timed("the same in a workspace without their source", callers)
 
 
 def _once(what: str, action: Callable[[], object]) -> tuple[str, str]:

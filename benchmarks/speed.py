@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import daemon, heaps, timeline, waiting, workload
+from benchmarks import agents, daemon, heaps, keystrokes, timeline, waiting, workload
 from benchmarks.client import Client
 from benchmarks.measure import Cost, cost, costs, p90
 
@@ -134,7 +134,15 @@ def text() -> Iterator[Row]:
 
 def small() -> Iterator[Row]:
     profile = DEMO / "wordstats.speedscope.json"
-    yield "a small profile: `profls top`", str(*costs([PROFLS, "top", profile], runs=15)), "", ""
+    with tempfile.TemporaryDirectory() as empty:
+        alone, placed, numpy = costs(
+            [PROFLS, "top", profile, "--root", empty],
+            [PROFLS, "top", profile, "--root", DEMO.parent],
+            ["env", "OPENBLAS_NUM_THREADS=1", sys.executable, "-c", "import numpy"],
+            runs=15,
+        )
+    yield "a small profile: `profls top`", str(alone), f"importing NumPy: {numpy}", ""
+    yield "the same where its files must be looked for in the workspace", str(placed), "", ""
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(shutil.copytree(DEMO, Path(scratch, "demo")))
 
@@ -144,7 +152,7 @@ def small() -> Iterator[Row]:
                 assert client.hints(client.open(root / "spelling.py"), 0, 60)
                 return time.perf_counter() - started
 
-        alone = min(first_hint() for _ in range(3))
+        usual = min(first_hint() for _ in range(3))
         with Client(root) as client:
             document = client.open(root / "spelling.py")
             client.wait_until_loaded()
@@ -163,7 +171,7 @@ def small() -> Iterator[Row]:
             )
             (folder / f"{number}.json").touch()
         beside = min(first_hint() for _ in range(3))
-        yield "start to first hint", f"{alone:.2f} s", "", f"{beside - alone:+.2f} s with 100,000 files in node_modules"
+        yield "start to first hint", f"{usual:.2f} s", "", f"{beside - usual:+.2f} s with 100,000 files in node_modules"
 
 
 def server() -> Iterator[Row]:
@@ -186,13 +194,25 @@ def times() -> Iterator[Row]:
         yield f"server: {what}", figure, "", ""
 
 
+def typing() -> Iterator[Row]:
+    for what, figure in keystrokes.figures():
+        yield f"server: {what}", figure, "", ""
+
+
+def mcp() -> Iterator[Row]:
+    for what, figure in agents.figures(large_pprof()):
+        yield f"`profls mcp`: {what}", figure, "", ""
+
+
 def memory() -> Iterator[Row]:
     for each in heaps.timings(made):
         yield each.what, str(each.ours), f"{each.peer_name}: {each.peer}", against(each.ours, each.peer)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (pprof, structured, text, memory, small, server, beside, times)}
+    parts = {
+        part.__name__: part for part in (pprof, structured, text, memory, small, server, beside, times, typing, mcp)
+    }
     print("| what | profls | peer | result |\n| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(PROFLS_CACHE=cache, CGO_ENABLED="0")

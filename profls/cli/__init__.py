@@ -8,9 +8,18 @@ from profls.cli import capture
 from profls.cli.options import parser
 from profls.errors import ProflsError
 from profls.present.escaping import plain
-from profls.system import console
+from profls.system import console, memory
 
 _BAD_INPUT = 2
+
+
+def _serve() -> int:
+    with memory.importing():
+        from profls.queries.head_start import prepare_to_load
+
+        prepare_to_load()
+        from profls.lsp import serve
+    return serve()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -22,9 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         # Each kind of command imports only its own part: pygls alone takes 0.8 s, and NumPy 0.1 s.
         if options.command == "serve":
-            from profls.lsp import serve
-
-            return serve()
+            return _serve()
         if options.command == "mcp":
             from profls.mcp import serve_agents
 

@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -19,6 +20,7 @@ _Target = TypeVar("_Target", bound=Hashable)
 
 # A slow table may still be working on one version of a buffer while hints are made for the next.
 _TEXTS_REMEMBERED = 2
+_LINE_NUMBERS_REMEMBERED = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +101,7 @@ class FilePlacement:
         places = Places(lines={}, functions={})
         for key, line in enumerate(self._line_of_key):
             if moved := edits.line(line):
-                places.lines[key] = Place(moved.to, moved.changed or key in self._doubtful_lines)
+                places.lines[key] = _line_place(moved.to, moved.changed or key in self._doubtful_lines)
         for key, function in enumerate(self._function_of_key):
             is_doubtful = key in self._doubtful_functions
             if isinstance(function, int):
@@ -132,6 +134,12 @@ class FilePlacement:
 class _Followed:
     outline: Outline
     places: Places
+
+
+@lru_cache(maxsize=_LINE_NUMBERS_REMEMBERED)
+def _line_place(line: int, is_stale: bool) -> Place:
+    """Hundreds of files can share these."""
+    return Place(line, is_stale)
 
 
 def _follow_unparsed(function: UnparsedFunction, is_doubtful: bool, now: Outline, edits: AnyEdits) -> Place | None:

@@ -38,6 +38,17 @@ def returnable_copy(content: memoryview) -> mmap.mmap | bytes:
     return block
 
 
+@contextmanager
+def importing() -> Iterator[None]:
+    """Imports make many objects that last, which the collector need never walk."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def tune_for_one_query() -> None:
     """A query makes no garbage worth finding. Collecting it, and freeing all at exit, would be a fifth of its time."""
     gc.disable()

@@ -11,6 +11,7 @@ from typing import Protocol, TypeVar
 
 from profls.errors import ProflsError
 from profls.system.cancellation import Cancelled, checking_with
+from profls.workspace.loading.head_start import next_worker
 from profls.workspace.loading.loaded import Loaded
 from profls.workspace.loading.pool import WorkerPool
 
@@ -54,7 +55,7 @@ class Concurrently:
 
     def __init__(self, on_done: Callable[[], None]) -> None:
         self._on_done = on_done
-        self._pool = WorkerPool()
+        self._pool = WorkerPool(next_worker)
 
     def now(self) -> float:
         return time.monotonic()

@@ -22,7 +22,7 @@ from profls.workspace.workspace import Workspace
 
 __all__ = ["Listener", "Monitor"]
 
-_EVENTS_SECONDS = 0.01
+_EVENTS_SECONDS = 0.003
 """One write comes as several events, so the monitor waits this long for the rest."""
 _SCANNING_PAUSE_SECONDS = 0.05
 """The pause between two rounds of identifying files, in which the profiles that were found get on."""

@@ -106,10 +106,21 @@ def test_workers_are_bounded_and_a_cancelled_load_frees_one(fakes):
     assert not fakes.workers[0].is_alive
 
 
-def test_a_worker_ends_after_a_large_profile(fakes, monkeypatch):
+def test_no_worker_is_kept_after_a_large_profile(fakes, monkeypatch):
     monkeypatch.setattr(pool, "_LARGE_BYTES", 0)
-    fakes.load("quick").result(15)
-    wait_for(lambda: not fakes.workers[0].is_alive and fakes.alive() == 1)
+    for _ in range(20):  # a load may come at any moment of the last worker's end
+        assert fakes.load("quick").result(15) is fakes.loaded
+    wait_for(lambda: fakes.alive() == 0)
+    assert fakes.load("quick").result(15) is fakes.loaded
+
+
+def test_a_spare_is_not_kept_after_a_large_profile_either(fakes, monkeypatch):
+    monkeypatch.setattr(pool, "_LARGE_BYTES", 0)
+    slow = fakes.load("slow")
+    wait_for(lambda: fakes.alive() == 2)
+    fakes.workers[0].answers.put(fakes.loaded)
+    assert slow.result(15) is fakes.loaded
+    wait_for(lambda: fakes.alive() == 0)
 
 
 def test_a_file_that_kills_two_workers_is_given_up(fakes):

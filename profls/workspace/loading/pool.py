@@ -1,7 +1,8 @@
 """Shares loads among a few worker processes.
 
-One worker is always started, so that a reload pays for no imports. When a load turns out to be slow, a spare is
-started for whatever comes next. Each worker has a thread here, which takes the next load from a common queue.
+One worker stands by, so that a reload pays for no imports. After a large profile none does, since imports are a small
+part of such a load and memory is then scarcer. When a load turns out to be slow, a spare is started for whatever comes
+next. Each worker has a thread here, which takes the next load from a common queue.
 """
 
 import logging
@@ -75,6 +76,7 @@ class WorkerPool:
         self._free: set[Worker] = set()
         """The workers that are idle or still starting."""
         self._is_closed = False
+        self._last_was_large = False
         self._keep_one_free()
 
     def load(self, path: Path, roots: Sequence[Path]) -> Future[Loaded]:
@@ -128,7 +130,8 @@ class WorkerPool:
         worker.close()
         with self._changed:
             self._workers.discard(worker)
-            self._keep_one_free()
+            if self._queue or not self._last_was_large:
+                self._keep_one_free()
 
     def _do_next_load(self, worker: Worker) -> bool:
         """Returns whether to keep the worker."""
@@ -142,6 +145,7 @@ class WorkerPool:
         is_large = isinstance(outcome, Loaded) and outcome.memory > _LARGE_BYTES
         with self._changed:
             attempt.is_over = True
+            self._last_was_large = is_large
             is_fit = outcome is not None and not is_large and not attempt.is_interrupted
             if is_fit:
                 self._free.add(worker)
@@ -161,8 +165,9 @@ class WorkerPool:
             return bool(self._queue) or self._is_closed
 
         with self._changed:
-            if not self._changed.wait_for(has_news, _SPARE_SECONDS) and len(self._free) == 1:
-                self._changed.wait_for(has_news)
+            self._changed.wait_for(has_news, _SPARE_SECONDS)
+            if len(self._free) == 1:
+                self._changed.wait_for(lambda: has_news() or self._last_was_large)
             self._free.discard(worker)
             if self._queue and not self._is_closed:
                 return self._queue.popleft()

@@ -18,7 +18,7 @@ from profls.errors import ProflsError
 from profls.system.stamps import Stamp
 from profls.workspace.loading.loaded import Loaded
 
-QUIET_SECONDS = 0.03
+QUIET_SECONDS = 0.015
 """A file is read when it has not been written for this long."""
 SETTLED_SECONDS = 1.5
 """The same for a file that keeps growing. An error is also told only after this long."""
