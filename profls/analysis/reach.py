@@ -3,6 +3,7 @@
 import numpy as np
 
 from profls.analysis.aggregator import Aggregator, Keys, Measure
+from profls.analysis.stack_aggregator import StackAggregator
 from profls.model import NONE, Bools, CallGraph, Floats, Profile
 from profls.model.arrays import sum_by
 
@@ -20,7 +21,11 @@ def share_through(aggregator: Aggregator, frames: Bools, measure: Measure) -> fl
         if profile.traits.lacks_calls:  # at least as much passes through the frames as through any one of them
             passing = np.fmax.reduce(profile.data.frame_totals[measure.metric][frames], initial=passing)
         return round(float(passing / (own.sum() or 1)), _DECIMALS)
-    passing = aggregator.totals(Keys(np.where(frames, 0, NONE), size=1), measure).item()
+    if isinstance(aggregator, StackAggregator):  # this takes no sorting, unlike the totals of many keys
+        stacks = aggregator.stacks
+        passing = aggregator.stack_weights(measure)[stacks.having(stacks.find(frames))].sum().item()
+    else:
+        passing = aggregator.totals(Keys(np.where(frames, 0, NONE), size=1), measure).item()
     return abs(aggregator.whole(measure).share(passing))
 
 
