@@ -19,6 +19,7 @@ from profls.formats.callgrind.names import NO_NAME, NameLines, NameTable, name_l
 from profls.formats.common.second_core import results_of
 from profls.formats.common.stream import ProfileStream
 from profls.model import NONE, Bools, Floats, Ints
+from profls.model.arrays import renumbered, rows_of
 
 _SLOTS = 1 << 17
 _BLOCKS_AHEAD = 2
@@ -33,7 +34,7 @@ class Symbol(msgspec.Struct, frozen=True, gc=False):
 
 
 class CostRows(NamedTuple):
-    """A row for each cost line."""
+    """A row for each cost line, or for several in a row that have the self cost of one source line."""
 
     symbol: Ints
     file: Ints
@@ -143,8 +144,8 @@ class Dump:
         """By row. The cost is 0 in the parts that do not name the event."""
         costs = np.zeros(self._row_count)
         for stated in self._costs:
-            own = np.flatnonzero(stated.events == event)
-            costs[stated.rows.take(own)] = stated.values.take(own)
+            own = rows_of(stated.events == event)
+            np.add.at(costs, stated.rows[own], stated.values[own])
         return costs
 
     def _read(self, source: ProfileStream) -> bool:
@@ -174,22 +175,28 @@ class Dump:
         block, names, costs = parsed
         self._select(block, names)
         callees = self._callee.before(costs.lines)
-        call_lines = costs.lines[callees != NONE]
+        is_call = callees != NONE
+        # The instructions of one source line follow one another. They become one row, which spares all later steps.
+        continues = np.zeros(len(callees), np.bool_)
+        continues[1:] = (np.diff(costs.lines) == 1) & (np.diff(costs.source_lines) == 0) & ~is_call[:-1]
+        firsts = np.flatnonzero(~continues)
+        lines = costs.lines.take(firsts)
         counts = np.append(self._last_count, costs.call_counts)
         self._last_count = counts[-1]
         self._rows.append(
             CostRows(
-                symbol=self._function.before(costs.lines),
-                file=self._file.before(costs.lines),
-                line=costs.source_lines,
-                callee=callees,
-                call_count=counts.take(np.searchsorted(block.lines_of(LineKind.CALLS), call_lines)),
-                blocks=np.searchsorted(costs.lines, block.lines_of(LineKind.FUNCTION)) + self._row_count,
+                symbol=self._function.before(lines),
+                file=self._file.before(lines),
+                line=costs.source_lines.take(firsts),
+                callee=callees.take(firsts),
+                call_count=counts.take(np.searchsorted(block.lines_of(LineKind.CALLS), costs.lines[is_call])),
+                blocks=np.searchsorted(lines, block.lines_of(LineKind.FUNCTION)) + self._row_count,
             )
         )
-        self._costs.append(costs.stated._replace(rows=costs.stated.rows + self._row_count))
-        self._row_count += len(costs.lines)
-        self._has_calls |= len(call_lines) > 0
+        rows = renumbered(~continues).take(costs.stated.rows) + self._row_count
+        self._costs.append(costs.stated._replace(rows=rows))
+        self._row_count += len(lines)
+        self._has_calls |= bool(is_call.any())
 
     def _select(self, block: LineBlock, name_lines: NameLines) -> None:
         """Follows the lines that select a name, and the calls, which have the callee that was selected."""
