@@ -1,4 +1,4 @@
-"""`make bench`: profls beside its peers, in one run, as a Markdown table. Needs go, node, heaptrack and GNU time.
+"""`make bench`: profls beside its peers, in one run, as a Markdown table. Needs go, node, heaptrack, valgrind and GNU time.
 
 `python -m benchmarks.speed [PART...]` runs some of the parts. Inputs are kept in build/bench.
 """
@@ -11,31 +11,26 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import agents, daemon, heaps, keystrokes, timeline, waiting, workload
+from benchmarks import agents, daemon, heaps, keystrokes, reading_speed, timeline, waiting, workload
 from benchmarks.client import Client
-from benchmarks.measure import Cost, cost, costs, p90
-
-HERE = Path(__file__).resolve().parent
-INPUTS, DEMO = HERE.parent / "build" / "bench", HERE.parent / "fixtures" / "demo"
-PROFLS = Path(sys.executable).with_name("profls")
-Row = tuple[str, str, str, str]
-"""What, profls, the peer, and the figure that a target is about."""
-
-
-def made(name: str, write: Callable[[Path], object]) -> Path:
-    if not (INPUTS / name).exists():
-        INPUTS.mkdir(parents=True, exist_ok=True)
-        write(INPUTS / "unfinished")
-        (INPUTS / "unfinished").rename(INPUTS / name)
-    return INPUTS / name
-
-
-def large_pprof(scale: float = 1) -> Path:
-    return made(f"x{scale}.pprof", partial(workload.write_pprof, rows=workload.stacks(int(workload.STACKS * scale))))
+from benchmarks.commands import (
+    DEMO,
+    HERE,
+    PROFLS,
+    Row,
+    against,
+    large_pprof,
+    made,
+    pprof_figures,
+    pprof_tool,
+    sized,
+    top,
+)
+from benchmarks.measure import costs, p90
 
 
 def walks_pprof() -> Path:
@@ -46,34 +41,11 @@ def large_speedscope() -> Path:
     return made("speedscope.json", partial(workload.write_speedscope, count=workload.STACKS))
 
 
-def sized(what: str, path: Path) -> str:
-    size = path.stat().st_size
-    return f"{what}, {size / 1e6:,.0f} MB" if size > 1e6 else what
-
-
-def top(path: Path, expected: dict[str, tuple[int, int]], metric: str = "samples") -> list[object]:
-    """The command to time, once every function's figures are found to be these."""
-    command = [PROFLS, "top", path, "--metric", metric, "--json"]
-    rows, first = (json.loads(cost(command + limit).output)["rows"] for limit in (["--limit", 0], []))
-    found = {row["name"]: (row["self"], row["total"]) for row in rows}
-    if wrong := [name for name in expected.keys() | found.keys() if found.get(name) != expected.get(name)]:
-        sys.exit(f"{path.name}: {len(wrong)} functions differ, such as {wrong[0]}")
-    if not first or first != rows[: len(first)]:  # a short table counts only its own rows' totals
-        sys.exit(f"{path.name}: the first rows differ from those of the whole table")
-    return [PROFLS, "top", path]
-
-
-def against(ours: Cost, peer: Cost) -> str:
-    ratio = peer.seconds / ours.seconds
-    speed = f"{ratio:.1f}× as fast" if ratio >= 1 else f"{1 / ratio:.1f}× as slow"
-    return f"{speed}, {ours.megabytes / peer.megabytes:.2f}× the memory"
-
-
 def pprof() -> Iterator[Row]:
     def record(path: Path) -> None:
         path.write_bytes(subprocess.check_output(["go", "run", HERE / "typecheck.go"]))
 
-    tool = [subprocess.check_output(["go", "tool", "-n", "pprof"], text=True).strip(), "-symbolize=none"]
+    tool = pprof_tool()
     for what, path, metric, runs in (
         ("a tiny pprof file", HERE.parent / "fixtures" / "go" / "cpu.pprof", "samples", 15),
         ("pprof, a tenth", large_pprof(0.1), "samples", 5),
@@ -82,9 +54,7 @@ def pprof() -> Iterator[Row]:
         ("pprof, stacks that share little", walks_pprof(), "samples", 3),
         ("a real Go heap profile", made("real.pprof", record), "alloc_objects", 3),
     ):
-        table = cost([*tool, "-top", "-nodefraction=0", f"-sample_index={metric}", path]).output.split("cum%\n")[1]
-        rows = [re.sub(r" \((partial-)?inline\)$", "", line).split(None, 5) for line in table.splitlines()]
-        command = top(path, {row[5]: (int(row[0]), int(row[3])) for row in rows}, metric)
+        command = top(path, pprof_figures(path, metric), metric)
         ours, peer = costs(command, [*tool, "-top", path], runs=runs)
         yield sized(what, path), str(ours), f"pprof -top: {peer}", against(ours, peer)
     ten, one = costs([PROFLS, "top", large_pprof(10)], [PROFLS, "top", large_pprof()])
@@ -103,6 +73,10 @@ def pprof() -> Iterator[Row]:
     if theirs != {row["name"]: row["total"] for row in json.loads(ours.output)["rows"] if row["name"] != name}:
         sys.exit(f"the callers of {name} differ")
     yield "`profls callers` on pprof", str(ours), f"pprof -peek: {peer}", against(ours, peer)
+
+
+def reading() -> Iterator[Row]:
+    return reading_speed.rows()
 
 
 def structured() -> Iterator[Row]:
@@ -125,7 +99,6 @@ def text() -> Iterator[Row]:
         ("perf script, all distinct", workload.write_perf, lambda: ((s, 1) for s, _ in workload.stacks(129_000))),
         ("perf script, 30,000 distinct", workload.write_perf, partial(workload.text_samples, 129_000)),
         ("perf script, 30,000 distinct, longer", workload.write_perf, partial(workload.text_samples, 387_000)),
-        ("perf script without call chains", workload.write_perf, partial(workload.leaves, 1_000_000)),
     ):
         path = made(f"{what}.txt", partial(write, rows=rows()))
         [ours] = costs(top(path, workload.expected(rows())))
@@ -211,7 +184,8 @@ def memory() -> Iterator[Row]:
 
 def main() -> None:
     parts = {
-        part.__name__: part for part in (pprof, structured, text, memory, small, server, beside, times, typing, mcp)
+        part.__name__: part
+        for part in (pprof, reading, structured, text, memory, small, server, beside, times, typing, mcp)
     }
     print("| what | profls | peer | result |\n| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as cache:

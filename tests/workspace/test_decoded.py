@@ -18,6 +18,7 @@ from profls.system import cache as store
 from profls.system import chores
 from profls.workspace.loading import decoded, loaded
 from profls.workspace.loading.flat_profile import flatten, unflatten
+from profls.workspace.loading.worker import LoadOrder, Worker
 from tests.fuzzing import seeds
 from tests.support.capturing import PROFLS
 from tests.support.capturing import profls as run_profls
@@ -206,6 +207,19 @@ def test_no_other_reader_looks_beyond_the_file(tmp_path):
         (tmp_path / "recording").write_bytes(content)
         assert profls.formats.sniff(tmp_path / "recording")
         assert self_contained_format(tmp_path / "recording") is None
+
+
+def test_the_servers_worker_has_kept_the_profile_when_it_answers(tmp_path):
+    (tmp_path / "p.folded").write_text(FOLDED * 30_000)
+    worker = Worker()
+    try:
+        worker.wait_until_started()
+        assert worker.send(LoadOrder(tmp_path / "p.folded", []))
+        assert worker.result().profile.data.weights["samples"].sum() == 300_000
+    finally:
+        worker.close()
+    [entry] = entries()
+    assert store.get_decoded(entry)
 
 
 def test_processes_share_one_entry(tmp_path):

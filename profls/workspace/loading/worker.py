@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from profls.errors import ProflsError
 from profls.model.sharing import shared
-from profls.system import programs
+from profls.system import chores, programs
 from profls.workspace.loading.loaded import Loaded, load
 
 _READY = "ready"
@@ -133,7 +133,9 @@ def _carry_out(order: LoadOrder) -> Loaded | ProflsError:
     programs.distrust(order.roots)
     try:
         loaded = load(order.path, order.roots)
-        return replace(loaded, known_digest=loaded.digest, profile=shared(loaded.profile))
+        loaded = replace(loaded, known_digest=loaded.digest, profile=shared(loaded.profile))
+        chores.wait()  # the server ends this process as soon as it has a large profile
+        return loaded
     except ProflsError as error:
         return error
     except Exception as error:
