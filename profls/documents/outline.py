@@ -101,12 +101,7 @@ class Outline:
 
     @cached_property
     def package(self) -> list[str]:
-        """The components of the first package or namespace that the text declares."""
-        if not self.language or not self.language.package_keywords:
-            return []
-        keywords = "|".join(self.language.package_keywords)
-        declaration = re.search(rf"^(?:{keywords}) +([\w.\\]+)", self.text, re.MULTILINE)
-        return split_name(declaration[1]) if declaration else []
+        return package_of(self.text, self.language) if self.language else []
 
     def is_code(self, line: int) -> bool:
         """Whether the line exists, and is neither blank nor a line comment."""
@@ -168,6 +163,15 @@ class Outline:
 
     def _line_or_nothing(self, line: int) -> str:
         return self.lines[line - 1] if 0 < line <= len(self.lines) else ""
+
+
+def package_of(text: str, language: Language) -> list[str]:
+    """The components of the first package or namespace that the text declares."""
+    if not language.package_keywords:
+        return []
+    keywords = "|".join(language.package_keywords)
+    declaration = re.search(rf"^(?:{keywords}) +([\w.\\]+)", text, re.MULTILINE)
+    return split_name(declaration[1]) if declaration else []
 
 
 def can_parse(language: Language) -> bool:

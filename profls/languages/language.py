@@ -56,8 +56,6 @@ class Language:
     """Languages that one profiler sees together share a family."""
     syntax: Syntax | None
     """None for R, which `documents/r_functions.py` scans."""
-    word_pattern = r"\w+"
-    """What a function's name may consist of."""
     comment_prefixes: tuple[str, ...] = ("//",)
     package_keywords: tuple[str, ...] = ()
     """The words that, at the start of a line, declare the package of a file's definitions."""

@@ -7,7 +7,6 @@ class RLanguage(Language):
     suffixes = (".r",)
     family = "r"
     syntax = None
-    word_pattern = r"[\w.]+"
     comment_prefixes = ("#",)
     has_semicolons = False
     is_exact = False

@@ -75,6 +75,14 @@ def test_a_file_is_parsed_again_only_for_a_new_function_that_it_may_define(root,
     assert [text for text, _language in parsed] == [defining("work")]
 
 
+def test_a_file_of_another_package_is_not_parsed(root, calls):
+    sources = {f"{name}/a.go": f"package {name}\n\nfunc Work() {{\n}}\n" for name in ("cart", "stock")}
+    write(root, sources | {"profile": "shop/cart.Work 1\n"})
+    parsed = calls(name_search, "Outline")
+    assert reached(root) == ["cart/a.go"]
+    assert [text for text, _language in parsed] == [sources["cart/a.go"]]
+
+
 def test_a_name_with_very_many_definitions_is_given_up(root, calls, monkeypatch):
     monkeypatch.setattr(name_search, "_MOST_DEFINITIONS", 3)
     write(root, {f"m{number}.py": defining("work") for number in range(20)} | {"profile": "main;work 1\n"})

@@ -1,12 +1,14 @@
 """Whether a definition in the workspace can be a function that was recorded without a file."""
 
 import re
+from collections.abc import Iterable
+from functools import cache
 from itertools import groupby
 from pathlib import PurePath
 from typing import NamedTuple
 
 from profls.documents.definition import Definition
-from profls.documents.outline import Outline
+from profls.documents.outline import Outline, package_of
 from profls.languages import Language
 from profls.languages.java import ANONYMOUS_CLASS
 from profls.languages.names import Name
@@ -83,6 +85,25 @@ def _may_be_unqualified(function: Function, definition: Definition, language: La
     if not function.binary:
         return True
     return language.has_bare_symbols and not definition.scope
+
+
+def is_worth_parsing(visits: Iterable[Visit], path: PurePath, text: str, language: Language) -> bool:
+    """False if the file declares a package, and `_qualifiers_agree` must fail for each of these functions."""
+    package = package_of(text, language)
+    if not package:
+        return True
+    of_file = language.class_of_file(path, text)
+
+    @cache
+    def may_be_scope(qualifier: str) -> bool:
+        return qualifier in text or qualifier == of_file or qualifier.isdecimal() or not qualifier.isascii()
+
+    for visit in visits:
+        qualifiers = name_in_source(visit.name).qualifiers
+        is_of_package = package[-1] in qualifiers and may_be_scope(qualifiers[-1])
+        if is_of_package or all(map(may_be_scope, qualifiers)):
+            return True
+    return False
 
 
 def _qualifiers_agree(qualifiers: tuple[str, ...], definition: Definition, file: SearchedFile) -> bool:

@@ -1,7 +1,7 @@
 """Searches the workspace for the definitions of functions that were recorded without a file."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path, PurePath
 
@@ -12,7 +12,14 @@ from profls.documents.unreadable import could_be
 from profls.languages import LANGUAGES, Language, language_of
 from profls.model import Profile
 from profls.placement.files import words
-from profls.placement.files.by_name import SearchedFile, could_mean, describe, may_be_in_workspace, name_in_source
+from profls.placement.files.by_name import (
+    SearchedFile,
+    could_mean,
+    describe,
+    is_worth_parsing,
+    may_be_in_workspace,
+    name_in_source,
+)
 from profls.placement.files.kept_matches import KeptMatches, digest_of
 from profls.placement.files.survey import Survey
 from profls.placement.visits import Visit
@@ -52,6 +59,12 @@ class _SoughtNames:
         """It changes with the functions that a file with these keys may define. Any file may define an operator."""
         of_keys = [self._digest_of_key.get(key, "") for key in sorted({*keys, words.KEY_OF_ODD_NAMES})]
         return digest_of([file_digest, *of_keys])
+
+    def visits_with(self, keys: Iterable[words.Key]) -> Iterator[Visit]:
+        """Of the functions that a file with these keys may define."""
+        for key in {*keys, words.KEY_OF_ODD_NAMES}:
+            for digest in self.by_key.get(key, ()):
+                yield self._visits[self.functions[digest][0]]
 
     def matches_in(self, file: SearchedFile) -> list[str]:
         """A function's digest for each definition that it could mean."""
@@ -144,19 +157,25 @@ class NameSearch:
             return None
         packages = survey.packages.of_file(path)
         file_digest = digest_of([str(path), text, *sorted(packages)])
-        names = None
-        matches = kept_matches.get(self._sought.case_of(file_digest, keys))
-        if matches is None:
-            outline = Outline(text, language)
-            in_workspace = PurePath(*survey.files.relative(path) or path.parts)
-            matches = self._sought.matches_in(SearchedFile(in_workspace, outline, language, packages))
-            names = [definition.name for definition in outline.definitions]
-            kept_matches.put(self._sought.case_of(file_digest, keys), matches)
-            # From now on, the index has only the keys of these names for the file.
-            kept_matches.put(self._sought.case_of(file_digest, keys & set(map(words.key_of, names))), matches)
+        case = self._sought.case_of(file_digest, keys)
+        if (matches := kept_matches.get(case)) is not None:
+            self._note(path, matches)
+            return None
+        in_workspace = PurePath(*survey.files.relative(path) or path.parts)
+        if not is_worth_parsing(self._sought.visits_with(keys), in_workspace, text, language):
+            return None
+        outline = Outline(text, language)
+        matches = self._sought.matches_in(SearchedFile(in_workspace, outline, language, packages))
+        self._note(path, matches)
+        names = [definition.name for definition in outline.definitions]
+        kept_matches.put(case, matches)
+        # From now on, the index has only the keys of these names for the file.
+        kept_matches.put(self._sought.case_of(file_digest, keys & set(map(words.key_of, names))), matches)
+        return names
+
+    def _note(self, path: Path, matches: Iterable[str]) -> None:
         for digest in matches:
             self._found[digest].append(path)
-        return names
 
 
 def _in_files_like_their_script(
