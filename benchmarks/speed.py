@@ -1,5 +1,6 @@
-"""`make bench`: profls beside its peers, in one run, as a Markdown table. Needs go, node, heaptrack, valgrind and GNU time.
+"""`make bench`: profls beside its peers, in one run, as a Markdown table.
 
+It needs go, node, heaptrack, valgrind and GNU time.
 `python -m benchmarks.speed [PART...]` runs some of the parts. Inputs are kept in build/bench.
 """
 
@@ -15,7 +16,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import agents, daemon, heaps, keystrokes, reading_speed, timeline, waiting, workload
+from benchmarks import agents, daemon, heaps, keystrokes, reading_speed, repositories, timeline, waiting, workload
 from benchmarks.client import Client
 from benchmarks.commands import (
     DEMO,
@@ -182,10 +183,14 @@ def memory() -> Iterator[Row]:
         yield each.what, str(each.ours), f"{each.peer_name}: {each.peer}", against(each.ours, each.peer)
 
 
+def scale() -> Iterator[Row]:
+    yield from repositories.comparisons(made)
+
+
 def main() -> None:
     parts = {
         part.__name__: part
-        for part in (pprof, reading, structured, text, memory, small, server, beside, times, typing, mcp)
+        for part in (pprof, reading, structured, text, memory, small, server, beside, times, typing, mcp, scale)
     }
     print("| what | profls | peer | result |\n| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as cache:
