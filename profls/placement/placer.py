@@ -225,6 +225,10 @@ class Placer:
         resolutions |= moved.find(missing, taken={each.path for each in resolutions.values() if each.path})
         self._has_searched |= moved.has_searched
         self.limits += moved.limits
+        untried = [each for each in missing if each.has_too_many_namesakes and not resolutions[each.recorded].path]
+        if untried:
+            others = f" and {len(untried) - 1} more" if len(untried) > 1 else ""
+            self.limits.append(f"too many files of one name are here to choose among them for {untried[0]}{others}")
         return resolutions
 
     def _choose_files_by_name(self, survey: Survey, without_a_file: dict[int, Visit]) -> NameSearch:

@@ -47,6 +47,18 @@ def test_each_of_many_namesakes_is_compared_with_few_paths(root, calls):
     assert len(compared) == len(paths)
 
 
+def test_a_librarys_file_is_not_compared_with_many_that_cannot_be_its_copy(root, calls):
+    write(root, {f"p{number}/src/util.py": defining("work") for number in range(20)})
+    write(root, {"profile": "work (/env/site-packages/other/src/util.py:2) 1\n"})
+    compared = calls(Survey, "_compare")
+    assert (reached(root), compared) == ([], [])
+
+
+def test_a_name_that_is_too_common_to_try_is_said_to_be(root):
+    write(root, {f"p{number}/util.py": "" for number in range(101)} | {"profile": "work (util.py:2) 1\n"})
+    assert place(root).limits == ["too many files of one name are here to choose among them for util.py"]
+
+
 def test_a_file_whose_whole_path_agrees_stays_a_candidate_among_many(root):
     write(root, {f"p{number}/src/util.py": defining("other") for number in range(20)})
     write(root, {"src/util.py": defining("work"), "profile": "work (/p3/src/util.py:2) 1\n"})

@@ -191,3 +191,12 @@ def test_figures_survive_a_restart_after_an_edit(root):
     write(root, {"app.py": APP.replace("    count = 0\n", "    count = 0\n    print(text)\n")})
     rows = annotate(root, "app.py")["lines"]
     assert {row["line"]: row["stale"] for row in rows if row["self"]} == {4: False, 5: False}
+
+
+def test_a_new_source_file_repeats_a_search_by_name_only_if_it_has_a_sought_name(root):
+    write(root, {"out.folded": "main;parse 5\n"})
+    watched = Watched(root)
+    watched.save({"other.py": "def unrelated(): pass\n"})
+    assert [work.name for work in watched.background.started].count("placing") == 1
+    watched.save({"rival.py": "def parse(): pass\n"})
+    assert "ambiguous" in {each.reason for each in watched.snapshot.recordings[0].placer.unplaced}

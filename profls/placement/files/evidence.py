@@ -77,6 +77,14 @@ class PathEvidence:
                         places.append(module.folder.joinpath(*path.parts[len(module.name) :]))
         return places
 
+    @property
+    def has_too_many_namesakes(self) -> bool:
+        """Whether none was tried, although the file may be among them."""
+        files = self.survey.files
+        if self.namesakes or self.in_modules or (self.local and files.is_mine(self.local)):
+            return False
+        return bool(self.path.parts) and files.is_too_common(self.path.parts[-1])
+
     def fit(self, path: Path) -> TextFit:
         """This parses the file, so a rule asks for it last."""
         return self.survey.fit(self.recorded, path)

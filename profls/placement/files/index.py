@@ -42,16 +42,16 @@ class _Namesakes:
         self.at_roots = [path for path, parts in in_workspace.items() if len(parts) <= depth]
         """Those that have no further folder in the workspace."""
         self._in_workspace = in_workspace
-        self._depth = depth
+        self.depth = depth
 
     @cached_property
     def by_folder(self) -> dict[str, "_Namesakes"]:
         """The others, by their next folder up."""
         groups: dict[str, dict[Path, tuple[str, ...]]] = defaultdict(dict)
         for path, parts in self._in_workspace.items():
-            if len(parts) > self._depth:
-                groups[folded(parts[-self._depth - 1])][path] = parts
-        return {folder: _Namesakes(group, self._depth + 1) for folder, group in groups.items()}
+            if len(parts) > self.depth:
+                groups[folded(parts[-self.depth - 1])][path] = parts
+        return {folder: _Namesakes(group, self.depth + 1) for folder, group in groups.items()}
 
 
 class SourceIndex:
@@ -87,11 +87,16 @@ class SourceIndex:
         """As `with_suffixes`, for a caller that cannot afford a `Path` for each file."""
         return [path for name, paths in self._by_name.items() if name.endswith(suffixes) for path in paths]
 
-    def namesakes(self, parts: Sequence[str]) -> list[Path]:
+    def is_too_common(self, name: str) -> bool:
+        """Whether a recorded path of this name needs a folder that agrees too."""
+        return len(self._by_name.get(folded(name), ())) > _MOST_NAMESAKES
+
+    def namesakes(self, parts: Sequence[str], least_depth: int = 1) -> list[Path]:
         """The files that a recorded path could mean, going by its name.
 
         If some of them are in a folder of the recorded folder's name, only those and the ones at a root are returned.
-        While many are left, the next folder up narrows them in the same way.
+        While many are left, the next folder up narrows them in the same way. If many are left in the end, and
+        fewer than `least_depth` components agree, only those are returned whose whole path in the workspace agrees.
         """
         name = folded(parts[-1])
         if name not in self._namesakes:
@@ -108,8 +113,9 @@ class SourceIndex:
             narrowed = in_same_folder
             if len(narrowed.paths) <= _FEW_NAMESAKES:
                 break
-        if narrowed is every and len(every.paths) > _MOST_NAMESAKES:
-            return every.at_roots
+        is_too_shallow = narrowed.depth < least_depth and len(narrowed.paths) > _FEW_NAMESAKES
+        if is_too_shallow or (narrowed is every and self.is_too_common(name)):
+            return narrowed.at_roots + at_roots
         return narrowed.paths + at_roots
 
     def relative(self, path: Path) -> tuple[str, ...] | None:

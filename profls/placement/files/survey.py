@@ -99,10 +99,12 @@ class Survey:
         folders = recorded.parts[:-1]
         name = recorded.parts[-1]
         source_names = [other for language in LANGUAGES for other in language.source_names(name)]
+        # An installed copy keeps its whole path in the package.
+        least_depth = len(recorded.in_library) if recorded.in_library else 1
         found = {}
         for source_name in [name, *source_names]:
             parts = (*folders, source_name)
-            for path in self.files.namesakes(parts):
+            for path in self.files.namesakes(parts, least_depth):
                 if namesake := self._compare(parts, path, recorded.ignores_case):
                     found[namesake.path] = namesake
         return sorted(found.values(), key=lambda namesake: (-namesake.depth, namesake.root is None))
