@@ -142,6 +142,7 @@ def read(source: ProfileStream) -> Profile:
         stacks, weights, thread=threads[labels.set_of_sample], labels=label_ids[labels.set_of_sample], time=labels.times
     )
     is_difference = bool((values < 0).any())
+    del file, values, labels  # `finish` is where the most memory is in use
     return builder.finish(default, sampled=() if is_difference else meaning.sampled_of(metrics))
 
 
