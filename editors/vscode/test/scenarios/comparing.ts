@@ -5,7 +5,16 @@ import { type Scenario, type Scene, SECONDS_TO_START } from '../support/scenario
 export const COMPARING: Scenario[] = [
   {
     name: 'compares the runs before and after an edit',
-    steps: [showsFirstRecording, followsEdit, comparesWithEarlierRun, takesBaselineAndWork],
+    // Without these features, VS Code has no commands for MCP servers.
+    prepare: (workspace) => workspace.write('.vscode/settings.json', '{"chat.disableAIFeatures": false}'),
+    steps: [
+      showsFirstRecording,
+      followsEdit,
+      comparesWithEarlierRun,
+      copiesReport,
+      takesBaselineAndWork,
+      startsServerForAgents,
+    ],
   },
 ];
 
@@ -47,6 +56,16 @@ async function comparesWithEarlierRun({ editor, workspace }: Scene) {
   await editor.sees(editor.flame.locator('#verdicts'), /less/);
 }
 
+/** Copies the comparison as Markdown. */
+async function copiesReport({ editor }: Scene) {
+  await editor.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+  await editor.run('profls: Copy Report');
+  await editor.sees(editor.statusBar, /the report is on the clipboard/);
+  const report = await editor.page.evaluate(() => navigator.clipboard.readText());
+  assert.match(report, /^\*\*Faster\.\*\* Against `before\.json`/);
+  assert.match(report, /\| ▼ .* \| `distance` \| `spelling\.py:5` \|/);
+}
+
 /** Takes a chosen baseline, and amounts of work. */
 async function takesBaselineAndWork({ editor }: Scene) {
   await editor.run('profls: Compare with Baseline');
@@ -64,4 +83,12 @@ async function takesBaselineAndWork({ editor }: Scene) {
   await editor.run('profls: Compare with Baseline');
   await editor.choose('The last runs');
   await editor.sees(editor.lenses, /▼/);
+}
+
+/** VS Code lists the MCP server, starts it, and finds its tools. */
+async function startsServerForAgents({ editor }: Scene) {
+  await editor.run('MCP: List Servers');
+  await editor.choose('profls');
+  await editor.choose('Start Server');
+  await editor.sees(editor.page.locator('.output-view .view-line'), /Discovered 7 tools/);
 }
