@@ -7,7 +7,7 @@ from profls.present.escaping import code, code_in_a_cell, plain, prose_for_a_for
 from profls.present.numbers import amount, counted, percent
 from profls.queries.basis import Basis
 from profls.queries.replies import Heading, Lead, Location, Row
-from profls.queries.report import LineEdit
+from profls.queries.report import LineEdit, is_of_a_function
 
 LONGEST_ANSWER = 5900
 """In characters. It leaves a little room below 6,000 for what a caller puts around it."""
@@ -172,7 +172,7 @@ def _source(row: Row) -> str:
 
 def _edited_source(row: Row, edit: LineEdit | None) -> str:
     if edit is None:
-        return _source(row)
+        return f"{_source(row)} (the whole function)" if is_of_a_function(row) else _source(row)
     if edit.is_deleted:
         return "(a line that has been deleted from this function)"
     return f"{_source(row)} (edited; the baseline ran {code_in_a_cell(old_source_text(edit))})"
@@ -184,4 +184,6 @@ def _calls(heading: Heading, row: Row) -> str:
         return _path_cell(places.place_of_call(calls[0]))
     sites = [f"{_path_cell(places.place_of_call(call))} {percent(heading.whole.share(call.weight))}" for call in calls]
     more = [f"and {len(sites) - _MOST_CALL_SITES} more"] if len(sites) > _MOST_CALL_SITES else []
-    return ", ".join([*sites[:_MOST_CALL_SITES], *more]) or _place(row)
+    if not sites:
+        return f"not recorded; it is defined at {_place(row)}" if _place(row) else "not recorded"
+    return ", ".join([*sites[:_MOST_CALL_SITES], *more])

@@ -19,10 +19,7 @@ _LONGEST_COMMAND = 160
 _STALE = "A place marked stale has changed since the recording, or the recording does not fit it."
 _MOST_EDITED_FILES = 3
 _LONGEST_PATH = 120
-ABOUT_THE_PATH = (
-    "Each line calls the next row's function, and its figure is only what goes on along the path. "
-    "The last is the hottest line of its function."
-)
+ABOUT_THE_PATH = "Each row calls the next. Its figure is only what goes on along the path, and not its total."
 _WITH_LIBRARIES = "A line's self includes that of the library functions that it calls."
 
 

@@ -141,20 +141,28 @@ def _has_own_change(row: Row) -> bool:
     return bool(row.figures.self_change and row.figures.self_change.has_moved)
 
 
+def is_of_a_function(line: Row) -> bool:
+    """Whether a row of a table of lines leads to a function, because its line was deleted or never recorded."""
+    return line.location is not None and line.location.span.first < line.location.span.last
+
+
 def _edits(locator: Locator, lines: Sequence[Row]) -> dict[Location, LineEdit]:
     edits = {}
-    for row in lines:
-        if row.location and row.is_stale and row.location.span.first < row.location.span.last:
-            edits[row.location] = LineEdit(is_deleted=True)
+    with_deletions = set()
     for document in {row.location.document.whole for row in lines if row.location}:
         file = locator.file(document, Role.BASELINE)
         if file is None:
             continue
+        if len(file.places.lines) < file.placement.lines.size:
+            with_deletions.add(document)
         for key, place in file.places.lines.items():
             location = locator.location(Spot(document, place))
             old_text = file.placement.profiled_line(key).strip()
             if place.stale and old_text != location.line_text.strip():
                 edits[location] = LineEdit(old_text)
+    for row in lines:
+        if row.location and row.location.document.whole in with_deletions and row.is_stale and is_of_a_function(row):
+            edits[row.location] = LineEdit(is_deleted=True)
     return edits
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.commands import ask, run
 from tests.support.figures import FIXTURES
-from tests.support.hostile import check_is_quoted, write_hostile
+from tests.support.hostile import MARKUP, check_is_quoted, unquoted, write_hostile
 from tests.support.programs import APP, folded, write
 from tests.support.recorded import EDITED, SOURCE, Runs, stacks
 
@@ -103,6 +103,25 @@ def test_names_stay_text_and_the_report_stays_short(tmp_path, padding):
         assert len(text) < 6000
         check_is_quoted(text)
     assert "`app.py:2`" in report(tmp_path, profile)
+
+
+def test_many_notes_and_long_edits_stay_short_and_stay_text(tmp_path):
+    padding = f" {MARKUP}" * 50
+    facts = {
+        "command": ("python", padding),
+        "notes": tuple(f"Note {number}{padding[:300]}" for number in range(40)),
+        "cpu_seconds": 1.0,
+        "elapsed_seconds": 1.0,
+    }
+    runs = Runs(tmp_path)
+    for source, hot in ((SOURCE, 4000), (EDITED, 400)):
+        runs.edit(source.replace("0))\n", f"0))  #{padding}\n"))
+        runs.add(stacks(hot), **facts)
+    text = report(tmp_path, "--limit", 100)
+    assert len(text) < 6000 and "the baseline ran" in text and re.search(r"prints \d+ more notes", text)
+    check_is_quoted(text.split("**Notes**")[0])
+    prose, kinds = unquoted(text)  # a note is escaped, and not quoted
+    assert "@" not in prose and "#12" not in prose and not kinds & {"html_inline", "link_open"}
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from mcp import Client, StdioServerParameters
 
 from tests.support.hostile import MARKUP, check_is_quoted, write_hostile
+from tests.support.markers import v8_profile
 from tests.support.platforms import needs_symlinks
 from tests.support.programs import write
 from tests.support.recorded import EDITED, SOURCE, Runs, stacks, timed
@@ -159,6 +160,25 @@ async def test_calls_annotations_filters_and_limits(tmp_path):
         assert (await agent.ask("hot_spots", profiles=["old/a.folded"], by="file"))["total"] == 1500
         assert "the metrics are: samples" in await agent.refusal("hot_spots", metric="cpu")
         assert "the arguments of callers are" in await agent.refusal("callers", function="hot")
+
+
+async def test_a_minified_function_is_known_by_its_name_and_place_in_the_source(tmp_path):
+    source = "function twice(n: number) {\n  return 2 * n;\n}\nfunction main() {\n  twice(1);\n}\n"
+    source_map = {"sources": ["../src/lib.ts"], "sourcesContent": [source], "mappings": "AAAA,UAAc,eAGd,UAAa"}
+    files = {
+        "src/lib.ts": source,
+        "dist/b.js": "function t(n){return 2*n}function m(){t(1)}",
+        "dist/b.js.map": json.dumps(source_map),
+        "a.cpuprofile": v8_profile("m /ci/dist/b.js:1:36 1=1\n  t /ci/dist/b.js:1:11 1=9"),
+    }
+    write(tmp_path, files)
+    async with agent_in(tmp_path) as agent:
+        hottest = (await agent.ask("hot_spots"))["rows"][0]
+        assert (hottest["name"], hottest["place"]) == ("twice (t)", "src/lib.ts:1")
+        assert "{` (the whole function) |" in agent.text
+        for name in ("twice", "twice (t)", "t", "src/lib.ts:2"):
+            assert [row["name"] for row in (await agent.ask("callers", name=name))["rows"]] == ["main (m)"]
+        assert "| not recorded; it is defined at `src/lib.ts:4` |" in agent.text
 
 
 @needs_symlinks
