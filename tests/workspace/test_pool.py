@@ -87,6 +87,14 @@ def test_quick_loads_share_one_worker(fakes, monkeypatch):
     assert len(fakes.workers) == 1
 
 
+def test_a_long_queue_gets_a_second_worker(fakes, monkeypatch):
+    monkeypatch.setattr(pool, "_SLOW_SECONDS", 60)
+    fakes.load("slow")
+    assert fakes.workers[0].has_order.wait(15)
+    queued = [fakes.load("quick") for _ in range(pool._LONG_QUEUE)]
+    assert [each.result(15) for each in queued] == [fakes.loaded] * len(queued)
+
+
 def test_a_spare_serves_beside_a_slow_load_and_one_worker_is_left_afterwards(fakes):
     slow = fakes.load("slow")
     assert fakes.load("quick").result(15) is fakes.loaded

@@ -22,6 +22,8 @@ from profls.workspace.loading.worker import LoadOrder, Worker
 MOST_WORKERS = 4
 _SLOW_SECONDS = 0.1
 """A load that is cancelled sooner is left to finish, since that is likely to be quicker than starting a worker."""
+_LONG_QUEUE = 8
+"""So many waiting loads are worth a second worker, however quick each is."""
 _SPARE_SECONDS = 2.0
 """How long a second idle worker is kept."""
 _STUCK_SECONDS = 5.0
@@ -86,7 +88,8 @@ class WorkerPool:
         with self._changed:
             self._queue.append(load)
             self._changed.notify_all()
-            if not self._workers:
+            is_overworked = len(self._workers) == 1 and len(self._queue) >= _LONG_QUEUE
+            if not self._workers or is_overworked:
                 self._keep_one_free()
         return load.future
 
