@@ -4,7 +4,7 @@ import { holdsProfile, includesProfile, isInSkippedFolder } from './scan';
 
 const CHECK_DELAY_MS = 300;
 /** VS Code's watcher may start after the extension, and says nothing of a file that was written in between. */
-const SECOND_LOOK_MS = 10_000;
+const LATER_LOOKS_MS = [5000, 30_000];
 const MAX_NEW_FOLDERS = 100;
 
 /** Calls `found` once, when a trusted workspace first seems to hold a profile. Until then nothing else runs. */
@@ -18,9 +18,9 @@ export class Lookout implements vscode.Disposable {
   constructor(private readonly found: () => void) {
     // This listens to the watcher that VS Code runs anyway. The last argument leaves out deletions.
     const watcher = vscode.workspace.createFileSystemWatcher('**/*', false, false, true);
-    const secondLook = setTimeout(() => this.checkWorkspace(), SECOND_LOOK_MS);
+    const laterLooks = LATER_LOOKS_MS.map((delay) => setTimeout(() => this.checkWorkspace(), delay));
     this.listeners = [
-      { dispose: () => clearTimeout(secondLook) },
+      ...laterLooks.map((timer) => ({ dispose: () => clearTimeout(timer) })),
       watcher,
       watcher.onDidCreate((uri) => this.note(uri, { isNew: true })),
       watcher.onDidChange((uri) => this.note(uri, { isNew: false })),
