@@ -1,6 +1,7 @@
 """Which profiles were found, how much of each recording reached the source, and why the rest did not."""
 
 import os
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
@@ -144,7 +145,7 @@ def _misses(view: View, own: Floats) -> list[Miss]:
     for key, frames in enumerate(placer.unplaced.values()):
         keys[frames] = key
     totals = np.nan_to_num(side.aggregator.totals(Keys(keys, len(placer.unplaced)), side.measure))
-    adviser = placer.adviser()
+    adviser = cache(placer.adviser)  # it surveys every file, and most recordings need no advice
     misses = []
     for key, (unplaced, frames) in enumerate(placer.unplaced.items()):
         check_cancelled()
@@ -157,7 +158,7 @@ def _misses(view: View, own: Floats) -> list[Miss]:
             settings=[],
         )
         if max(miss.self_share, miss.total_share) >= _LEAST_SHARE_WORTH_A_SETTING:
-            miss = replace(miss, settings=adviser.settings_for(unplaced, MOST_CANDIDATES))
+            miss = replace(miss, settings=adviser().settings_for(unplaced, MOST_CANDIDATES))
         if miss.self_share or miss.total_share:
             misses.append(miss)
     return sorted(misses, key=lambda miss: (-miss.self_share, -miss.total_share))

@@ -118,4 +118,6 @@ def _self_weights(by_frame: Floats, file: PlacedFile, target: Target) -> list[fl
     keyed = keyed_by(file.placement, target)
     by_key = sum_by(np.array(list(keyed.keys.values()), np.int64), by_frame[list(keyed.keys)], keyed.size)
     placed_keys = list(file.places.lines if target == "lines" else file.places.functions)
-    return [abs(weight) for weight in by_key[placed_keys].tolist() if weight]
+    weights = np.abs(by_key[placed_keys])
+    not_zero: list[float] = weights[weights != 0].tolist()
+    return not_zero
