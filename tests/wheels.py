@@ -10,6 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+from uv import find_uv_bin
+
 PYPROJECT = Path(__file__).parents[1] / "pyproject.toml"
 LOCKS = PYPROJECT.parent / "editors/vscode/dist/server"
 VERSION_CLASSIFIER = "Programming Language :: Python :: 3."
@@ -24,6 +26,7 @@ PLATFORMS = (
     "aarch64-pc-windows-msvc",
 )
 RESOLUTIONS_AT_ONCE = 4
+UV = find_uv_bin()
 
 
 class Target(NamedTuple):
@@ -40,9 +43,11 @@ def targets() -> list[Target]:
 
 
 def complaint_about(target: Target, requirements: Path) -> str:
-    command = [sys.executable, "-m", "uv", "pip", "compile", "--quiet", "--only-binary", ":all:", str(requirements)]
+    command = [UV, "pip", "compile", "--quiet", "--only-binary", ":all:", str(requirements)]
     command += ["--python-platform", target.platform, "--python-version", target.python]
-    if target.extra and requirements == PYPROJECT:
+    if requirements != PYPROJECT:
+        command.append("--no-deps")  # a lock lists them all
+    elif target.extra:
         command += ["--extra", target.extra]
     # All targets need the same pages of the index, and asking for them again takes twenty times as long.
     done = subprocess.run([*command, "--offline"], capture_output=True, text=True)
@@ -57,7 +62,8 @@ def complaints_about(target: Target) -> str:
     requirements = [PYPROJECT, lock]
     if "musl" not in target.platform:
         requirements.append(LOCKS / "requirements-py-spy.txt")
-    requirements.append(LOCKS / "requirements-memray.txt")
+    if target.platform != "aarch64-unknown-linux-musl":
+        requirements.append(LOCKS / "requirements-memray.txt")
     return "".join(complaint_about(target, each) for each in requirements)
 
 
