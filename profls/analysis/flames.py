@@ -58,6 +58,11 @@ class FlameGraphs:
         self._tables = tables
         self._recent: LRUCache[tuple[Course, tuple[int, ...]], Levels] = LRUCache(_MOST_GRAPHS)
         self._lock = threading.Lock()
+        # Shares leave idle time out, and a frame's width must agree with its share.
+        profile = tables.sides.current.profile
+        functions = tables.keys("function")
+        self._is_idle = np.zeros(functions.size, np.bool_)
+        self._is_idle[functions.keys[Role.CURRENT].of_frame[profile.idle_functions[profile.frames.function]]] = True
 
     def levels(self, course: Course, subject: tuple[int, ...] = ()) -> Levels:
         with self._lock:
@@ -84,7 +89,7 @@ class FlameGraphs:
     def root_figures(self, subject: tuple[int, ...]) -> Figures:
         keys = self._tables.keys("function").keys
         row = self._tables.one_row({role: np.isin(keys[role].of_frame, subject) for role in keys}) if subject else None
-        return row.figures if row else Figures(self=0, total=self._tables.sides.current.whole.total)
+        return row.figures if row else Figures(self=0, total=self._tables.sides.current.whole.busy)
 
     def _add_levels(self, frames: list[FlameFrame], levels: Levels, fronts: Fronts, min_share: float) -> None:
         """Adds what lies below the last of the frames."""
@@ -95,7 +100,7 @@ class FlameGraphs:
             parent_count = len(frames) - first_parent
             level = levels.level(fronts, parent_count)
             total = levels.total_column(level.fronts, len(level.functions))
-            widths = np.abs(total.weights)
+            widths = np.where(self._is_idle[level.functions], 0, np.abs(total.weights))
             if depth == 0:  # where weights cancel, the children are wider than their parent
                 least_weight = min_share * max(float(widths.sum()), abs(frames[zoomed].figures.weight))
             is_shown = (widths > least_weight) & (depth < MAX_DEPTH)

@@ -115,13 +115,15 @@ def _doctor(session: Session, arguments: FilterArguments) -> Answer:
     question = arguments.question()
     checkup = doctor(session.context(question))
     if not checkup.diagnoses:
-        return agent_answers.diagnosis(checkup, about_comparing=None)
+        return agent_answers.diagnosis(checkup, about_comparing=None, limit=arguments.rows)
     try:
         runs = compared_runs(session.context_with_figures(question._replace(compares=True)))
     except ProflsError as error:
-        return agent_answers.diagnosis(checkup, f"`compare` would fail: {error}")
+        return agent_answers.diagnosis(checkup, f"`compare` would fail: {error}", arguments.rows)
     reasons = checkup.why_not_shown | {path: "baseline" for path in runs.baseline if path in checkup.why_not_shown}
-    return agent_answers.diagnosis(replace(checkup, why_not_shown=reasons), agent_answers.what_compare_uses(runs))
+    return agent_answers.diagnosis(
+        replace(checkup, why_not_shown=reasons), agent_answers.what_compare_uses(runs), arguments.rows
+    )
 
 
 def _with_all_caveats(session: Session, basis: Basis) -> Basis:

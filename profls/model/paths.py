@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 TYPESCRIPT_FILE = re.compile(r"\.([cm]?ts|tsx)([?#].*)?$")
-"""The end of such a path or URL."""
+JAVASCRIPT_FILE = re.compile(r"\.[cm]?js([?#].*)?$")
+"""These two match the end of such a path or URL."""
 
 
 def components(path: str) -> list[str]:

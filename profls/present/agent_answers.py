@@ -32,7 +32,6 @@ from profls.queries.session import ComparedRuns
 
 _LONGEST_NAME = 120
 _LONGEST_LINE_OF_THE_DOCTOR = 300
-_MOST_LISTED_BY_THE_DOCTOR = 20
 _FEWER = "Narrow the question with `focus`, `called_from` or `only_my_code` to see the rest."
 _MOST_RUNS_NAMED = 5
 _LONGEST_LIST_OF_RUNS = 600
@@ -205,7 +204,7 @@ def _names(paths: Sequence[Path]) -> str:
     return f"{names} and {len(paths) - _MOST_RUNS_NAMED} more" if len(paths) > _MOST_RUNS_NAMED else names
 
 
-def diagnosis(checkup: Checkup, about_comparing: str | None) -> Answer:
+def diagnosis(checkup: Checkup, about_comparing: str | None, limit: int) -> Answer:
     structured = doctor_json(checkup)
     lines = [tables.shortened(line, _LONGEST_LINE_OF_THE_DOCTOR) for line in structured.text.split("\n")]
     last_lines = ["", *about_comparing.split("\n")] if about_comparing else []
@@ -216,7 +215,6 @@ def diagnosis(checkup: Checkup, about_comparing: str | None) -> Answer:
         return report.paragraphs(code_block(lines[:count] + last_lines), rest)
 
     text = text_with(tables.rows_that_fit(text_with, len(lines)))
-    most = _MOST_LISTED_BY_THE_DOCTOR
     return Answer(
-        text, replace(structured, text=text, profiles=structured.profiles[:most], unplaced=structured.unplaced[:most])
+        text, replace(structured, text=text, profiles=structured.profiles[:limit], unplaced=structured.unplaced[:limit])
     )

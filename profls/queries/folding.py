@@ -83,7 +83,14 @@ def folded_path(stops: Sequence[Row], most_rows: int) -> list[Row]:
         kept.insert(-1, last_own + 1)
     if len(kept) > most_rows:
         at_start = min(_ROWS_AT_THE_START_OF_A_PATH, most_rows - 1)
-        kept = kept[:at_start] + kept[len(kept) - most_rows + at_start :]
+        # The weight is spent at the stops where it leaves the path. Among equals, those nearer the end say more.
+        between = sorted(kept[at_start:-1], key=lambda index: (_weight_leaving(stops, index), index), reverse=True)
+        kept = [*kept[:at_start], *sorted(between[: most_rows - at_start - 1]), last]
     for before, index in zip([-1, *kept], kept, strict=False):
         stops[index].calls_folded = index - before - 1
     return [stops[index] for index in kept]
+
+
+def _weight_leaving(stops: Sequence[Row], index: int) -> float:
+    """A stop's figure is what goes on from it, so the rest of what reached it stays there."""
+    return abs(stops[max(index - 1, 0)].figures.weight - stops[index].figures.weight)

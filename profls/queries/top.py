@@ -1,12 +1,13 @@
 """The heaviest functions, lines, files, modules or types of frame."""
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from profls.analysis.grouping import By as By
 from profls.analysis.pairing import GroupRow
 from profls.analysis.tables import Sort as Sort
-from profls.model.paths import TYPESCRIPT_FILE, components
+from profls.model.paths import JAVASCRIPT_FILE, TYPESCRIPT_FILE, components
 from profls.queries.context import Context
 from profls.queries.replies import Detail, Row, Table
 from profls.queries.views import second_metrics
@@ -49,7 +50,7 @@ def top(context: Context, request: TopRequest) -> Table:
     if request.by == "function" or request.detail != "source":
         rows = [maker.row(each, is_line=request.by == "line") for each in found]
     elif request.by == "line":
-        rows = [maker.row(each, locator.line(each.group.frame, each.role), is_line=True) for each in found]
+        rows = [_row_of_line(each, maker, locator) for each in found]
     else:
         rows = [_row_of_group(each, maker, locator) for each in found]
     return Table(heading, rows, lead="total" if request.sort == "total" else "self", detail=request.detail)
@@ -59,6 +60,18 @@ def _has_typescript(view: View) -> bool:
     """Only then does a table of lines need the source, to tell whether they are the source's."""
     functions = view.recording.profile.functions
     return any(each.column and each.file and TYPESCRIPT_FILE.search(each.file) for each in functions)
+
+
+def _row_of_line(found: GroupRow, maker: RowMaker, locator: Locator) -> Row:
+    """A line of a bundle that holds several places of the source leads to none, since none has all of its weight."""
+    spot = locator.line(found.group.frame, found.role)
+    if spot and JAVASCRIPT_FILE.search(found.group.file or ""):
+        keys = locator.view.tables.keys("line", locator.line_identity).keys[found.role]
+        frames = np.flatnonzero(keys.of_frame == found.key).tolist()
+        spots = filter(None, (locator.line(frame, found.role) for frame in frames))
+        if any((each.document, each.place.line) != (spot.document, spot.place.line) for each in spots):
+            return maker.line_without_a_place(found)
+    return maker.row(found, spot, is_line=True)
 
 
 def _row_of_group(found: GroupRow, maker: RowMaker, locator: Locator) -> Row:

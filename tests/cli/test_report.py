@@ -155,3 +155,10 @@ def test_a_large_tree_is_folded_and_says_so(tmp_path):
     assert re.search(r"Folded: rows of 1.1% or less .* --depth", text)
     assert len(run(*words, "--depth", 200).out.splitlines()) > 320
     assert ask(*words)["rows"][0]["children"][0]["name"] == "hook0"
+
+
+def test_a_long_hot_path_keeps_the_call_where_most_weight_stays(tmp_path):
+    calls = [f"step{number} (/lib/far.py:{number + 1})" for number in range(60)]
+    write(tmp_path, {"out.folded": f"{';'.join(calls[:31])} 40\n{';'.join(calls)} 60\n"})
+    path = report(tmp_path).split("**Hottest functions")[0]
+    assert "`step30`" in path and "`step59`" in path and "`step29`" not in path

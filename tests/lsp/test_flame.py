@@ -6,6 +6,7 @@ import marshal
 import pytest
 from pygls.exceptions import JsonRpcException
 
+from tests.support.markers import v8_profile
 from tests.support.programs import APP, cpuprofile, folded, write
 
 MAIN, LOAD, PARSE = ({"name": name, "file": "/ci/app.py"} for name in ("main", "load", "parse"))
@@ -124,3 +125,17 @@ async def test_methods_that_were_recorded_as_one_function_are_told_apart(root, s
     assert (await editor.ask("locate", id=second["id"]))["location"]["range"]["start"]["line"] == 6
     found = await editor.ask("flameSearch", text="b.run")
     assert (found["count"], found["total"]) == (2, 10)
+
+
+async def test_idle_time_has_no_width_as_it_has_no_share(root, start_here):
+    write(
+        root,
+        {
+            "a.cpuprofile": v8_profile("(idle) /ci/none.js:1:1 1=30\nspin /ci/app.js:1:1 2=10").replace(
+                "/ci/none.js", ""
+            )
+        },
+    )
+    frames = frames_of(await (await start_here()).ask("flame"))
+    assert list(frames) == ["", "spin"]
+    assert frames[""]["total"] == frames["spin"]["total"]

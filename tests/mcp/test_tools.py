@@ -179,6 +179,9 @@ async def test_a_minified_function_is_known_by_its_name_and_place_in_the_source(
         for name in ("twice", "twice (t)", "t", "src/lib.ts:2"):
             assert [row["name"] for row in (await agent.ask("callers", name=name))["rows"]] == ["main (m)"]
         assert "| not recorded; it is defined at `src/lib.ts:4` |" in agent.text
+        # Both functions are on the bundle's one line, so no line of the source has its weight.
+        [line] = (await agent.ask("hot_spots", by="line"))["rows"]
+        assert line["place"].endswith("dist/b.js:1")
 
 
 @needs_symlinks

@@ -17,7 +17,7 @@ from profls.model import SAMPLES
 
 _MOST_DOUBT = 0.01
 """A sum is given as a total if recursion could have added no more than this share of it."""
-_MOST_CHANCE = 0.1
+_MOST_CHANCE = 0.02
 """Two counts that are equal are no evidence if more than this share of the numbers around them are counts too."""
 
 

@@ -13,7 +13,7 @@ from profls.analysis.tables import FrameSets
 from profls.errors import ProflsError
 from profls.model import NONE
 from profls.model.cell_files import cell_file
-from profls.model.paths import TYPESCRIPT_FILE
+from profls.model.paths import TYPESCRIPT_FILE, base_name
 from profls.queries.context import Context
 from profls.queries.replies import CallLine, Detail, DocumentId, Location, PlacedCall, PlaceInNotebook, Row, ShortPlace
 from profls.queries.views.cells import cell_of_today
@@ -93,6 +93,15 @@ class RowMaker:
             has_several_lines = len(row.placed_calls) > 1 if direction == "callers" else row.definition_count > 1
             if row.short_place and has_several_lines:
                 row.short_place = row.short_place._replace(line=None)
+        return row
+
+    def line_without_a_place(self, found: GroupRow) -> Row:
+        """A row of a line that keeps its recorded place, whatever its function's is."""
+        row = self.row(found, is_line=True)
+        row.location = None
+        row.own_path = None
+        row.is_stale = False
+        row.short_place = ShortPlace(base_name(row.file or ""), cell=None, line=row.line)
         return row
 
     def _name_after_definition(self, row: Row, found: GroupRow, is_line: bool) -> Spot | None:
