@@ -38,7 +38,7 @@ async def test_a_recording_that_appears_behind_a_pin_is_flagged(root, start_here
 
 async def test_a_newer_profile_that_matches_no_source_is_a_problem(root, start_here):
     editor = await start_here()
-    write(root, {"far.folded": folded(file="/ci/other.py")})
+    write(root, {"far.folded": "start (/ci/other.py:3);spin (/ci/other.py:9) 100\n"})
     status = await editor.until(lambda status: status["problem"])
     assert status["problem"] == "far.folded is newer, but matches no source in the workspace"
     assert status["recording"]["name"] == "b.folded"

@@ -11,6 +11,7 @@ import time
 import pytest_lsp
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
+from pygls.uris import from_fs_path
 
 from profls.lsp import create_server
 
@@ -106,7 +107,8 @@ class Editor:
         return [each.message for each in self.client.messages]
 
     def uri(self, name):
-        return (self.root / name).as_uri()
+        """With the drive's letter in lower case, as the server spells it."""
+        return from_fs_path(str(self.root / name))
 
     async def ask(self, request, **params):
         return plain(await self.client.protocol.send_request_async(f"profls/{request}", params))

@@ -22,7 +22,7 @@ async function showsNamesAsText({ editor, workspace }: Scene) {
   await editor.page.getByRole('treeitem', { name: 'odd.folded' }).click({ button: 'right' });
   await eventually(async () => {
     await editor.page.getByRole('menuitem', { name: 'Open Profile' }).click({ timeout: 1000 });
-    await editor.sees(editor.statusBar, /odd\.folded/, 2);
+    await editor.sees(editor.statusBar, /odd\.folded · .*pinned/, 2);
   });
   await editor.run('View: Show profls');
   await editor.run('profls: Show Flame Graph');
