@@ -16,6 +16,7 @@ _REPEATS = 10
 _QUESTIONS = {
     "hot_spots": {},
     "hot_path": {},
+    "hot_path from a name": {"name": workload.NAMES[0]},
     "callers": {"name": workload.NAMES[0]},
     "callees": {"name": workload.NAMES[0]},
     "annotate": {"file": "p0/work.go"},
@@ -38,7 +39,7 @@ async def _ask(root: Path) -> list[tuple[str, str]]:
             times = []
             for _ in range(1 + _REPEATS):
                 started = time.perf_counter()
-                answer = await client.call_tool(tool, arguments)
+                answer = await client.call_tool(tool.split()[0], arguments)
                 times.append((time.perf_counter() - started) * 1000)
                 if answer.is_error:
                     sys.exit(f"{tool} failed: {answer.content}")

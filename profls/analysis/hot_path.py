@@ -28,6 +28,8 @@ class PathFinder:
         self._measure = side.measure
         self._function_of_frame = side.profile.frames.function
         self._has_stacks = isinstance(side.profile.data, Samples)
+        own = np.abs(self._aggregator.self_weights(self._measure))
+        self._own_by_function = sum_by(self._function_of_frame, own, len(side.profile.functions))
         # A frame without a line is a place of its own.
         lines = tables.pairing.grouping(Role.CURRENT, "line").keys.of_frame
         frames = np.arange(len(lines))
@@ -71,9 +73,12 @@ class PathFinder:
         while True:
             visited |= self._whole_functions(frames)
             calls = self._calls_from(frames, arriving)
-            may_follow = ~visited[calls.far] | self._is_worth_recurring(calls)
-            by_callee = self._weigh(calls, np.where(may_follow, self._function_of_frame[calls.far], NONE))
-            own_work = self._weight_in(frames, arriving) - self._weight_of(calls, may_follow)
+            callees = self._function_of_frame[calls.far]
+            by_callee = self._weigh(calls, callees, size=len(self._own_by_function))
+            is_followed = self._is_worth_recurring(by_callee)
+            is_followed[callees[~visited[calls.far]]] = True
+            by_callee[~is_followed] = 0
+            own_work = self._weight_in(frames, arriving) - self._weight_of(calls, is_followed[callees])
             heaviest = np.abs(by_callee).max(initial=0)
             if not heaviest or heaviest < abs(own_work) or len(stops) + 1 >= MAX_DEPTH:
                 return [*stops, self._hottest_line(frames, arriving, calls)]
@@ -85,18 +90,14 @@ class PathFinder:
             stops.append(Stop(int((site & frames).argmax()), self._weight_of(arriving, callee[arriving.far])))
             frames = callee
 
-    def _is_worth_recurring(self, calls: Calls) -> Bools:
-        """For each call, whether more passes through it than its callee does by itself in the whole run.
+    def _is_worth_recurring(self, by_callee: Floats) -> Bools:
+        """For each function, whether more passes through these calls of it than it does by itself in the whole run.
 
         A visitor comes back to one function on its way to the cost. But a function that is the cost is a path's end.
         """
         if not self._has_stacks:
-            return np.zeros(len(calls.far), np.bool_)
-        callees = self._function_of_frame[calls.far]
-        size = int(self._function_of_frame.max()) + 1
-        own = sum_by(self._function_of_frame, np.abs(self._aggregator.self_weights(self._measure)), size)
-        is_worth: Bools = np.abs(self._weigh(calls, callees, size)) > own
-        return is_worth[callees]
+            return np.zeros(len(by_callee), np.bool_)
+        return np.abs(by_callee) > self._own_by_function
 
     def _hottest_line(self, frames: Bools, arriving: Calls | None, leaving: Calls) -> Stop:
         if isclose(self._weight_in(frames, arriving), self._weight_in(frames, arriving=None)):
@@ -116,8 +117,10 @@ class PathFinder:
         weights = np.abs(self._weigh(calls, np.where(wanted, self._place_of_frame[callers], NONE)))
         if not weights.any():
             return None
-        on_line = self._place_of_frame == weights.argmax()
+        on_line: Bools = self._place_of_frame == weights.argmax()
         # A closure shares its line with the function around it.
+        if np.ptp(self._function_of_frame[on_line]) == 0:
+            return on_line
         by_function = self._weigh(calls, np.where(wanted & on_line[callers], self._function_of_frame[callers], NONE))
         site: Bools = on_line & (self._function_of_frame == np.abs(by_function).argmax())
         return site
@@ -140,7 +143,9 @@ class PathFinder:
         return np.nan_to_num(calls.weigh(keys, size, self._measure))
 
     def _whole_functions(self, frames: Bools) -> Bools:
-        return np.isin(self._function_of_frame, self._function_of_frame[frames])
+        is_wanted = np.zeros(len(self._own_by_function), np.bool_)
+        is_wanted[self._function_of_frame[frames]] = True
+        return is_wanted.take(self._function_of_frame)
 
 
 def _without_repeats(stops: list[Stop]) -> list[Stop]:

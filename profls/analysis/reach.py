@@ -22,8 +22,7 @@ def share_through(aggregator: Aggregator, frames: Bools, measure: Measure) -> fl
             passing = np.fmax.reduce(profile.data.frame_totals[measure.metric][frames], initial=passing)
         return round(float(passing / (own.sum() or 1)), _DECIMALS)
     if isinstance(aggregator, StackAggregator):  # this takes no sorting, unlike the totals of many keys
-        stacks = aggregator.stacks
-        passing = aggregator.stack_weights(measure)[stacks.having(stacks.find(frames))].sum().item()
+        passing = aggregator.stack_weights(measure)[aggregator.stacks.having_any(frames)].sum().item()
     else:
         passing = aggregator.totals(Keys(np.where(frames, 0, NONE), size=1), measure).item()
     return abs(aggregator.whole(measure).share(passing))

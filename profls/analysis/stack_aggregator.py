@@ -50,7 +50,7 @@ class StackAggregator(Aggregator):
             return counter.totals
         of_frame = keys.of_frame.astype(np.int32)
         for entries, owners in stacks.chunks():
-            counter.add(of_frame.take(stacks.frames[entries]), owners)
+            counter.add(of_frame.take(stacks.frames[entries], mode="clip"), owners)  # no index is out of range
         return counter.totals
 
     def _calls_of(self, frames: Bools, direction: Direction) -> Calls:

@@ -1,6 +1,6 @@
 """Rows of figures by function, line, file, module or type."""
 
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from msgspec.structs import replace
@@ -24,6 +24,11 @@ MAX_DEPTH = 200
 _MOST_SUGGESTIONS = 5
 
 
+class _HeaviestTotals(NamedTuple):
+    count: int
+    column: Column
+
+
 class Tables:
     """The tables of one selection. Threads may share it."""
 
@@ -33,6 +38,7 @@ class Tables:
         self._keys: dict[By, SharedKeys] = {}
         self._self_columns: dict[By, Column] = {}
         self._total_columns: dict[By, Column] = {}
+        self._heaviest_totals: dict[By, _HeaviestTotals] = {}
 
     def keys(self, by: By, line_identity: LineIdentity | None = None) -> SharedKeys:
         if by not in self._keys:
@@ -126,6 +132,9 @@ class Tables:
 
     def _totals_of_heaviest(self, by: By, count: int) -> Column:
         """Totals are the costly part, so this counts them only for the rows that self weight puts in view."""
+        known = self._heaviest_totals.get(by)
+        if known and known.count == count:
+            return known.column
         own = np.abs(self.self_column(by).weights)
         lightest_in_view = np.sort(own)[-count:].min(initial=np.inf)
         if lightest_in_view == 0:  # rows without self weight are in view, and their totals rank them
@@ -133,9 +142,9 @@ class Tables:
         in_view = np.where(own >= lightest_in_view, np.arange(len(own)), NONE)
         keys = self.keys(by).keys[Role.CURRENT]
         current = self.sides.current
-        return Column(
-            current.aggregator.totals(replace(keys, of_frame=lookup(in_view, keys.of_frame)), current.measure)
-        )
+        totals = current.aggregator.totals(replace(keys, of_frame=lookup(in_view, keys.of_frame)), current.measure)
+        self._heaviest_totals[by] = _HeaviestTotals(count, Column(totals))
+        return Column(totals)
 
     def _in_module(self, keys: SharedKeys, module: str) -> Bools:
         modules = self.keys("module")

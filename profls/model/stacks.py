@@ -199,6 +199,13 @@ class Stacks(Struct, frozen=True, eq=False, dict=True):
         reach[cursor.owners] = self.ends[cursor.owners]
         return np.maximum.accumulate(reach) > np.arange(len(self))
 
+    def having_any(self, frames: Bools) -> Bools:
+        """For each stack, whether it passes through one of the frames. It is for frames that most stacks have."""
+        if not len(self):
+            return np.zeros(0, np.bool_)
+        owners = np.flatnonzero(np.logical_or.reduceat(self.mapped(frames), self.offsets[:-1]))
+        return self.having(Cursor(self.offsets[owners], owners))
+
     def along(self, stacks: Ints) -> Cursor:
         """The entries of these stacks, each once."""
         # A run is on the way if any of the stacks lies in the range that extends it. A running count tells that.

@@ -1,5 +1,7 @@
 """The heaviest chain of calls."""
 
+from weakref import WeakKeyDictionary
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -23,6 +25,10 @@ class HotPathRequest(Struct, frozen=True, kw_only=True):
     leads_there: bool = False
     """The path starts at a root and passes through `start`. For a position, through its line if that has weight."""
     detail: Detail = "source"
+
+
+_paths_from_the_top: WeakKeyDictionary[View, list[Stop]] = WeakKeyDictionary()
+"""Every report has this path, and it is the longest to find."""
 
 
 def hot_path(context: Context, request: HotPathRequest) -> Table:
@@ -56,11 +62,18 @@ def _line_at(context: Context, position: SourcePosition) -> ChosenFunction | Non
 
 
 def _stops(view: View, start: FrameSets | None, leads_there: bool) -> list[Stop]:
-    frames = start or _heaviest_root(view)
+    if start:
+        return _stops_from(view, start, leads_there)
+    if view not in _paths_from_the_top:
+        _paths_from_the_top[view] = _stops_from(view, _heaviest_root(view), leads_there=False)
+    return _paths_from_the_top[view]
+
+
+def _stops_from(view: View, frames: FrameSets | None, leads_there: bool) -> list[Stop]:
     if frames is None or not frames[Role.CURRENT].any():
         return []
     finder = PathFinder(view.tables)
-    if start and leads_there:
+    if leads_there:
         return finder.path_through(frames[Role.CURRENT])
     return finder.path_from(frames[Role.CURRENT])
 
