@@ -25,7 +25,7 @@ _MOST_SUGGESTIONS = 5
 
 
 class _HeaviestTotals(NamedTuple):
-    count: int
+    rows: int
     column: Column
 
 
@@ -133,7 +133,7 @@ class Tables:
     def _totals_of_heaviest(self, by: By, count: int) -> Column:
         """Totals are the costly part, so this counts them only for the rows that self weight puts in view."""
         known = self._heaviest_totals.get(by)
-        if known and known.count == count:
+        if known and known.rows == count:
             return known.column
         own = np.abs(self.self_column(by).weights)
         lightest_in_view = np.sort(own)[-count:].min(initial=np.inf)
