@@ -15,6 +15,8 @@ from typing import Any
 
 _RELEASES = ("FREE", "MUNMAP", "PYMALLOC_FREE")
 _LOGGED_ERROR = b"Memray ERROR"
+_HEADER_BYTES = 64
+_NUMBER_BYTES = 8
 
 
 def main(part: str, capture: str) -> None:
@@ -31,10 +33,21 @@ def main(part: str, capture: str) -> None:
         else:
             records = {}
         sums = {metric: _sums(each, releases) for metric, each in records.items()}
-        # memray fills in the end when the capture is closed. At a record that is cut, it only logs an error and stops.
+        # At a record that is cut, memray only logs an error and stops.
         log.seek(0)
-        has_ended = reader.metadata.end_time >= reader.metadata.start_time and _LOGGED_ERROR not in log.read()
+        has_ended = _LOGGED_ERROR not in log.read() and not _was_left_open(capture, reader.metadata)
     json.dump({"sums": sums, "has_ended": has_ended}, sys.stdout)
+
+
+def _was_left_open(capture: str, metadata: Any) -> bool:
+    """The header has two counts and then the start time. The counts are zero until memray closes the capture.
+
+    `metadata` cannot tell, because the reader counts for itself.
+    """
+    with open(capture, "rb") as file:
+        header = file.read(_HEADER_BYTES)
+    start_time = round(metadata.start_time.timestamp() * 1000).to_bytes(_NUMBER_BYTES, sys.byteorder)
+    return bool(metadata.total_allocations) and bytes(2 * _NUMBER_BYTES) + start_time in header
 
 
 @contextmanager

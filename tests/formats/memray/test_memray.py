@@ -51,6 +51,14 @@ def test_a_killed_run_has_a_warning(tmp_path):
 
 
 @needs_memray
+@pytest.mark.parametrize("options", [[], ["--aggregate"]])
+def test_a_whole_capture_that_is_not_compressed_has_no_warning(tmp_path, options):
+    command = [sys.executable, "-m", "memray", "run", "-q", "--no-compress", *options, "-o", tmp_path / "p.bin"]
+    subprocess.run([*command, "-c", "kept = bytearray(500_000)"], check=True)
+    assert not read_profile(tmp_path / "p.bin").cut_short
+
+
+@needs_memray
 def test_without_memray_the_message_has_the_command(monkeypatch):
     monkeypatch.setattr(libraries, "is_installed_now", lambda module: False)
     with pytest.raises(ProflsError, match=r"only memray can read; install that with `.*install.* memray`$"):
