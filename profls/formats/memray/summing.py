@@ -23,19 +23,22 @@ def main(part: str, capture: str) -> None:
     memray = importlib.import_module("memray")
     releases = {int(getattr(memray.AllocatorType, name)) for name in _RELEASES}
     with TemporaryFile() as log, _errors_written_to(log.fileno()), memray.FileReader(capture) as reader:
+        is_aggregated = reader.metadata.file_format != memray.FileFormat.ALL_ALLOCATIONS
         if part == "held":
             records = {
                 "peak_bytes": reader.get_high_watermark_allocation_records(merge_threads=False),
                 "retained_bytes": reader.get_leaked_allocation_records(merge_threads=False),
             }
-        elif reader.metadata.file_format == memray.FileFormat.ALL_ALLOCATIONS:
+        elif not is_aggregated:
             records = {"bytes": reader.get_allocation_records()}
         else:
             records = {}
         sums = {metric: _sums(each, releases) for metric, each in records.items()}
         # At a record that is cut, memray only logs an error and stops.
         log.seek(0)
-        has_ended = _LOGGED_ERROR not in log.read() and not _was_left_open(capture, reader.metadata)
+        is_cut = _LOGGED_ERROR in log.read()
+        # An aggregated capture is written only when it is closed.
+        has_ended = not is_cut and (is_aggregated or not _was_left_open(capture, reader.metadata))
     json.dump({"sums": sums, "has_ended": has_ended}, sys.stdout)
 
 
