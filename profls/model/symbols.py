@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from profls.model.arrays import NONE, Ints
+from profls.model.numbering import Numbering
 
 _MOST_LINES = (1 << 31) - 1
 _KEYS_PER_HOME = 0x9E3779B1
@@ -75,11 +76,12 @@ class SymbolTable:
     def __init__(self) -> None:
         self.functions: list[Function] = []
         self._function_ids: dict[Function, int] = {}
-        # In both, looking up a new key gives it the next index, without running any Python code.
+        # Looking up a new key gives it the next index, without running any Python code.
         self._homes: dict[tuple[int, str | None, str | None, int], int] = defaultdict(count().__next__)
         """By function, file, type and site."""
-        self._frames: dict[int, int] = defaultdict(count().__next__)
+        self._frames = Numbering()
         """By `home * _KEYS_PER_HOME + line`."""
+        self._as_columns: Frames | None = None
 
     def add_function(self, function: Function) -> int:
         index = self._function_ids.setdefault(function, len(self.functions))
@@ -98,13 +100,13 @@ class SymbolTable:
         """A line that no file can have counts as unknown."""
         if not 0 < line <= _MOST_LINES:
             line = 0
-        return self._frames[home * _KEYS_PER_HOME + line]
+        return self._frames.index_of(home * _KEYS_PER_HOME + line)
 
     def frames_at(self, homes: Ints, lines: Ints) -> Ints:
         """`frame_at` for columns."""
         is_possible = (lines > 0) & (lines <= _MOST_LINES)
         keys = homes.astype(np.int64) * _KEYS_PER_HOME + np.where(is_possible, lines, 0)
-        return np.fromiter(map(self._frames.__getitem__, keys.tolist()), np.int32, len(keys))
+        return self._frames.indices_of(keys)
 
     def add_all(self, functions: tuple[Function, ...], frames: Frames) -> AddedIds:
         """Intern another table's functions and frames."""
@@ -121,11 +123,16 @@ class SymbolTable:
 
     def frames(self) -> Frames:
         """All frames so far, as columns."""
+        if self._as_columns is None or len(self._as_columns) != len(self._frames):
+            self._as_columns = self._columns()
+        return self._as_columns
+
+    def _columns(self) -> Frames:
         functions = np.array([function for function, _, _, _ in self._homes], np.int32)
         files = _intern([file for _, file, _, _ in self._homes])
         types = _intern([type for _, _, type, _ in self._homes])
         sites = np.array([site for _, _, _, site in self._homes], np.int32)
-        homes, lines = np.divmod(np.fromiter(self._frames, np.int64, len(self._frames)), _KEYS_PER_HOME)
+        homes, lines = np.divmod(self._frames.keys(), _KEYS_PER_HOME)
         return Frames(
             function=functions[homes],
             file=files.indices[homes],

@@ -139,7 +139,7 @@ def _function_keys(locations: LocationTable, functions: list[FunctionRow], owner
     A frame without a name is known by its address alone, so it gets a negative number of its own.
     """
     type_ids = {type: id for id, type in enumerate(dict.fromkeys(locations.types))}
-    types = np.fromiter(map(type_ids.__getitem__, locations.types), np.int64)
+    types = np.fromiter(map(type_ids.__getitem__, locations.types), np.int64) if len(type_ids) > 1 else 0
     mapping_and_type = (locations.mappings + 1) * len(type_ids) + types
     is_named = np.array([function.is_named for function in functions])[function_rows]
     return np.where(is_named, mapping_and_type[owners] * len(functions) + function_rows, -1 - np.arange(len(owners)))
