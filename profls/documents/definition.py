@@ -30,8 +30,19 @@ class Definition(NamedTuple):
         return line in (self.start, self.line, self.parameters)
 
     def moved(self, by: int) -> "Definition":
-        return self._replace(
-            start=self.start + by, line=self.line + by, parameters=self.parameters + by, end=self.end + by
+        # `_replace` takes three times as long, and this runs twice for each function that is parsed.
+        return Definition(
+            self.name,
+            self.scope,
+            self.is_closure,
+            self.start + by,
+            self.line + by,
+            self.parameters + by,
+            self.end + by,
+            self.start_column,
+            self.parameters_column,
+            self.name_column,
+            self.name_end_column,
         )
 
 

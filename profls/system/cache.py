@@ -132,6 +132,10 @@ def put_record(name: str, record: object) -> None:
     _write(_record_path(name), io.BytesIO(msgspec.msgpack.encode(record)))
 
 
+def has_record(name: str) -> bool:
+    return os.path.isfile(_record_path(name))
+
+
 def get_record(name: str, type: type[_T]) -> _T | None:
     try:
         return msgspec.msgpack.decode(_read(_record_path(name)) or b"", type=type)

@@ -43,9 +43,16 @@ class RealPaths:
 
     def _real_folder(self, folder: str) -> Path | None:
         if folder not in self._folders:
-            real = real_path(folder)
-            self._folders[folder] = None if str(real) == folder else real
+            real = folder if self._is_plainly_real(folder) else str(real_path(folder))
+            self._folders[folder] = None if real == folder else Path(real)
         return self._folders[folder]
+
+    def _is_plainly_real(self, folder: str) -> bool:
+        """It takes one look at the disk, where `real_path` takes one for each folder above."""
+        parent, name = os.path.split(folder)
+        if sys.platform == "win32" or _ACCEPTS_OTHER_SPELLINGS or not name.isascii() or name in ("", ".", ".."):
+            return False
+        return self._real_folder(parent) is None and not os.path.islink(folder)
 
 
 def composed(name: str) -> str:

@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -40,6 +41,15 @@ def find_in(folder: str, name: str) -> str | None:
         if found := shutil.which(os.path.join(folder, name + suffix)):
             return found
     return None
+
+
+def command_for(function: Callable[[], None]) -> list[str]:
+    """Calls a function of profls in a process of its own."""
+    # Nothing in the workspace may be importable: a numpy.py there would run.
+    isolation = "-I" if sys.flags.isolated else "-P"
+    spelling = f"-Xutf8={sys.flags.utf8_mode}"  # both processes must spell a file's name alike
+    name = function.__name__
+    return [sys.executable, isolation, spelling, "-c", f"from {function.__module__} import {name}; {name}()"]
 
 
 def run(

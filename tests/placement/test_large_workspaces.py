@@ -1,12 +1,15 @@
 """The work of placing does not grow with the square of anything, and no limit is silent."""
 
 import os
+import subprocess
+import sys
+from contextlib import nullcontext
 
 import pytest
 
 from profls.placement.files import classes, moves, name_search, words
 from profls.placement.files.survey import Survey
-from profls.system import cache
+from profls.system import cache, programs
 from tests.support.commands import ask
 from tests.support.placing import place
 from tests.support.programs import write
@@ -121,6 +124,33 @@ def test_a_damaged_index_is_made_again(root):
     [record] = [path for path in (cache.folder() / "records").iterdir() if key in path.read_bytes()]
     record.write_bytes(record.read_bytes().replace(key, b"junk"))
     assert reached(root, "next") == ["b.py"]
+
+
+@pytest.fixture
+def many_pages(root, monkeypatch):
+    """Returns the files that define a recorded function."""
+    monkeypatch.setattr(words, "_FILES_PER_PAGE", 2)
+    write(root, {f"p{number}/a.py": defining(f"work{number}") for number in range(16)}, age=100)
+    write(root, {"profile": "".join(f"main;work{number} 1\n" for number in range(0, 16, 3))})
+    return sorted(f"p{number}/a.py" for number in range(0, 16, 3))
+
+
+def test_the_search_uses_the_pages_that_its_helper_made(root, many_pages, monkeypatch, calls):
+    def wait_for_the_helper(function, order):
+        subprocess.run(programs.command_for(function), input=order, check=True)
+        return nullcontext()
+
+    monkeypatch.setattr(words, "helped_by", wait_for_the_helper)
+    read = calls(words, "read_start")
+    assert sorted(reached(root)) == many_pages
+    assert not read
+
+
+@pytest.mark.parametrize("command", [None, ["no such program"], [sys.executable, "-c", "import time; time.sleep(999)"]])
+def test_the_search_does_not_depend_on_its_helper(root, many_pages, monkeypatch, command):
+    if command:
+        monkeypatch.setattr(programs, "command_for", lambda function: command)
+    assert sorted(reached(root)) == many_pages
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])

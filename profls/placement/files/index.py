@@ -69,15 +69,21 @@ class SourceIndex:
         self.mappings = mappings
         tops = [_Top(os.path.normcase(os.path.join(top, "")), len(top.parts)) for top in (*self.roots, *linked)]
         self._tops = sorted(tops, key=lambda top: top.depth, reverse=True)
-        self._by_name: dict[str, list[str]] = defaultdict(list)
+        self._first_by_name: dict[str, str] = {}
+        self._others_by_name: dict[str, list[str]] = defaultdict(list)
+        """Most names have one file, and a list for each would double the time and memory that the index takes."""
         self._namesakes: dict[str, _Namesakes] = {}
         self._modules: dict[ImportPaths, list[DeclaredModule]] = {}
         for path in paths:
-            self._by_name[folded(path.rpartition(os.sep)[2])].append(path)
+            name = folded(path.rpartition(os.sep)[2])
+            if name in self._first_by_name:
+                self._others_by_name[name].append(path)
+            else:
+                self._first_by_name[name] = path
 
     def named(self, name: str) -> list[Path]:
         """The files of this name, whatever its case and Unicode form."""
-        return [Path(path) for path in sorted(self._by_name.get(folded(name), ()))]
+        return [Path(path) for path in sorted(self._spelled(folded(name)))]
 
     def with_suffixes(self, suffixes: tuple[str, ...]) -> Iterator[Path]:
         """The suffixes are in lower case, and match any."""
@@ -85,11 +91,13 @@ class SourceIndex:
 
     def spelled_with_suffixes(self, suffixes: tuple[str, ...]) -> list[str]:
         """As `with_suffixes`, for a caller that cannot afford a `Path` for each file."""
-        return [path for name, paths in self._by_name.items() if name.endswith(suffixes) for path in paths]
+        firsts = [path for name, path in self._first_by_name.items() if name.endswith(suffixes)]
+        others = [path for name, paths in self._others_by_name.items() if name.endswith(suffixes) for path in paths]
+        return firsts + others
 
     def is_too_common(self, name: str) -> bool:
         """Whether a recorded path of this name needs a folder that agrees too."""
-        return len(self._by_name.get(folded(name), ())) > _MOST_NAMESAKES
+        return 1 + len(self._others_by_name.get(folded(name), ())) > _MOST_NAMESAKES
 
     def namesakes(self, parts: Sequence[str], least_depth: int = 1) -> list[Path]:
         """The files that a recorded path could mean, going by its name.
@@ -154,6 +162,10 @@ class SourceIndex:
         for language in LANGUAGES:
             if downloaded := language.downloaded_library(in_library):
                 yield downloaded
+
+    def _spelled(self, folded_name: str) -> list[str]:
+        first = self._first_by_name.get(folded_name)
+        return [first, *self._others_by_name.get(folded_name, ())] if first else []
 
     @cached_property
     def _library_folders(self) -> list[Path]:

@@ -8,10 +8,12 @@ import os
 import re
 import stat
 import string
+import sys
 import time
 from array import array
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Container, Iterable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 from zlib import crc32
@@ -26,6 +28,7 @@ from profls.system import cache
 from profls.system.cancellation import check_cancelled
 from profls.system.decoding import decode
 from profls.system.files import read_start
+from profls.system.helpers import helped_by
 
 Key: TypeAlias = int
 """The hash of a word. A file that defines a name has the name's key."""
@@ -36,6 +39,8 @@ _LAYOUT = 1
 """Raise it when a page's layout or the keys change."""
 _FILES_PER_PAGE = 2048
 _MOST_PAGES = 64
+_LEAST_PAGES_FOR_A_HELPER = 4
+"""Fewer new pages are made in about the time that another process takes to start."""
 _MOST_BYTES_PER_PAGE = 2 << 20
 """So an index takes at most 128 MiB. The files that find no room are read each time."""
 _CLOCK_TICK_SECONDS = 2
@@ -55,6 +60,17 @@ class _Entry(msgspec.Struct, array_like=True, gc=False):
     """Changes with the file's content. None if that cannot be relied on."""
     keys: bytes
     """An array of 32-bit keys."""
+
+
+class _PagePlan(NamedTuple):
+    """The files that belong on a page, and the name of its record in the cache."""
+
+    name: bytes
+    paths: list[bytes]
+
+    @property
+    def record(self) -> str:
+        return os.fsdecode(self.name)
 
 
 class _Page(NamedTuple):
@@ -81,22 +97,43 @@ def keys_among(text: str, keys: Container[Key]) -> set[Key]:
 def search(roots: Sequence[Path], paths: Sequence[str], keys: Collection[Key], examine: Examine) -> None:
     """Examine each of the workspace's source files that has some of the keys."""
     wanted = np.array(list(keys), np.uint32)
-    for number, own_paths in enumerate(_in_pages(paths)):
-        name = f"words {_LAYOUT} {__version__} {number} {' '.join(map(str, roots))}"
-        stored = cache.get_record(name, _Page)
-        kept = {entry.path: entry for entry in _entries_of(stored)}
-        entries = []
-        for path in own_paths:
-            check_cancelled()
-            entries.append(_current_entry(path, kept.get(path)))
-        for index, found in _keys_found(entries, wanted).items():
-            check_cancelled()
-            names = examine(os.fsdecode(entries[index].path), found)
-            if names is not None:
-                entries[index].keys = _packed(map(key_of, names))
-        page = _page_of(entries)
-        if page != stored:
-            cache.put_record(name, page)
+    plans = deque(
+        _PagePlan(os.fsencode(f"words {_LAYOUT} {__version__} {number} {' '.join(map(str, roots))}"), own_paths)
+        for number, own_paths in enumerate(_in_pages(paths))
+    )
+    new = [plan for plan in plans if not cache.has_record(plan.record)]
+    needs_help = len(new) >= _LEAST_PAGES_FOR_A_HELPER
+    # The helper makes pages from the last one backwards. Whenever it has none ready, one is made here from the front.
+    with helped_by(make_pages, msgspec.msgpack.encode(new[::-1])) if needs_help else nullcontext():
+        while plans:
+            plan = plans.pop() if cache.has_record(plans[-1].record) else plans.popleft()
+            _search_page(plan, wanted, examine)
+
+
+def make_pages() -> None:
+    """The helper's process. The search checks its pages as it does any, so nothing depends on it."""
+    for plan in msgspec.msgpack.decode(sys.stdin.buffer.read(), type=list[_PagePlan]):
+        page = _page_of(_current_entry(path, kept=None) for path in plan.paths)
+        if cache.has_record(plan.record):  # the search has come this far
+            return
+        cache.put_record(plan.record, page)
+
+
+def _search_page(plan: _PagePlan, wanted: NDArray[np.uint32], examine: Examine) -> None:
+    stored = cache.get_record(plan.record, _Page)
+    kept = {entry.path: entry for entry in _entries_of(stored)}
+    entries = []
+    for path in plan.paths:
+        check_cancelled()
+        entries.append(_current_entry(path, kept.get(path)))
+    for index, found in _keys_found(entries, wanted).items():
+        check_cancelled()
+        names = examine(os.fsdecode(entries[index].path), found)
+        if names is not None:
+            entries[index].keys = _packed(map(key_of, names))
+    page = _page_of(entries)
+    if page != stored:
+        cache.put_record(plan.record, page)
 
 
 def _in_pages(paths: Sequence[str]) -> list[list[bytes]]:

@@ -64,8 +64,7 @@ class Scanner:
         self._unsettled: set[str] = set()
         self._come_or_gone: set[str] = set()
         for root in roots:
-            self._walk(_ScannedFolder(str(root), None))
-        self._come_or_gone.clear()
+            self._walk(_ScannedFolder(str(root), None), notes_new_files=False)
 
     @property
     def files(self) -> Iterable[str]:
@@ -167,7 +166,7 @@ class Scanner:
         if may_be_filled and len(self._unsettled) < _MOST_UNSETTLED:
             self._unsettled.add(path)
 
-    def _walk(self, top: _ScannedFolder) -> None:
+    def _walk(self, top: _ScannedFolder, notes_new_files: bool = True) -> None:
         """List a folder again, and every folder below it that is new."""
         pending = [top]
         while pending:
@@ -179,7 +178,8 @@ class Scanner:
                 self._forget_folder(path)
             for path in old.files - new.files:
                 self._forget_file(path)
-            self._come_or_gone |= new.files - old.files
+            if notes_new_files:
+                self._come_or_gone |= new.files - old.files
             for path in filter(may_be_profile, new.files):
                 self._look_at_file(path)
             pending += [new.child(path) for path in new.folders - old.folders]
@@ -195,7 +195,7 @@ class Scanner:
                 entries = {entry.name: entry for entry in listing}
         except OSError:
             return folder
-        if any(mark in entries for mark in ENVIRONMENT_MARKS) and Path(path) not in self.roots:
+        if not entries.keys().isdisjoint(ENVIRONMENT_MARKS) and Path(path) not in self.roots:
             return folder
         for entry in entries.values():
             if entry.is_file(follow_symlinks=False) or not _is_folder(entry):

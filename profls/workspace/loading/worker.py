@@ -46,12 +46,8 @@ class Worker:
     """The server's end of the process. One thread talks to it, and any thread may end it."""
 
     def __init__(self) -> None:
-        # Nothing in the workspace may be importable: a numpy.py there would run.
-        isolation = "-I" if sys.flags.isolated else "-P"
-        spelling = f"-Xutf8={sys.flags.utf8_mode}"  # both processes must spell a file's name alike
-        command = [sys.executable, isolation, spelling, "-c", f"from {__name__} import serve; serve()"]
         self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=Path(__file__).parent
+            programs.command_for(serve), stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=Path(__file__).parent
         )
 
     def wait_until_started(self) -> None:
