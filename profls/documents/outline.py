@@ -139,9 +139,13 @@ class Outline:
             self._parsed = parsed
         return parsed.is_quoted(start, end)
 
-    def forget_tree(self) -> None:
-        """Free the syntax tree, which is many times the text's size. It is made again if it is needed."""
+    def shrink(self) -> None:
+        """Free the index of names, and the syntax tree, which is many times the text's size. Both can be made again."""
         self._parsed = None
+        vars(self).pop("_by_name", None)
+        # The outline is kept for long, and many lines are alike.
+        distinct: dict[str, str] = {}
+        self.lines = [distinct.setdefault(line, line) for line in self.lines]
 
     def header(self, definition: Definition) -> str:
         """The line of its name."""

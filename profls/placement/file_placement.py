@@ -65,7 +65,7 @@ class FilePlacement:
         self._doubtful_functions = {self.functions.keys.get(frame) for frame in anchors.doubtful}
         self._lock = threading.Lock()
         self._recent: deque[_Followed] = deque(maxlen=_TEXTS_REMEMBERED)
-        self.outline.forget_tree()
+        self.outline.shrink()
 
     def without_frames(self, frame_count: int) -> "FilePlacement":
         """The same file, for another recording that has no frames in it."""

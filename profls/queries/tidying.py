@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from profls.languages.names import parse_name
 from profls.queries.context import Context
 from profls.queries.scheduling import Scheduler
 from profls.system import memory
@@ -28,6 +29,7 @@ class Tidier:
             return
         context = self._current_context()
         context.caches.recent_views.clear()
+        parse_name.cache_clear()  # placing fills it, and has been done by now
         # A collection stops every thread, and only the figures of an earlier generation leave much to collect.
         if context.generation != self._collected_generation:
             self._collected_generation = context.generation

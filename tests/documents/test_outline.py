@@ -30,7 +30,7 @@ def test_parsing_from_an_earlier_outline_gives_the_same_and_leaves_that_alone(ed
 
 def test_an_outline_works_after_it_has_forgotten_its_tree():
     outline = Outline("x = '''\nquoted\n'''\ny = 1\n", PYTHON)
-    outline.forget_tree()
+    outline.shrink()
     assert Outline("def f(): pass", PYTHON, outline).definitions_named("f") == [0]
     assert outline.is_quoted(2)
     assert not outline.is_quoted(4)

@@ -1,8 +1,10 @@
 """Names many functions as the rows of a table are named, and remembers the names until the source is edited."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from profls.analysis.figures import Figures
 from profls.analysis.sides import Role
@@ -22,6 +24,13 @@ class _Named(NamedTuple):
     """None for all of the function's."""
 
 
+class _SearchedNames(Struct, frozen=True, gc=False):
+    """All that a search needs of a row. It looks at every function, and their rows would take ten times the memory."""
+
+    in_lower_case: tuple[str, ...]
+    has_several_definitions: bool
+
+
 class KnownNames:
     """For the current side of one view, in one generation and one state of the documents. Threads may share it."""
 
@@ -30,6 +39,8 @@ class KnownNames:
         self._documents = context.documents
         placer = view.recording.placer
         self.rows: dict[_Named, Row] = {}
+        self.searched: dict[int, _SearchedNames] = {}
+        """By key."""
         self.has_source = _having_frames(view, placer.document_keys != NONE)
         self.is_mine = _having_frames(view, placer.mine)
         """For each function, whether it is in the workspace's own code."""
@@ -62,31 +73,41 @@ class FunctionNamer:
         """The frames with a name that holds the text, in any case."""
         wanted = text.lower()
 
-        def matches(row: Row) -> bool:
-            return any(wanted in name.lower() for name in names_of(row))
+        def matches(names: Iterable[str]) -> bool:
+            return any(wanted in name for name in names)
 
         function_of_frame = self._view.tables.pairing.function_keys(Role.CURRENT)
-        rows = {key: self.row(key) for key in np.unique(function_of_frame).tolist()}
+        searched = {key: self._searched_names(key) for key in np.unique(function_of_frame).tolist()}
         is_wanted = np.zeros(self._functions.size, np.bool_)
-        is_wanted[list(rows)] = [matches(row) for row in rows.values()]
+        is_wanted[list(searched)] = [matches(names.in_lower_case) for names in searched.values()]
         frames = is_wanted[function_of_frame]
 
-        with_several_definitions = [key for key, row in rows.items() if row.definition_count > 1]
+        with_several_definitions = [key for key, names in searched.items() if names.has_several_definitions]
         for frame in np.flatnonzero(np.isin(function_of_frame, with_several_definitions)).tolist():
-            frames[frame] = matches(self._row(_Named(function_of_frame.item(frame), (frame,))))
+            row = self._row(_Named(function_of_frame.item(frame), (frame,)))
+            frames[frame] = matches(map(str.lower, names_of(row)))
         return frames
+
+    def _searched_names(self, key: int) -> _SearchedNames:
+        if key not in self._known.searched:
+            row = self._new_row(_Named(key, frames=None))
+            self._known.searched[key] = _SearchedNames(tuple(map(str.lower, names_of(row))), row.definition_count > 1)
+        return self._known.searched[key]
 
     def _row(self, named: _Named) -> Row:
         rows = self._known.rows
         if named in rows:
             return rows[named]
+        if self._known.has_source[named.key] and not self._may_read_source:
+            return self._recorded_row(named.key)
+        return rows.setdefault(named, self._new_row(named))
+
+    def _new_row(self, named: _Named) -> Row:
         if not self._known.has_source[named.key]:
-            return rows.setdefault(named, self._recorded_row(named.key))
-        if not self._may_read_source:
             return self._recorded_row(named.key)
         found = self._functions.row(named.key, _NO_WEIGHT)
         found.frames = None if named.frames is None else np.array(named.frames)
-        return rows.setdefault(named, self._from_source.row(found))
+        return self._from_source.row(found)
 
     def _recorded_row(self, key: int) -> Row:
         recording = self._view.recording

@@ -1,6 +1,7 @@
 """Turns the rows of an analysis into the rows of a reply, and a row's id back into its function."""
 
 import re
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,10 @@ class RowMaker:
         self._locator = locator
         self._detail = detail
         self._id_prefix = f"{context.generation}:{context.number_of(locator.view)}:"
+        # Many rows share a file. These last for one request only, since a link may change.
+        self._own_path = cache(partial(own_path, locator.view.recording))
+        self._library_path = cache(library_path)
+        self._short_path = cache(lambda path: locator.view.recording.placer.short_paths.of(str(path)))
 
     def rows(self, found: list[GroupRow], direction: Direction | None = None) -> list[Row]:
         return [self.row(each, direction=direction) for each in found]
@@ -84,10 +89,10 @@ class RowMaker:
         if spot is None and row.in_notebook and row.in_notebook.cell:
             spot = start_of(DocumentId(row.in_notebook.notebook, row.in_notebook.cell))
         row.location = self._locator.location(spot) if spot else None
-        row.own_path = own_path(self._locator.view.recording, spot.document.path) if spot else None
+        row.own_path = self._own_path(spot.document.path) if spot else None
         row.is_stale = bool(spot and spot.place.stale)
         if is_function:
-            row.library_path = library_path(row.file)
+            row.library_path = self._library_path(row.file)
             row.placed_calls = [self._placed_call(call) for call in found.call_lines or ()]
             row.short_place = self._short_place(row.location, row.file, row.line)
             has_several_lines = len(row.placed_calls) > 1 if direction == "callers" else row.definition_count > 1
@@ -126,10 +131,9 @@ class RowMaker:
 
     def _short_place(self, location: Location | None, file: str | None, line: int | None) -> ShortPlace | None:
         """In today's text if there is a location, and otherwise as it was recorded."""
-        paths = self._locator.view.recording.placer.short_paths
         if location:
-            return ShortPlace(paths.of(str(location.document.path)), location.document.cell, location.line)
-        return ShortPlace(paths.of(file), cell=None, line=line) if file else None
+            return ShortPlace(self._short_path(location.document.path), location.document.cell, location.line)
+        return ShortPlace(self._short_path(file), cell=None, line=line) if file else None
 
     def _placed_call(self, call: CallLine) -> PlacedCall:
         locator = self._locator
@@ -141,7 +145,7 @@ class RowMaker:
         if place and spot and spot.place.name:  # the line is gone, and the spot is that of its function
             place = place._replace(line=None)
         caller = self._short_name(locator.function(call.frame), call.frame, Role.CURRENT)
-        path = own_path(locator.view.recording, spot.document.path) if spot else None
+        path = self._own_path(spot.document.path) if spot else None
         return PlacedCall(call.weight, caller, place or ShortPlace(caller, cell=None, line=call.line), location, path)
 
     def _place_in_notebook(self, found: GroupRow, is_line: bool) -> PlaceInNotebook | None:
