@@ -1,7 +1,6 @@
 """Which samples count: by thread, time, label and the functions in their stacks."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from msgspec import Struct
@@ -46,8 +45,7 @@ class SampleFilter(Struct, frozen=True):
     ignore: str | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class FilteredSamples:
+class FilteredSamples(Struct, frozen=True, eq=False, weakref=True):
     """A sample counts if both its row and its stack are kept."""
 
     samples: Samples

@@ -6,7 +6,6 @@
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -28,8 +27,7 @@ class StackTransform(Struct, frozen=True):
     only_my_code: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class TransformedStacks:
+class TransformedStacks(Struct, frozen=True, eq=False, weakref=True):
     stacks: Stacks
     became: Ints | None = None
     """For each recorded stack, the stack that it became, or NONE. None means that no frame was dropped."""

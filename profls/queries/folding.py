@@ -2,9 +2,10 @@
 
 import heapq
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from profls.analysis.pairing import GroupRow
 from profls.queries.replies import Row
@@ -14,12 +15,11 @@ _LEAST_PART_PASSED_ON = 0.97
 _ROWS_AT_THE_START_OF_A_PATH = 2
 
 
-@dataclass
-class FoldedNode:
+class FoldedNode(Struct):
     row: GroupRow
     calls_folded: int
     """Between it and its parent."""
-    children: list["FoldedNode"] = field(default_factory=list)
+    children: list["FoldedNode"] = []
 
 
 class FoldedTree(NamedTuple):

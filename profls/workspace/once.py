@@ -4,10 +4,12 @@ A plain table needs none of the source, so all that deals with the workspace is 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
+
+from msgspec import Struct
 
 from profls.errors import ProflsError
 from profls.system import programs
@@ -24,8 +26,7 @@ _LoadIn: TypeAlias = Callable[[Path, Sequence[Path]], Loaded]
 _Tell: TypeAlias = Callable[[str], None]
 
 
-@dataclass(frozen=True)
-class Wanted:
+class Wanted(Struct, frozen=True):
     """What a command asks to read."""
 
     root: Path | None = None

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from msgspec import Struct
+
 from profls.workspace.recording import Recording
 from profls.workspace.settings import Settings
 
@@ -27,8 +29,7 @@ class Pins:
     """The recordings whose comparison the user ended. They get no automatic baseline."""
 
 
-@dataclass(frozen=True)
-class FileState:
+class FileState(Struct, frozen=True):
     """A profile file, as the user sees it listed."""
 
     path: Path
@@ -38,8 +39,7 @@ class FileState:
     handicap: Handicap | None = None
 
 
-@dataclass(frozen=True)
-class PassedOver:
+class PassedOver(Struct, frozen=True):
     """A new recording that is not shown."""
 
     name: str

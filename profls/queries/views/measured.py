@@ -1,9 +1,9 @@
 """What the facts of their runs add to a comparison of two recordings: the process's own time, and the work done."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
+from msgspec import Struct
 
 from profls.analysis.aggregator import Measure
 from profls.analysis.sides import ProcessTime, Role, WorkKnowledge
@@ -12,25 +12,25 @@ from profls.facts.stored import RunFacts
 from profls.model import SAMPLES, Floats, Metric, Profile, Samples
 from profls.queries.replies import BeforeAndAfter, ProcessClock
 from profls.queries.selection import Work
-from profls.queries.views import benchmarks
 from profls.workspace.recording import Recording
 
 _NANOSECONDS_IN_A_SECOND = 1e9
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Measured:
+class Measured(Struct, frozen=True, eq=False, kw_only=True, weakref=True):
     work: WorkKnowledge
     clock: ProcessClock | None = None
     """What `times` are. It is None if there are none."""
-    times: dict[Role, ProcessTime] = field(default_factory=dict)
+    times: dict[Role, ProcessTime] = {}
     baseline_stack_scales: StackScales | None = None
     elapsed: BeforeAndAfter | None = None
-    by_benchmark: dict[str, BeforeAndAfter] = field(default_factory=dict)
+    by_benchmark: dict[str, BeforeAndAfter] = {}
     commands_differ: bool = False
 
 
 def measure(recordings: dict[Role, Recording], metrics: dict[Role, Metric], work: Work) -> Measured:
+    from profls.queries.views import benchmarks  # slow to import, and only a comparison needs it
+
     current = recordings[Role.CURRENT]
     baseline = recordings[Role.BASELINE]
     facts = {role: recording.recorded_facts for role, recording in recordings.items()}
@@ -74,6 +74,8 @@ def measure(recordings: dict[Role, Recording], metrics: dict[Role, Metric], work
 
 
 def _of_benchmarks(recordings: dict[Role, Recording], facts: dict[Role, list[RunFacts]]) -> Measured:
+    from profls.queries.views import benchmarks
+
     every_run = [*facts[Role.CURRENT], *facts[Role.BASELINE]]
     costs = benchmarks.IterationCosts(every_run)
     times = {}

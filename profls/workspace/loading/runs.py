@@ -3,11 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from profls.analysis.merge import distinct_metric_names
@@ -48,8 +48,7 @@ class _Pair(NamedTuple):
     second: int
 
 
-@dataclass
-class _GrowingRun:
+class _GrowingRun(Struct):
     """Some files of one run, with all that decides whether others may join them."""
 
     indices: list[int]
