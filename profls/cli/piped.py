@@ -8,6 +8,8 @@ from pathlib import Path
 from profls.errors import ProflsError
 from profls.system import pipes
 
+_copies_in_use: list[Path] = []
+
 
 @contextmanager
 def pipes_as_files(options: Namespace) -> Iterator[None]:
@@ -21,10 +23,15 @@ def pipes_as_files(options: Namespace) -> Iterator[None]:
         copies: dict[Path, Path] = {path: stack.enter_context(pipes.copy_of(path)) for path in piped}
         options.profiles = [copies.get(path, path) for path in options.profiles]
         options.baseline = options.baseline and [copies.get(path, path) for path in options.baseline]
+        _copies_in_use[:] = copies.values()
         try:
             yield
         except ProflsError as error:
-            message = str(error)
-            for copy in copies.values():
-                message = message.replace(str(copy), copy.name)  # the user never saw that folder
-            raise ProflsError(message) from error
+            raise ProflsError(with_names_of_pipes(str(error))) from error
+
+
+def with_names_of_pipes(message: str) -> str:
+    """In place of the paths of their copies, which the user never saw."""
+    for copy in _copies_in_use:
+        message = message.replace(str(copy), copy.name)
+    return message

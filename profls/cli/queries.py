@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from profls.cli.piped import pipes_as_files
+from profls.cli.piped import pipes_as_files, with_names_of_pipes
 from profls.cli.progress import showing_progress
 from profls.errors import ProflsError
 from profls.present import json_replies, terminal
@@ -276,7 +276,7 @@ def _warn_if_cut(levels: int) -> None:
 
 
 def _tell(message: str) -> None:
-    print(f"profls: {plain(message)}", file=sys.stderr)
+    print(f"profls: {plain(with_names_of_pipes(message))}", file=sys.stderr)
 
 
 def _print_table(options: Namespace, table: Table, with_self: bool) -> None:

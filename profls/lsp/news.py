@@ -1,4 +1,4 @@
-"""Messages about the selection that the user might not notice otherwise. Each is given once."""
+"""Messages about what is shown that the user might not notice otherwise. Each is given once."""
 
 from profls.lsp.client import ClientProfile
 from profls.present.choices import chosen_parts, filter_part
@@ -20,6 +20,9 @@ class News:
                 by_subject[part.in_words] = f"the {part.in_words} no longer applies. {part.note}"
         if overview.passed_over and not client.wants_status:
             by_subject[overview.passed_over] = why_passed_over(overview.passed_over)
+        recording = overview.active.heading.recording if overview.active else None
+        if recording and recording.lacks_files and not client.wants_status:
+            by_subject[recording.warnings[0]] = f"{recording.name}: {recording.warnings[0]}"
         news = [text for subject, text in by_subject.items() if subject not in self._given]
         self._given = set(by_subject)
         return news

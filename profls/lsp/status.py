@@ -126,6 +126,8 @@ def status_json(overview: Overview, positions: Positions, generation: int, is_lo
 
 def _other_files(active: Info) -> str | None:
     """The words that follow the name of the first."""
+    if active.heading.recording.lacks_files:
+        return "(part of its run)" if len(active.files) == 1 else f"and {len(active.files) - 1} more (part of the run)"
     if active.runs > 1:
         return f"merged with {counted(active.runs - 1, 'more run')}"
     return f"and {counted(len(active.files) - 1, 'more file')}" if len(active.files) > 1 else None

@@ -76,7 +76,7 @@ class Placer:
         self._choose_files_by_path(survey, visits, visits.frames_in, known_texts={}, settled=settled)
         self._name_search = self._choose_files_by_name(survey, visits.without_a_file())
         self._has_searched |= survey.classes.has_searched
-        self.limits += survey.classes.limits
+        self.limits += survey.classes.limits + self._name_search.limits
         profiled_text.keep(self._my_documents())
         for document in self._my_documents():
             self._follow_source_map(self._reached[document])

@@ -64,7 +64,7 @@ def flame_json(graph: FlameGraph) -> FlameJson:
     return FlameJson(
         parts=[_part_json(graph, part) for part in graph.parts],
         functions=[_function_json(function) for function in graph.functions],
-        notes=summaries.notes(graph.heading),
+        notes=[*summaries.warnings(graph.heading), *summaries.notes(graph.heading)],
     )
 
 

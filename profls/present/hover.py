@@ -47,7 +47,6 @@ _KINDS_OF_CODE = {
 _MOST_FUNCTIONS = 20
 _MOST_CALL_SITES = 5
 _MOST_BINARIES = 3
-_MOST_WARNINGS = 3
 _NARROWEST_COLUMN = 3
 _DEVIATIONS_FOR_95_PERCENT = 1.96
 
@@ -210,8 +209,7 @@ def _remarks(details: Details) -> Iterator[str]:
 
 def _about_the_recording(details: Details) -> str:
     heading = details.heading
-    warnings = [f"{each[:1].upper()}{each[1:]}." for each in heading.recording.warnings[:_MOST_WARNINGS]]
-    unescaped = [f"The whole is {summaries.summary(heading)}.", *summaries.notes(heading), *warnings]
+    unescaped = [f"The whole is {summaries.summary(heading)}.", *summaries.notes(heading), *summaries.warnings(heading)]
     sentences = [markdown(each) for each in unescaped]
     ran = []
     if details.frame_types:

@@ -173,7 +173,7 @@ def _heading_json(heading: Heading | None) -> HeadingJson:
         unit=heading.metric.unit,
         total=number(heading.whole.total),
         summary=summaries.summary(heading),
-        notes=summaries.notes(heading),
+        notes=[*summaries.warnings(heading), *summaries.notes(heading)],
     )
     if times := heading.times:
         found.elapsed_seconds = round(times.elapsed, DECIMALS)

@@ -8,6 +8,7 @@ from profls.queries.replies import BYTES, TIME, Heading, Lead, RecordingFacts, R
 
 LONGEST_NAME = 40
 _LONGEST_CAVEAT = 1000
+_MOST_WARNINGS = 3
 WHY_NO_LINES = (
     "The recorded positions are not those of the TypeScript source, so it was compiled in memory or has been edited. "
     "`profls record` keeps the source maps and the text that ran."
@@ -36,6 +37,8 @@ def summary(heading: Heading) -> str:
         text += f" ({amount(heading.whole.total / heading.seconds, metric)}/s)"
     # Beside a range, the length of the whole run would pass for that of the range.
     times = _run_times(heading.times) if heading.times and not heading.has_time_range else None
+    if heading.recording.lacks_files:
+        text += " from part of the run's files"
     return join_present(text, *map(plain, heading.filters), times)
 
 
@@ -50,6 +53,15 @@ def _seconds(seconds: float) -> str:
 
 def recorded(recording: RecordingFacts) -> str:
     return f"recorded {age(recording.started)}"
+
+
+def warnings(heading: Heading) -> list[str]:
+    """Sentences on what was left out in reading and placing the recording. A terminal gets these apart."""
+    every = heading.recording.warnings
+    sentences = [plain(f"{each[:1].upper()}{each[1:]}.") for each in every[:_MOST_WARNINGS]]
+    if len(every) > _MOST_WARNINGS:
+        sentences.append(f"`profls doctor` has {len(every) - _MOST_WARNINGS} more.")
+    return sentences
 
 
 def notes(heading: Heading) -> list[str]:

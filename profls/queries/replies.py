@@ -43,6 +43,8 @@ class RecordingFacts(Struct, frozen=True):
     file_warnings: list[str]
     """The warnings again, each after the path of its file, or after the recording's name if merging caused it."""
     has_lines: bool
+    lacks_files: bool = False
+    """Whether some files that may be of its run are left out. A warning names them."""
 
 
 ProcessClock: TypeAlias = Literal["cpu", "elapsed"]

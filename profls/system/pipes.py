@@ -84,9 +84,13 @@ def _explaining(pipe: Path) -> Iterator[None]:
 
 @contextmanager
 def _tidying_when_ended() -> Iterator[None]:
-    """By default, SIGTERM would end the process at once and leave the copy behind."""
-    before = signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(_STATUS_OF_SIGNAL_ZERO + number))
+    """By default, these signals would end the process at once and leave the copy behind."""
+    endings = [signal.SIGTERM] if sys.platform == "win32" else [signal.SIGTERM, signal.SIGHUP]
+    fatal = [ending for ending in endings if signal.getsignal(ending) == signal.SIG_DFL]  # nohup has SIGHUP ignored
+    for ending in fatal:
+        signal.signal(ending, lambda number, _frame: sys.exit(_STATUS_OF_SIGNAL_ZERO + number))
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for ending in fatal:
+            signal.signal(ending, signal.SIG_DFL)

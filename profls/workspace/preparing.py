@@ -158,13 +158,15 @@ def _merge(plan: RecordingPlan, sources: SourceIndex) -> PreparedRecording:
     try:
         recording = Recording(plan.runs, lambda: sources, plan.is_committed)
         if plan.unread:
-            recording.warn(_lacks_files(plan))
+            recording.warn_of_missing_files(_lacks_files(plan))
         return PreparedRecording(plan, recording)
     except ProflsError as error:  # for example, two files give one name to metrics in different units
         if len(plan.runs) > 1:
             return PreparedRecording(plan, None, str(error))
         first_alone = Recording([plan.files[:1]], lambda: sources, plan.is_committed)
-        first_alone.warn(f"the figures are of only 1 of the run's {len(plan.files)} files, as they cannot be merged")
+        first_alone.warn_of_missing_files(
+            f"the figures are of only 1 of the run's {len(plan.files)} files, as they cannot be merged"
+        )
         return PreparedRecording(plan, first_alone, str(error))
 
 

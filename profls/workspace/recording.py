@@ -44,6 +44,7 @@ class Recording:
         self.runs = runs
         self.files = [file for run in runs for file in run]
         self.is_committed = is_committed
+        self.lacks_files = False
         kinds = [kind] if kind else sort_into_kinds([_merged(run) for run in runs], metric)
         self._parts: list[Recording] = []
         if len(kinds) > 1:
@@ -63,10 +64,11 @@ class Recording:
         """One recording for each thing that its runs measure. Each has its own clock, and its own profiled text."""
         return self._parts or [self]
 
-    def warn(self, warning: str) -> None:
+    def warn_of_missing_files(self, warning: str) -> None:
         """Have this said beside the figures. Call it before the recording is placed or shared."""
         for part in self.parts:
-            part.profile = replace(part.profile, warnings=(*part.profile.warnings, warning))
+            part.lacks_files = True
+            part.profile = replace(part.profile, warnings=(warning, *part.profile.warnings))
         self.profile = self.parts[0].profile
 
     def part_with(self, metric: str | None) -> "Recording":

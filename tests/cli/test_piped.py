@@ -1,8 +1,10 @@
 import gzip
 import json
 import os
+import signal
 import subprocess
 import time
+from functools import partial
 
 import pytest
 
@@ -98,6 +100,11 @@ def test_standard_input_cannot_be_named_twice():
     assert "only once" in run("top", "-", "--baseline", "-").err
 
 
+@needs_named_pipes
+def test_a_warning_names_the_pipe_and_not_its_copy(pipe):
+    assert run("top", pipe(gzip.compress(FOLDED.encode() * 500)[:-8])).err.startswith("profls: pipe-")
+
+
 def test_a_file_can_still_have_a_dash_for_its_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write(tmp_path, {"-": FOLDED})
@@ -105,12 +112,17 @@ def test_a_file_can_still_have_a_dash_for_its_name(tmp_path, monkeypatch):
 
 
 @needs_signals
-def test_the_copy_is_deleted_when_profls_is_told_to_end(tmp_path):
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_the_copy_is_deleted_when_profls_is_told_to_end(tmp_path, name):
+    ending = getattr(signal, name)
     environment = {**os.environ, "TMPDIR": str(tmp_path)}
-    with subprocess.Popen([*PROFLS, "top", "-"], stdin=subprocess.PIPE, env=environment) as process:
+    as_usual = partial(signal.signal, ending, signal.SIG_DFL)  # the tests may run under nohup
+    with subprocess.Popen(
+        [*PROFLS, "top", "-"], stdin=subprocess.PIPE, env=environment, preexec_fn=as_usual
+    ) as process:
         while not list(tmp_path.glob("*/stdin")):
             assert process.poll() is None
             time.sleep(0.01)
-        process.terminate()
-        assert process.wait(60) == 143
+        process.send_signal(ending)
+        assert process.wait(60) == 128 + ending
     assert not os.listdir(tmp_path)

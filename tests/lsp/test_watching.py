@@ -12,7 +12,7 @@ from lsprotocol import types
 
 from tests.support.editor import eventually
 from tests.support.platforms import needs_symlinks, only_on_windows
-from tests.support.programs import APP, folded, write
+from tests.support.programs import APP, SPIN, cpuprofile, folded, write
 
 WHOLE = {3: 20, 4: 80}
 
@@ -45,6 +45,20 @@ async def test_a_profile_appears_in_a_new_folder_and_is_rewritten(root, start):
     write(root, {"a/b/c/anything": folded(6)})
     await editor.shows("app.py", {3: 20, 4: 16})
     assert editor.messages == []
+
+
+async def test_every_view_says_that_a_run_lacks_a_damaged_file(root, start):
+    first, second, damaged = (f"CPU.20260101.120000.7.{worker}.001.cpuprofile" for worker in range(3))
+    write(root, {"app.js": SPIN}, age=100)
+    write(root, {first: cpuprofile(), second: cpuprofile(start=2000), damaged: cpuprofile()[:-20]}, age=5)
+    editor = await start(name="Neovim")
+    warning = f"may be of only a part of the run, as they leave out {damaged}"
+    await eventually(lambda: warning in "".join(editor.messages))
+    recording = (await editor.ask("status"))["recording"]
+    assert recording["other_files"] == "and 1 more (part of the run)"
+    assert "from part of the run's files" in recording["summary"]
+    for request in ("top", "tree", "flame"):
+        assert warning in (await editor.ask(request))["notes"][0]
 
 
 async def test_a_killed_worker_is_replaced_and_none_outlives_the_editor(root, start, tmp_path):

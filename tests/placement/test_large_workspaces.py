@@ -126,6 +126,14 @@ def test_a_damaged_index_is_made_again(root):
     assert reached(root, "next") == ["b.py"]
 
 
+def test_a_file_that_is_too_large_to_search_is_named_while_a_function_is_missing(root, monkeypatch):
+    monkeypatch.setattr(words, "MAX_BYTES", 100)
+    write(root, {"a.py": defining("one"), "huge.py": defining("two") + "#" * 100}, age=100)
+    write(root, {"profile": "one 1\n", "next": "one;two 1\n"})
+    assert place(root, "profile").limits == []
+    assert place(root, "next").limits == ["functions were not looked for in files over 32 MiB: huge.py"]
+
+
 @pytest.fixture
 def many_pages(root, monkeypatch):
     """Returns the files that define a recorded function."""

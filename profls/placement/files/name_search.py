@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from profls.documents.identity import DocumentId
 from profls.documents.outline import Outline, can_parse
 from profls.documents.store import saved_text
+from profls.documents.text import MAX_BYTES
 from profls.documents.unreadable import could_be
 from profls.languages import LANGUAGES, Language, language_of
 from profls.model import Profile
@@ -99,6 +100,8 @@ class NameSearch:
         self._sought = _SoughtNames(profile, visits)
         self._found: dict[str, list[Path]] = defaultdict(list)
         """By a function's digest."""
+        self.limits: list[str] = []
+        """What was not searched, in words."""
 
     def find(self, survey: Survey, kept: Collection[Path]) -> dict[int, list[Path]]:
         """For each function, a real path for every definition that its name could mean.
@@ -123,7 +126,11 @@ class NameSearch:
             path = Path(spelled)
             return self._look_in(path, saved_text(DocumentId(path)) or "", keys, survey, kept_matches)
 
-        words.search(survey.files.roots, sources, self._sought.by_key.keys(), examine)
+        too_large = words.search(survey.files.roots, sources, self._sought.by_key.keys(), examine)
+        if too_large and self._sought.functions.keys() - self._found.keys():
+            others = f" and {len(too_large) - 1} more" if len(too_large) > 1 else ""
+            name = Path(min(too_large)).name
+            self.limits.append(f"functions were not looked for in files over {MAX_BYTES >> 20} MiB: {name}{others}")
         kept_matches.save()
         found = {
             index: sorted(map(survey.real_path, paths))

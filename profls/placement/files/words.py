@@ -35,7 +35,7 @@ Key: TypeAlias = int
 Examine: TypeAlias = Callable[[str, set[Key]], Iterable[str] | None]
 """Looks at a file that has these keys. Returns the names of all its definitions, if it came to know them."""
 
-_LAYOUT = 1
+_LAYOUT = 2
 """Raise it when a page's layout or the keys change."""
 _FILES_PER_PAGE = 2048
 _MOST_PAGES = 64
@@ -60,6 +60,7 @@ class _Entry(msgspec.Struct, array_like=True, gc=False):
     """Changes with the file's content. None if that cannot be relied on."""
     keys: bytes
     """An array of 32-bit keys."""
+    is_too_large: bool = False
 
 
 class _PagePlan(NamedTuple):
@@ -94,8 +95,9 @@ def keys_among(text: str, keys: Container[Key]) -> set[Key]:
     return {key for key in array("I", _keys_in(text.encode(errors="replace"))) if key in keys}
 
 
-def search(roots: Sequence[Path], paths: Sequence[str], keys: Collection[Key], examine: Examine) -> None:
-    """Examine each of the workspace's source files that has some of the keys."""
+def search(roots: Sequence[Path], paths: Sequence[str], keys: Collection[Key], examine: Examine) -> list[str]:
+    """Examine each of the workspace's source files that has some of the keys. Returns those too large to be read."""
+    too_large = []
     wanted = np.array(list(keys), np.uint32)
     plans = deque(
         _PagePlan(os.fsencode(f"words {_LAYOUT} {__version__} {number} {' '.join(map(str, roots))}"), own_paths)
@@ -107,19 +109,22 @@ def search(roots: Sequence[Path], paths: Sequence[str], keys: Collection[Key], e
     with helped_by(make_pages, msgspec.msgpack.encode(new[::-1])) if needs_help else nullcontext():
         while plans:
             plan = plans.pop() if cache.has_record(plans[-1].record) else plans.popleft()
-            _search_page(plan, wanted, examine)
+            entries = _search_page(plan, wanted, examine)
+            too_large += [os.fsdecode(entry.path) for entry in entries if entry.is_too_large]
+    return too_large
 
 
 def make_pages() -> None:
     """The helper's process. The search checks its pages as it does any, so nothing depends on it."""
+    searcher = os.getppid()
     for plan in msgspec.msgpack.decode(sys.stdin.buffer.read(), type=list[_PagePlan]):
         page = _page_of(_current_entry(path, kept=None) for path in plan.paths)
-        if cache.has_record(plan.record):  # the search has come this far
+        if cache.has_record(plan.record) or os.getppid() != searcher:  # the search has come this far, or has died
             return
         cache.put_record(plan.record, page)
 
 
-def _search_page(plan: _PagePlan, wanted: NDArray[np.uint32], examine: Examine) -> None:
+def _search_page(plan: _PagePlan, wanted: NDArray[np.uint32], examine: Examine) -> list[_Entry]:
     stored = cache.get_record(plan.record, _Page)
     kept = {entry.path: entry for entry in _entries_of(stored)}
     entries = []
@@ -134,6 +139,7 @@ def _search_page(plan: _PagePlan, wanted: NDArray[np.uint32], examine: Examine) 
     page = _page_of(entries)
     if page != stored:
         cache.put_record(plan.record, page)
+    return entries
 
 
 def _in_pages(paths: Sequence[str]) -> list[list[bytes]]:
@@ -160,7 +166,7 @@ def _current_entry(path: bytes, kept: _Entry | None) -> _Entry:
     except OSError:
         return _Entry(path, None, b"")
     is_recent = abs(time.time() - status.st_mtime) < _CLOCK_TICK_SECONDS
-    return _Entry(path, None if is_recent else stamp, _keys_in(content))
+    return _Entry(path, None if is_recent else stamp, _keys_in(content), is_too_large=status.st_size > MAX_BYTES)
 
 
 def _keys_in(content: bytes) -> bytes:

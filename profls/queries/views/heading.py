@@ -53,6 +53,7 @@ def facts_of(recording: Recording) -> RecordingFacts:
         warnings=warnings,
         file_warnings=file_warnings,
         has_lines=bool(recording.profile.frames.line.any()),
+        lacks_files=recording.lacks_files,
     )
 
 
