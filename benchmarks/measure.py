@@ -27,14 +27,13 @@ def costs(*commands: Sequence[object], runs: int = 3) -> list[Cost]:
 
 
 def cost(command: Sequence[object]) -> Cost:
-    """With an empty profls cache."""
+    """With an empty profls cache, and in an empty folder, so that no source is looked for in this repository."""
     with tempfile.TemporaryDirectory() as scratch:
         # GNU time, because a child's peak memory as we could read it would start from our own.
         timed = ["/usr/bin/time", "--format=%M", f"--output={scratch}/peak", *map(str, command)]
         started = time.perf_counter()
-        done = subprocess.run(
-            timed, capture_output=True, text=True, check=True, env=os.environ | {"PROFLS_CACHE": scratch}
-        )
+        environment = os.environ | {"PROFLS_CACHE": scratch}
+        done = subprocess.run(timed, capture_output=True, text=True, check=True, env=environment, cwd=scratch)
         return Cost(time.perf_counter() - started, int(Path(scratch, "peak").read_text()) * 1024 / 1e6, done.stdout)
 
 

@@ -104,6 +104,19 @@ def test_a_spare_serves_beside_a_slow_load_and_one_worker_is_left_afterwards(fak
     wait_for(lambda: fakes.alive() == 1)
 
 
+def test_a_spare_gets_no_work_while_one_worker_keeps_up(fakes, monkeypatch):
+    monkeypatch.setattr(pool, "_SPARE_SECONDS", 60)
+    slow = fakes.load("slow")
+    wait_for(lambda: len(fakes.workers) == 2 and fakes.pool._waiting == fakes.workers[1:])
+    monkeypatch.setattr(pool, "_SLOW_SECONDS", 60)
+    fakes.workers[0].answers.put(fakes.loaded)
+    assert slow.result(15) is fakes.loaded
+    for _ in range(20):
+        wait_for(lambda: len(fakes.pool._waiting) == 2)
+        assert fakes.load("quick").result(15) is fakes.loaded
+    assert not fakes.workers[1].has_order.is_set()
+
+
 def test_workers_are_bounded_and_a_cancelled_load_frees_one(fakes):
     slow = [fakes.load("slow") for _ in range(pool.MOST_WORKERS)]
     wait_for(lambda: sum(worker.has_order.is_set() for worker in fakes.workers) == pool.MOST_WORKERS)

@@ -77,6 +77,8 @@ class WorkerPool:
         self._workers: set[Worker] = set()
         self._free: set[Worker] = set()
         """The workers that are idle or still starting."""
+        self._waiting: list[Worker] = []
+        """The idle workers. The last takes the next load, so that a spare runs out of work and ends."""
         self._is_closed = False
         self._last_was_large = False
         self._keep_one_free()
@@ -165,12 +167,15 @@ class WorkerPool:
         def has_news() -> bool:
             while self._queue and self._queue[0].future.cancelled():
                 self._queue.popleft()
-            return bool(self._queue) or self._is_closed
+            workers_ahead = len(self._waiting) - 1 - self._waiting.index(worker)
+            return len(self._queue) > workers_ahead or self._is_closed
 
         with self._changed:
+            self._waiting.append(worker)
             self._changed.wait_for(has_news, _SPARE_SECONDS)
             if len(self._free) == 1:
-                self._changed.wait_for(lambda: has_news() or self._last_was_large)
+                self._changed.wait_for(lambda: has_news() or self._last_was_large or len(self._free) > 1)
+            self._waiting.remove(worker)
             self._free.discard(worker)
             if self._queue and not self._is_closed:
                 return self._queue.popleft()
