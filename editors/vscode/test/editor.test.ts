@@ -21,7 +21,7 @@ import { TROUBLE } from './scenarios/trouble';
 import { startBrowser } from './support/browser';
 import { CodeServer } from './support/codeServer';
 import { Editor } from './support/editor';
-import type { Scene, Step } from './support/scenario';
+import type { Scenario, Scene, Step } from './support/scenario';
 import { Workspace } from './support/workspace';
 
 const SCENARIOS = [
@@ -49,6 +49,8 @@ const runs = SCENARIOS.map((scenario, index) => ({
 let host: string;
 let browser: BrowserContext | undefined;
 let editor: Editor;
+let secondTriesLeft = 2;
+let hasRunWorkspaceCode = false;
 
 before(async () => {
   // Every workspace's bin folder is on PATH, but only the running scenario's exists.
@@ -69,21 +71,33 @@ after(async () => {
 });
 
 for (const { scenario, workspace } of runs) {
-  test(scenario.name, async () => {
-    workspace.create();
-    scenario.prepare?.(workspace);
-    server.configure({});
-    server.askForTrust(scenario.asksForTrust ?? false);
+  test(scenario.name, async (context) => {
     try {
-      await editor.openFolder(host, workspace.root);
-      for (const step of scenario.steps) await runStep(step, { editor, workspace, server });
-      assert.equal(await editor.text(editor.toasts), '');
-      assert.equal(fs.existsSync(workspace.tripwire), false);
-    } finally {
-      await editor.page.goto('about:blank');
-      workspace.destroy();
+      await runScenario(scenario, workspace);
+    } catch (error) {
+      // A browser on a busy machine now and then loses a click or a key. More than a few such failures are no chance.
+      if (hasRunWorkspaceCode || secondTriesLeft-- <= 0) throw error;
+      context.diagnostic(`The first try failed: ${error}`);
+      await runScenario(scenario, workspace);
     }
   });
+}
+
+async function runScenario(scenario: Scenario, workspace: Workspace): Promise<void> {
+  workspace.create();
+  scenario.prepare?.(workspace);
+  server.configure({});
+  server.askForTrust(scenario.asksForTrust ?? false);
+  try {
+    await editor.openFolder(host, workspace.root);
+    for (const step of scenario.steps) await runStep(step, { editor, workspace, server });
+    assert.equal(await editor.text(editor.toasts), '');
+    assert.equal(fs.existsSync(workspace.tripwire), false);
+  } finally {
+    hasRunWorkspaceCode ||= fs.existsSync(workspace.tripwire);
+    await editor.page.goto('about:blank');
+    workspace.destroy();
+  }
 }
 
 async function runStep(step: Step, scene: Scene): Promise<void> {

@@ -23,6 +23,7 @@ async function showsFirstRecording({ editor, workspace }: Scene) {
   await workspace.recordPython('runs/before.json');
   await editor.open('spelling.py');
   await editor.sees(editor.statusBar, /before\.json/, SECONDS_TO_START);
+  await editor.lensesSettle();
   await editor.lenses.getByText('2 callers').click();
   await editor.sees(editor.rows('Callers'), /^distance/);
   await editor.run('profls: Show Flame Graph');

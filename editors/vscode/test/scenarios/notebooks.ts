@@ -51,6 +51,7 @@ async function showsFiguresInCells({ editor }: Scene) {
   await editor.sees(editor.line('rows.append'), /30\.0%/);
   await editor.sees(editor.line('return half'), /60\.0%/);
   await editor.heat.first().waitFor();
+  await editor.lensesSettle();
   await editor.lenses.getByText('1 caller').click();
   await editor.sees(editor.rows('Callers'), /^score.*\n<module>.*scores\.ipynb cell 3:5/);
   await editor.rows('Hot Spots').filter({ hasText: 'scores.ipynb cell 2:1' }).click();

@@ -20,6 +20,7 @@ export const READING: Scenario[] = [
 
 /** Shows callers from the lens, heaviest first, and jumps to the call. */
 async function showsCallersFromLens({ editor, workspace }: Scene) {
+  await editor.lensesSettle();
   await editor.lenses.getByText('2 callers').click();
   const rows = editor.rows('Callers');
   const [, first, second] = await editor.sees(

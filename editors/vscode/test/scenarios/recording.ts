@@ -96,6 +96,7 @@ function stopButton({ editor }: Scene) {
 /** A lens is drawn apart from its line, and only later moves into its place just above it. */
 async function clickLens({ editor }: Scene, title: string, line: string) {
   const lens = await eventually(async () => {
+    await editor.lensesSettle();
     const below = (await editor.line(line).boundingBox()) ?? assert.fail(`no line has ${line}`);
     for (const each of await editor.lenses.getByText(title, { exact: true }).all()) {
       const box = await each.boundingBox();
@@ -219,6 +220,7 @@ async function profilesLaunch(scene: Scene) {
     'job.txt',
     `import os, time\n${check}\nwhile time.process_time() < 1: sum(range(100_000))\n`,
   );
+  await editor.lensesSettle();
   await editor.lenses.getByText('Profile', { exact: true }).click();
   await editor.answer('How large?', 'very large');
   const facts = await recorded(scene, 1);

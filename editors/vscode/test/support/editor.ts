@@ -3,6 +3,8 @@ import * as path from 'node:path';
 import type { FrameLocator, Locator, Page } from 'playwright-core';
 import { eventually } from './eventually';
 
+const LENSES_AT_REST_MS = 700;
+
 /** What the system must prefer for VS Code to choose each of its default themes, and the class that it then sets. */
 export const THEMES = {
   light: { colorScheme: 'light', forcedColors: 'none', cssClass: 'vs' },
@@ -130,6 +132,20 @@ export class Editor {
     const { colorScheme, forcedColors, cssClass } = THEMES[name];
     await this.page.emulateMedia({ colorScheme, forcedColors });
     await this.page.locator(`.monaco-workbench.${cssClass}`).waitFor();
+  }
+
+  /** Lenses move and are replaced as more of them arrive, and a click then hits another one or is lost. */
+  async lensesSettle(): Promise<void> {
+    const layout = () =>
+      this.lenses.evaluateAll((lenses) =>
+        lenses.map((lens) => `${lens.getBoundingClientRect().y} ${lens.innerHTML}`).join('\n'),
+      );
+    await eventually(async () => {
+      const before = await layout();
+      await this.page.waitForTimeout(LENSES_AT_REST_MS);
+      assert.ok(before, 'there are no lenses');
+      assert.equal(await layout(), before);
+    }, 60);
   }
 
   /** With SCREENSHOTS set to a folder, saves the window there in a light, a high-contrast and a dark theme. */
