@@ -9,6 +9,8 @@ from profls.queries.scheduling import Scheduler
 from profls.system import memory
 
 IDLE_SECONDS = 3.0
+_MOST_GENERATIONS_UNCOLLECTED = 50
+"""A server that is never idle would otherwise keep the recordings of hundreds of reloads."""
 
 
 class Tidier:
@@ -20,6 +22,10 @@ class Tidier:
 
     def postpone(self) -> None:
         """Tidy once, if nothing more happens for IDLE_SECONDS."""
+        generation = self._current_context().generation
+        if generation - (self._collected_generation or 0) >= _MOST_GENERATIONS_UNCOLLECTED:
+            self._collected_generation = generation
+            memory.collect_garbage()
         if self._timer:
             self._timer.cancel()
         self._timer = asyncio.get_running_loop().call_later(IDLE_SECONDS, self.tidy)
